@@ -1,0 +1,32 @@
+"""An interactive course on PyTorch tensor fundamentals, with auto-graded exercises."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from tensorcourse.display.tensors import show
+    from tensorcourse.learner.checking import check
+    from tensorcourse.learner.help import hint, solution
+    from tensorcourse.learner.overview import progress
+
+__all__ = ["check", "hint", "progress", "show", "solution"]
+
+# Loaded on first use, so that commands which need no torch start at once.
+_HOMES = {
+    "check": "learner.checking",
+    "hint": "learner.help",
+    "progress": "learner.overview",
+    "show": "display.tensors",
+    "solution": "learner.help",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

@@ -1,0 +1,1 @@
+"""Turn text sources into notebooks, and prove exercises."""

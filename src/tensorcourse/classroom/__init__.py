@@ -1,0 +1,1 @@
+"""What an instructor uses: the nbgrader course folder, its gradebook, LMS files, reports."""

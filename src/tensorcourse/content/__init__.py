@@ -1,0 +1,1 @@
+"""Find and load lessons, stubs, solutions and graders from course roots."""

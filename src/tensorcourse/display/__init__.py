@@ -1,0 +1,1 @@
+"""Pictures of tensors and verdicts, as HTML and as text."""

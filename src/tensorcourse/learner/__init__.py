@@ -1,0 +1,1 @@
+"""What a student uses: check, hint, solution, progress and the workspace."""

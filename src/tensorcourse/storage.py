@@ -1,0 +1,45 @@
+"""Atomic writes, and the versioned JSON files that workspaces and class folders keep."""
+
+import json
+import uuid
+from pathlib import Path
+from typing import Any
+
+from tensorcourse.errors import CourseError
+
+
+class NewerFormatError(CourseError):
+    """The file comes from a later release, so this one must not rewrite it."""
+
+
+def write_atomically(path: Path, content: str | bytes) -> None:
+    """Replace `path` in one step: a reader or a crash sees the old content or the new."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+    try:
+        partial.write_bytes(content.encode() if isinstance(content, str) else content)
+        partial.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from error
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_record(path: Path, version: int, fields: dict[str, Any]) -> None:
+    write_atomically(path, json.dumps({"format": version, **fields}, indent=1) + "\n")
+
+
+def read_record(path: Path, version: int) -> dict[str, Any]:
+    """Read a JSON object whose "format" is at most `version`."""
+    try:
+        record = json.loads(path.read_bytes())
+    except (ValueError, RecursionError) as error:
+        raise CourseError(f"{path} is damaged: it is not valid JSON ({error}).") from error
+    if not isinstance(record, dict) or type(record.get("format")) is not int:
+        raise CourseError(f'{path} is damaged: it has no "format" number.')
+    if record["format"] > version:
+        raise NewerFormatError(
+            f"{path} has format {record['format']}, and this release reads up to {version}. "
+            "Upgrade tensorcourse."
+        )
+    return record
