@@ -1,0 +1,41 @@
+"""`show`: a picture of any tensor."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from tensorcourse.display.bitmaps import images_picture
+from tensorcourse.display.grids import grid
+from tensorcourse.display.markup import beside
+from tensorcourse.display.picture import Picture, present
+from tensorcourse.display.values import as_array, name_of
+from tensorcourse.errors import CourseError
+
+__all__ = ["show", "tensors_picture"]
+
+
+def show(*tensors: object, **named: object) -> None:
+    """Draw tensors, NumPy arrays or nested lists side by side, with their shapes and dtypes.
+
+    A keyword gives a title: `show(before=x, after=y)`. With `image=True` the last two axes are
+    drawn as grey images.
+    """
+    # `image` is also a natural title, so only True and False count as the option.
+    image = isinstance(named.get("image"), bool) and bool(named.pop("image"))
+    titled = [(name_of(tensor), tensor) for tensor in tensors] + list(named.items())
+    present(tensors_picture(titled, image=image))
+
+
+def tensors_picture(titled: Sequence[tuple[str, object]], *, image: bool = False) -> Picture:
+    if not titled:
+        raise CourseError("Nothing to draw: pass a tensor, as in show(x).")
+    return beside(*(_one(title, value, image) for title, value in titled))
+
+
+def _one(title: str, value: object, image: bool) -> Picture:
+    array = as_array(value)
+    if image:
+        return images_picture(array, title=title)
+    if isinstance(array, np.ndarray) and not isinstance(value, np.ndarray | np.generic):
+        return grid(array, title, facts=f"shape {array.shape}, Python {type(value).__name__}")
+    return grid(array, title)

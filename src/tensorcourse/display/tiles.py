@@ -1,0 +1,74 @@
+"""Rows of tiles: the unit from which every picture of numbers is built."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from tensorcourse.display.markup import AMBER, GREY, MONO, MUTED, div, escape
+from tensorcourse.display.picture import Picture
+
+__all__ = ["GAP", "Tile", "label", "tiles"]
+
+
+@dataclass(frozen=True)
+class Tile:
+    """One cell. Whatever its colour says, its look, tag or place must say too."""
+
+    text: str
+    look: Literal["plain", "marked", "ghost", "faint", "bare", "label"] = "plain"
+    colour: str = ""
+    tag: str = ""
+    brightness: float | None = None
+
+    def as_text(self) -> str:
+        text = f"{self.tag}:{self.text}" if self.tag else self.text
+        return {"marked": f"[{text}]", "ghost": f"({text})"}.get(self.look, f"{text} ")
+
+    def as_html(self) -> str:
+        tag = f"<sub style='opacity:.75'> {escape(self.tag)}</sub>" if self.tag else ""
+        return div(self._style(), escape(self.text.replace("...", "…")), tag)
+
+    def _style(self) -> str:
+        if self.brightness is not None:
+            ink = "#000" if self.brightness > 0.46 else "#ccc"
+            return "background:#" + f"{round(self.brightness * 255):02x}" * 3 + f";color:{ink}"
+        edge = self.colour or AMBER
+        return {
+            "plain": f"background:{self.colour}44" if self.colour else "background:#8882",
+            "marked": f"background:{edge}44;box-shadow:inset 0 0 0 2px {edge};font-weight:700",
+            "ghost": f"border:1px dashed {self.colour or GREY};line-height:26px;opacity:.75",
+            "faint": "background:#8882;opacity:.6",
+            "bare": "",
+            "label": MUTED,
+        }[self.look]
+
+
+GAP = Tile("...", "bare")
+
+
+def label(text: object = "") -> Tile:
+    return Tile(str(text), "label" if text != "" else "bare")
+
+
+def tiles(rows: Sequence[Sequence[Tile]], *, gap: str = "2px", narrowest: int = 0) -> Picture:
+    """Lay out rows of equal length. The first column labels the rows; the rest are equally wide."""
+    body = [tile for row in rows for tile in row[1:]]
+    letters = max([narrowest, *(len(tile.text) + len(tile.tag) for tile in body)])
+    columns = f"max-content repeat({len(rows[0]) - 1},{max(30, 8 * letters + 12)}px)"
+    style = (
+        f"display:grid;grid-template-columns:{columns};gap:{gap};{MONO};font-size:13px;"
+        "line-height:28px;text-align:center;white-space:pre;overflow-x:auto;overflow-y:hidden"
+    )
+    html = "".join(_row_label(row[0]) + "".join(tile.as_html() for tile in row[1:]) for row in rows)
+    margin = max(len(row[0].text) for row in rows)
+    width = max(len(tile.as_text()) for tile in body) + 1
+    lines = (
+        row[0].text.rjust(margin) + "".join(tile.as_text().rjust(width) for tile in row[1:])
+        for row in rows
+    )
+    return Picture(div(style, html), "\n".join(line.rstrip() for line in lines))
+
+
+def _row_label(tile: Tile) -> str:
+    style = f"{MUTED};text-align:right;padding-right:5px" if tile.text else ""
+    return div(style, escape(tile.text.replace("...", "⋮")))

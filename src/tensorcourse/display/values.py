@@ -1,0 +1,114 @@
+"""Reading a few elements of an array of any size, and putting them into words."""
+
+import inspect
+import math
+from typing import Any, TypeAlias
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from tensorcourse.errors import CourseError
+
+__all__ = [
+    "Array",
+    "Index",
+    "as_array",
+    "as_tensor",
+    "describe",
+    "dtype_name",
+    "element",
+    "first_sentence",
+    "name_of",
+    "number",
+]
+
+Array: TypeAlias = torch.Tensor | NDArray[Any]
+Index: TypeAlias = tuple[int, ...]
+
+
+def as_array(value: object) -> Array:
+    """A tensor or NumPy array as it is; numbers and nested lists as an array."""
+    if isinstance(value, torch.Tensor):
+        if value.is_nested or value.layout != torch.strided:
+            raise CourseError("Cannot draw a sparse or nested tensor: make it a dense one first.")
+        return value
+    if isinstance(value, np.ndarray):
+        return np.asarray(value)
+    if not isinstance(value, list | tuple | range | int | float | complex | np.generic):
+        kind = type(value).__name__
+        raise CourseError(f"Cannot draw a {kind}: give a tensor, a NumPy array or a nested list.")
+    try:
+        return np.array(value)
+    except (ValueError, TypeError, RuntimeError):
+        raise CourseError(
+            "Cannot draw this list as one table: it must hold plain numbers, in rows of equal "
+            "length. Pass tensors one by one."
+        ) from None
+
+
+def as_tensor(value: object) -> torch.Tensor:
+    """A tensor to compute with, outside autograd. It shares memory with `value` if it can."""
+    array = as_array(value)
+    if isinstance(array, torch.Tensor):
+        return array.detach()
+    try:
+        if not isinstance(value, np.ndarray):
+            return torch.tensor(value)
+        shareable = array.flags.writeable and all(step >= 0 for step in array.strides)
+        return torch.from_numpy(array if shareable else array.copy())
+    except (ValueError, TypeError, RuntimeError) as error:
+        raise CourseError(f"Cannot make a tensor of this: {first_sentence(error)}") from None
+
+
+def dtype_name(x: Array) -> str:
+    return str(x.dtype).removeprefix("torch.")
+
+
+def describe(x: Array) -> str:
+    """The shape, the dtype, and whatever else is out of the ordinary."""
+    facts = [f"shape {tuple(x.shape)}", dtype_name(x)]
+    if isinstance(x, np.ndarray):
+        facts.append("NumPy")
+    else:
+        facts += [str(x.device)] * (x.device.type != "cpu") + ["requires_grad"] * x.requires_grad
+    return ", ".join(facts)
+
+
+def element(x: Array, index: Index) -> str:
+    """One element as text. Nothing else of `x` is read, copied or converted."""
+    if isinstance(x, np.ndarray):
+        return number(x.item(index))
+    return "?" if x.is_meta else number(x.detach()[index].item())
+
+
+def number(value: object) -> str:
+    """A short form in which floats keep their point, and rounded ones all four decimals."""
+    if isinstance(value, complex):
+        return f"{value.real:.4g}{value.imag:+.4g}j"
+    if not isinstance(value, float):
+        text = " ".join(str(value).split())
+        return text if len(text) <= 20 else text[:17] + "..."
+    if not math.isfinite(value):
+        return str(value)
+    if value != 0 and not 1e-4 <= abs(value) < 1e8:
+        return f"{value:.2e}"
+    rounded = round(value, 4) + 0.0
+    return str(rounded) if math.isclose(rounded, value, rel_tol=1e-6) else f"{value:.4f}"
+
+
+def first_sentence(error: BaseException) -> str:
+    """The start of an error message. What follows it in torch's is long and changes often."""
+    line = str(error).strip().partition("\n")[0]
+    sentence, stop, _ = line.partition(". ")
+    return sentence + stop.strip()
+
+
+def name_of(value: object, default: str = "") -> str:
+    """What the code that called this package calls `value`, if it has exactly one name for it."""
+    frame = inspect.currentframe()
+    while frame and str(frame.f_globals.get("__name__")).startswith("tensorcourse."):
+        frame = frame.f_back
+    variables = list(frame.f_locals.items()) if frame else []
+    names = [name for name, held in variables if held is value and name[:1].isalpha()]
+    return names[0] if len(names) == 1 else default
