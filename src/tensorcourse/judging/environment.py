@@ -1,0 +1,109 @@
+"""The global state that an answer runs under, so that a verdict depends on the answer alone."""
+
+import io
+import random
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+
+MAX_PRINTED_CHARACTERS = 2_000
+
+
+@dataclass(frozen=True)
+class RandomState:
+    python: Any
+    numpy: Any
+    torch_cpu: torch.Tensor
+
+    @classmethod
+    def now(cls) -> "RandomState":
+        return cls(random.getstate(), np.random.get_state(), torch.get_rng_state())
+
+    def restore(self) -> None:
+        random.setstate(self.python)
+        np.random.set_state(self.numpy)
+        torch.set_rng_state(self.torch_cpu)
+
+
+def seed_everything(seed: int) -> None:
+    random.seed(seed)
+    np.random.seed(seed % 2**32)
+    torch.default_generator.manual_seed(seed)
+
+
+class Printed(io.TextIOBase):
+    """Stands in for stdout and stderr, and keeps only the start of a flood."""
+
+    encoding = "utf-8"
+
+    def __init__(self) -> None:
+        self._text = ""
+
+    def write(self, text: str) -> int:
+        if len(self._text) < MAX_PRINTED_CHARACTERS:
+            self._text += text[: MAX_PRINTED_CHARACTERS - len(self._text)]
+        return len(text)
+
+    def take(self) -> str:
+        text, self._text = self._text, ""
+        return text
+
+
+def _no_input(prompt: object = "") -> str:
+    raise EOFError("input() has nobody to answer it during a check")
+
+
+@contextmanager
+def _torch_defaults() -> Iterator[None]:
+    dtype, device = torch.get_default_dtype(), torch.get_default_device()
+    deterministic = torch.are_deterministic_algorithms_enabled()
+    warn_only = torch.is_deterministic_algorithms_warn_only_enabled()
+    torch.set_default_dtype(torch.float32)
+    if device.type != "cpu":
+        torch.set_default_device(None)
+    # In this mode torch fills `empty` tensors with NaN, so they cannot pass for zeros by luck.
+    # The public switch would import the whole compiler first.
+    torch._C._set_deterministic_algorithms(True, warn_only=True)
+    try:
+        with torch.enable_grad():
+            yield
+    finally:
+        torch._C._set_deterministic_algorithms(deterministic, warn_only=warn_only)
+        torch.set_default_dtype(dtype)
+        if torch.get_default_device() != device:
+            torch.set_default_device(None if device.type == "cpu" else device)
+
+
+@contextmanager
+def _own_random_state(seed: int) -> Iterator[None]:
+    state = RandomState.now()
+    gpus = torch.cuda.get_rng_state_all() if torch.cuda.is_initialized() else []
+    seed_everything(seed)
+    try:
+        yield
+    finally:
+        state.restore()
+        torch.cuda.set_rng_state_all(gpus)
+
+
+@contextmanager
+def controlled(seed: int = 0) -> Iterator[Printed]:
+    """Run with torch's defaults, seeded generators and captured output; then put all back."""
+    printed = Printed()
+    builtins = sys.modules["builtins"].__dict__
+    streams, ask = (sys.stdout, sys.stderr), builtins["input"]
+    with _torch_defaults(), _own_random_state(seed), warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        sys.stdout = sys.stderr = printed
+        builtins["input"] = _no_input
+        try:
+            with np.errstate(all="ignore"):
+                yield printed
+        finally:
+            (sys.stdout, sys.stderr), builtins["input"] = streams, ask
