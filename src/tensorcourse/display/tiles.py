@@ -15,20 +15,22 @@ class Tile:
     """One cell. Whatever its colour says, its look, tag or place must say too."""
 
     text: str
-    look: Literal["plain", "marked", "ghost", "faint", "bare", "label"] = "plain"
+    look: Literal["plain", "marked", "ghost", "faint", "bare", "label", "link"] = "plain"
     colour: str = ""
     tag: str = ""
     brightness: float | None = None
 
     def as_text(self) -> str:
         text = f"{self.tag}:{self.text}" if self.tag else self.text
-        return {"marked": f"[{text}]", "ghost": f"({text})"}.get(self.look, f"{text} ")
+        return {"marked": f"[{text}]", "ghost": f"({text})", "link": "- "}.get(
+            self.look, f"{text} "
+        )
 
     def as_html(self) -> str:
         tag = f"<sub style='opacity:.75'> {escape(self.tag)}</sub>" if self.tag else ""
-        return div(self._style(), escape(self.text.replace("...", "…")), tag)
+        return div(self.style(), escape(self.text.replace("...", "…").replace("->", "→")), tag)
 
-    def _style(self) -> str:
+    def style(self) -> str:
         if self.brightness is not None:
             ink = "#000" if self.brightness > 0.46 else "#ccc"
             return "background:#" + f"{round(self.brightness * 255):02x}" * 3 + f";color:{ink}"
@@ -40,6 +42,7 @@ class Tile:
             "faint": "background:#8882;opacity:.6",
             "bare": "",
             "label": MUTED,
+            "link": f"height:2px;margin:13px -2px;background:{self.colour}",
         }[self.look]
 
 
@@ -60,13 +63,19 @@ def tiles(rows: Sequence[Sequence[Tile]], *, gap: str = "2px", narrowest: int = 
         "line-height:28px;text-align:center;white-space:pre;overflow-x:auto;overflow-y:hidden"
     )
     html = "".join(_row_label(row[0]) + "".join(tile.as_html() for tile in row[1:]) for row in rows)
+    return Picture(div(style, html), _text(rows))
+
+
+def _text(rows: Sequence[Sequence[Tile]]) -> str:
     margin = max(len(row[0].text) for row in rows)
-    width = max(len(tile.as_text()) for tile in body) + 1
-    lines = (
-        row[0].text.rjust(margin) + "".join(tile.as_text().rjust(width) for tile in row[1:])
-        for row in rows
-    )
-    return Picture(div(style, html), "\n".join(line.rstrip() for line in lines))
+    width = max(len(tile.as_text()) for row in rows for tile in row[1:]) + 1
+    lines = []
+    for name, *row in rows:
+        start = f"{name.text:>{margin}} |" if margin else ""
+        lines.append((start + "".join(tile.as_text().rjust(width) for tile in row)).rstrip())
+    if rows[0][1].look == "label":
+        lines.insert(1, ("-" * margin + "-+") * bool(margin) + "-" * (width * len(rows[0][1:]) - 1))
+    return "\n".join(lines)
 
 
 def _row_label(tile: Tile) -> str:

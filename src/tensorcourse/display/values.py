@@ -2,6 +2,8 @@
 
 import inspect
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -21,6 +23,7 @@ __all__ = [
     "first_sentence",
     "name_of",
     "number",
+    "reporting",
 ]
 
 Array: TypeAlias = torch.Tensor | NDArray[Any]
@@ -102,6 +105,17 @@ def first_sentence(error: BaseException) -> str:
     line = str(error).strip().partition("\n")[0]
     sentence, stop, _ = line.partition(". ")
     return sentence + stop.strip()
+
+
+@contextmanager
+def reporting(code: str) -> Iterator[None]:
+    """Turn torch's refusal to run `code` into one line."""
+    try:
+        yield
+    except (RuntimeError, IndexError, TypeError, ValueError) as error:
+        raise CourseError(
+            f"{code} raises {type(error).__name__}: {first_sentence(error)}"
+        ) from None
 
 
 def name_of(value: object, default: str = "") -> str:

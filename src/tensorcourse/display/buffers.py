@@ -1,0 +1,147 @@
+"""The flat buffer, and the walk that each tensor's shape, strides and offset make through it."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations, islice, product
+
+import torch
+
+from tensorcourse.display.grids import grid, heading, with_gaps
+from tensorcourse.display.markup import above, beside, count, hue, note, prose
+from tensorcourse.display.picture import Picture
+from tensorcourse.display.sharing import address_space, shares_memory
+from tensorcourse.display.tiles import GAP, Tile, label, tiles
+from tensorcourse.display.values import Index, dtype_name, element
+from tensorcourse.errors import CourseError
+
+__all__ = ["memory_picture"]
+
+_WHOLE_BUFFER, _MOST_ROWS, _SAMPLE = 24, 12, 3
+
+
+@dataclass(frozen=True)
+class _View:
+    name: str
+    tensor: torch.Tensor
+
+    @property
+    def start(self) -> int:
+        return self.tensor.untyped_storage().data_ptr()
+
+    @property
+    def length(self) -> int:
+        return self.tensor.untyped_storage().nbytes() // self.tensor.element_size()
+
+    def offset_in(self, owner: "_View") -> int:
+        shift = (self.start - owner.start) // self.tensor.element_size()
+        return shift + int(self.tensor.storage_offset())
+
+    def lies_in(self, owner: "_View") -> bool:
+        x, shift = self.tensor, self.start - owner.start
+        alike = (address_space(x), x.dtype) == (address_space(owner.tensor), owner.tensor.dtype)
+        cells, misaligned = divmod(shift, x.element_size())
+        return alike and not misaligned and 0 <= cells <= owner.length - self.length
+
+
+def memory_picture(titled: Sequence[tuple[str, torch.Tensor]]) -> Picture:
+    if not titled:
+        raise CourseError("Nothing to draw: pass a tensor, as in memory(x).")
+    views = [_View(name, tensor) for name, tensor in titled]
+    # Tensors made from NumPy can lie inside another's buffer without having the same storage.
+    by_size = sorted(views, key=lambda view: -view.length)
+    groups: dict[int, list[_View]] = {}
+    for view in views:
+        owner = next(at for at, other in enumerate(by_size) if view.lies_in(other))
+        groups.setdefault(owner, []).append(view)
+    panels = [
+        _panel(by_size[owner], members, f"buffer {number}" if len(groups) > 1 else "buffer")
+        for number, (owner, members) in enumerate(groups.items(), start=1)
+    ]
+    return above(*panels, *_sharing(views), gap=20)
+
+
+def _panel(owner: _View, views: list[_View], title: str) -> Picture:
+    drawn = beside(*(_tensor(view, view.offset_in(owner)) for view in views))
+    if not owner.length:
+        return drawn
+    whole = owner.length <= _WHOLE_BUFFER
+    walks = [walk for view in views for walk in _walks(view, view.offset_in(owner), whole)]
+    visited = {0, owner.length - 1, *(at for walk in walks for at in walk.positions)}
+    columns = with_gaps(range(owner.length) if whole else sorted(visited))
+    flat = owner.tensor.as_strided((owner.length,), (1,), 0)
+    rows = [
+        [label("position"), *(label("" if at is None else at) for at in columns)],
+        [label(title), *(GAP if at is None else Tile(element(flat, (at,))) for at in columns)],
+        *([label(walk.name), *(walk.tile(at, flat) for at in columns)] for walk in walks),
+    ]
+    parts = [
+        heading("", f"{title}: {count(owner.length, dtype_name(flat) + ' cell')}"),
+        tiles(rows),
+    ]
+    if sum(len(walk.positions) for walk in walks) < sum(view.tensor.numel() for view in views):
+        parts.append(note("showing only the start of each walk"))
+    return above(drawn, above(*parts, gap=0))
+
+
+def _tensor(view: _View, offset: int) -> Picture:
+    x = view.tensor
+
+    def paint(index: Index, tile: Tile) -> Tile:
+        row = sum(at * math.prod(x.shape[axis + 1 : -1]) for axis, at in enumerate(index[:-1]))
+        return Tile(tile.text, colour=hue(row))
+
+    facts = f"shape {tuple(x.shape)}, strides {x.stride()}, offset {offset}"
+    order = "contiguous" if x.is_contiguous() else "not contiguous"
+    return above(grid(x, view.name, paint=paint, facts=facts), note(order), gap=2)
+
+
+@dataclass(frozen=True)
+class _Walk:
+    """The buffer positions that one row of a tensor reads, in order."""
+
+    name: str
+    positions: list[int]
+    colour: str
+
+    def tile(self, at: int | None, flat: torch.Tensor) -> Tile:
+        if at is None:
+            return label()
+        if visits := self.positions.count(at):
+            times = f"x{visits}" if visits > 1 else ""
+            return Tile(element(flat, (at,)), colour=self.colour, tag=times)
+        skipped = self.positions[0] < at < self.positions[-1]
+        return Tile("", "link", self.colour) if skipped else label()
+
+
+def _walks(view: _View, offset: int, whole: bool) -> list[_Walk]:
+    x = view.tensor
+    if not x.numel():
+        return []
+    *outer_shape, length = x.shape or (1,)
+    *outer_strides, step = x.stride() or (1,)
+    most_rows, most_steps = (_MOST_ROWS, _WHOLE_BUFFER) if whole else (_SAMPLE, _SAMPLE)
+    outers = islice(product(*(range(min(size, most_rows)) for size in outer_shape)), most_rows)
+    walks = []
+    for row, outer in enumerate(outers):
+        start = offset + sum(at * stride for at, stride in zip(outer, outer_strides, strict=True))
+        base = view.name if view.name.isidentifier() or not outer else f"({view.name})"
+        positions = [start + step * at for at in range(min(length, most_steps))]
+        walks.append(_Walk(f"{base}{list(outer) or ''}", positions, hue(row)))
+    return walks
+
+
+def _sharing(views: list[_View]) -> list[Picture]:
+    if len(views) < 2:
+        return []
+    pairs = list(combinations(views, 2))
+    shared = [(a, b) for a, b in pairs if shares_memory(a.tensor, b.tensor)]
+    if not shared:
+        return [prose("No cell is shared: writing to one tensor changes no other.")]
+    names = [f"`{view.name}`" for view in views]
+    who = (
+        f"{', '.join(names[:-1])} and {names[-1]} share memory"
+        if len(shared) == len(pairs)
+        else "; ".join(f"`{a.name}` and `{b.name}` share memory" for a, b in shared)
+    )
+    return [prose(f"{who}: a write to a shared cell shows in each.")]

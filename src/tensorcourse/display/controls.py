@@ -1,0 +1,64 @@
+"""Live controls around a picture, with the picture alone standing in where no kernel runs."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import ipywidgets as widgets
+from IPython.display import display
+
+from tensorcourse.display.markup import above, note, prose
+from tensorcourse.display.picture import Picture, in_notebook, present
+from tensorcourse.errors import CourseError
+
+__all__ = ["choice", "explorer", "ladder", "slider", "switch"]
+
+_WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
+
+
+def slider(value: int, low: int, high: int) -> Any:
+    return widgets.IntSlider(value, min=low, max=high, layout={"width": "280px"})
+
+
+def ladder(steps: Sequence[float]) -> Any:
+    """A slider over the given values, which starts in the middle."""
+    return widgets.SelectionSlider(options=steps, index=len(steps) // 2, layout={"width": "320px"})
+
+
+def switch(value: bool = False) -> Any:
+    return widgets.Checkbox(value, indent=False, layout={"width": "auto"})
+
+
+def choice(options: Sequence[object], value: object = None) -> Any:
+    """A menu that shows each option as it is written in Python, and starts at the first."""
+    pairs = [(str(option), option) for option in options]
+    start = 0 if value is None else options.index(value)
+    return widgets.Dropdown(options=pairs, index=start, layout={"width": "max-content"})
+
+
+def explorer(draw: Callable[..., Picture], **controls: Any) -> None:
+    """Show `draw(**values)`, and draw it again whenever a control moves."""
+
+    def current() -> Picture:
+        return draw(**{name: control.value for name, control in controls.items()})
+
+    def redraw(_change: object) -> None:
+        # An error in a widget's callback would go unseen, leaving a stale picture.
+        try:
+            canvas.value = current().html
+        except CourseError as error:
+            canvas.value = prose(str(error)).html
+
+    first = current()
+    still = above(first, note(f"Run this cell in a notebook to change {', '.join(controls)}."))
+    if not in_notebook():
+        present(still)
+        return
+    canvas = widgets.HTML(first.html)
+    for name, control in controls.items():
+        control.description = name
+        control.style.description_width = "initial"
+        control.observe(redraw, names="value")
+    layout = {"flex_flow": "row wrap", "grid_gap": "2px 22px", "margin": "0 0 12px 0"}
+    box = widgets.VBox([widgets.HBox(list(controls.values()), layout=layout), canvas])
+    view = {"version_major": 2, "version_minor": 0, "model_id": box.model_id}
+    display({_WIDGET_VIEW: view, "text/html": still.html, "text/plain": still.text}, raw=True)

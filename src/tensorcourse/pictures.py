@@ -1,0 +1,57 @@
+"""Pictures of what an operation does, computed from your own tensors."""
+
+from typing import Any
+
+from torch.utils.data import DataLoader
+
+from tensorcourse.display.bitmaps import images_picture, pixels_picture
+from tensorcourse.display.broadcasts import broadcast_picture
+from tensorcourse.display.buffers import memory_picture
+from tensorcourse.display.loaders import loading_picture
+from tensorcourse.display.picture import present
+from tensorcourse.display.reductions import Dims, argmax_picture, reduction_picture
+from tensorcourse.display.selections import selection_picture
+from tensorcourse.display.values import as_array, as_tensor, name_of
+
+__all__ = ["argmax", "broadcast", "images", "loading", "memory", "pixels", "reduction", "selection"]
+
+
+def images(batch: object, labels: object = None, *, white: float | None = None) -> None:
+    """Draw an image or a batch. `white` is the value drawn as white: by default, the largest."""
+    present(images_picture(as_array(batch), labels, title=name_of(batch), white=white))
+
+
+def pixels(image: object, *, white: float | None = None) -> None:
+    """Draw one image as a table of numbers, each on the grey that it stands for."""
+    present(pixels_picture(as_array(image), title=name_of(image), white=white))
+
+
+def reduction(x: object, dim: Dims = None, keepdim: bool = False, op: str = "sum") -> None:
+    """Draw which cells merge into which result of `x.sum(dim, keepdim)`, or of another `op`."""
+    present(reduction_picture(as_tensor(x), dim, keepdim, op, name_of(x, "x")))
+
+
+def broadcast(a: object, b: object, op: str = "+") -> None:
+    """Draw how two tensors, or two shapes given as tuples, line up and stretch."""
+    present(broadcast_picture(a, b, op, (name_of(a, "a"), name_of(b, "b"))))
+
+
+def memory(*tensors: object, **named: object) -> None:
+    """Draw the buffer behind each tensor, the walk through it, and what is shared."""
+    titled = [(name_of(x, f"tensor{at}"), x) for at, x in enumerate(tensors, start=1)]
+    present(memory_picture([(name, as_tensor(x)) for name, x in [*titled, *named.items()]]))
+
+
+def selection(x: object, index: Any) -> None:
+    """Draw the cells that `x[index]` picks. Write slices with NumPy's `np.s_[:, 1:3]`."""
+    present(selection_picture(as_tensor(x), index, name_of(x, "x")))
+
+
+def argmax(x: object, dim: int | None = None) -> None:
+    """Draw which cell wins `x.argmax(dim)`, and the position that comes back."""
+    present(argmax_picture(as_tensor(x), dim, name_of(x, "x")))
+
+
+def loading(loader: DataLoader[Any], *, batches: int = 8) -> None:
+    """Draw the first batches of the loader's next pass. Workers are simulated, not started."""
+    present(loading_picture(loader, batches))
