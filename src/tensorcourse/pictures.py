@@ -11,7 +11,7 @@ from tensorcourse.display.loaders import loading_picture
 from tensorcourse.display.picture import present
 from tensorcourse.display.reductions import Dims, argmax_picture, reduction_picture
 from tensorcourse.display.selections import selection_picture
-from tensorcourse.display.values import as_array, as_tensor, name_of
+from tensorcourse.display.values import as_array, as_tensor, as_view, name_of
 
 __all__ = ["argmax", "broadcast", "images", "loading", "memory", "pixels", "reduction", "selection"]
 
@@ -39,7 +39,7 @@ def broadcast(a: object, b: object, op: str = "+") -> None:
 def memory(*tensors: object, **named: object) -> None:
     """Draw the buffer behind each tensor, the walk through it, and what is shared."""
     titled = [(name_of(x, f"tensor{at}"), x) for at, x in enumerate(tensors, start=1)]
-    present(memory_picture([(name, as_tensor(x)) for name, x in [*titled, *named.items()]]))
+    present(memory_picture([(name, as_view(x)) for name, x in [*titled, *named.items()]]))
 
 
 def selection(x: object, index: Any) -> None:

@@ -1,13 +1,13 @@
 """Two shapes aligned from the right: what is stretched, or why they do not fit."""
 
-import operator as operators
+import operator
 from collections.abc import Callable
 from typing import Any
 
 import torch
 
 from tensorcourse.display.grids import grid
-from tensorcourse.display.markup import AMBER, BLUE, above, beside, operator, prose
+from tensorcourse.display.markup import AMBER, BLUE, RED, above, beside, preceded, prose
 from tensorcourse.display.picture import Picture
 from tensorcourse.display.tiles import Tile, label, tiles
 from tensorcourse.display.values import Index, as_tensor, reporting
@@ -16,13 +16,13 @@ from tensorcourse.errors import CourseError
 __all__ = ["broadcast_picture"]
 
 _OPS: dict[str, Callable[[Any, Any], torch.Tensor]] = {
-    "+": operators.add,
-    "-": operators.sub,
-    "*": operators.mul,
-    "/": operators.truediv,
-    "==": operators.eq,
-    "<": operators.lt,
-    ">": operators.gt,
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": operator.truediv,
+    "==": operator.eq,
+    "<": operator.lt,
+    ">": operator.gt,
 }
 _COLOURS = (BLUE, AMBER)
 # The result is really computed, and two small tensors can broadcast to a huge one.
@@ -35,6 +35,7 @@ def broadcast_picture(
     """A tuple stands for a shape; anything else is data, and is drawn stretched as well."""
     if op not in _OPS:
         raise CourseError(f"Unknown operator {op!r}. Choose one of {' '.join(_OPS)}.")
+    names = ("a", "b") if names[0] == names[1] else names
     shapes = [_shape(a), _shape(b)]
     ndim = max(map(len, shapes))
     padded = [(1,) * (ndim - len(shape)) + shape for shape in shapes]
@@ -71,7 +72,7 @@ def _alignment(shapes: list[Index], sizes: list[int | None], names: tuple[str, s
         row = [label(f"{name} {shape}")]
         for own, size in zip([None] * (len(sizes) - len(shape)) + [*shape], sizes, strict=True):
             if size is None:
-                row.append(Tile(str(own), "marked", "#e8607a"))
+                row.append(Tile(str(own), "marked", RED))
             elif own == size:
                 row.append(Tile(str(own), colour=colour))
             else:
@@ -105,8 +106,8 @@ def _stretched(
 
     left, right = map(operand, tensors, names, _COLOURS)
     if torch.Size(target).numel() > _LARGEST_RESULT:
-        return beside(left, operator(op), right)
+        return beside(left, preceded(op, right))
     formula = f"{names[0]} {op} {names[1]}"
     with reporting(formula):
         result = _OPS[op](*tensors)
-    return beside(left, operator(op), right, operator("->"), grid(result, formula))
+    return beside(left, preceded(op, right), preceded("->", grid(result, formula)))

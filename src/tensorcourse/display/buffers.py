@@ -7,8 +7,8 @@ from itertools import combinations, islice, product
 
 import torch
 
-from tensorcourse.display.grids import grid, heading, with_gaps
-from tensorcourse.display.markup import above, beside, count, hue, note, prose
+from tensorcourse.display.grids import grid, with_gaps
+from tensorcourse.display.markup import above, beside, count, div, hue, note, prose
 from tensorcourse.display.picture import Picture
 from tensorcourse.display.sharing import address_space, shares_memory
 from tensorcourse.display.tiles import GAP, Tile, label, tiles
@@ -20,7 +20,7 @@ __all__ = ["memory_picture"]
 _WHOLE_BUFFER, _MOST_ROWS, _SAMPLE = 24, 12, 3
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _View:
     name: str
     tensor: torch.Tensor
@@ -58,7 +58,10 @@ def memory_picture(titled: Sequence[tuple[str, torch.Tensor]]) -> Picture:
         _panel(by_size[owner], members, f"buffer {number}" if len(groups) > 1 else "buffer")
         for number, (owner, members) in enumerate(groups.items(), start=1)
     ]
-    return above(*panels, *_sharing(views), gap=20)
+    if len(panels) > 1:
+        frame = "border:1px solid #8886;border-radius:6px;padding:10px 14px;min-width:0"
+        panels = [Picture(div(frame, panel.html), panel.text) for panel in panels]
+    return above(beside(*panels), *_sharing(views))
 
 
 def _panel(owner: _View, views: list[_View], title: str) -> Picture:
@@ -66,22 +69,22 @@ def _panel(owner: _View, views: list[_View], title: str) -> Picture:
     if not owner.length:
         return drawn
     whole = owner.length <= _WHOLE_BUFFER
-    walks = [walk for view in views for walk in _walks(view, view.offset_in(owner), whole)]
+    lanes = [_walks(view, view.offset_in(owner), whole) for view in views]
+    walks = [walk for own in lanes for walk in own]
     visited = {0, owner.length - 1, *(at for walk in walks for at in walk.positions)}
     columns = with_gaps(range(owner.length) if whole else sorted(visited))
     flat = owner.tensor.as_strided((owner.length,), (1,), 0)
     rows = [
         [label("position"), *(label("" if at is None else at) for at in columns)],
         [label(title), *(GAP if at is None else Tile(element(flat, (at,))) for at in columns)],
-        *([label(walk.name), *(walk.tile(at, flat) for at in columns)] for walk in walks),
     ]
-    parts = [
-        heading("", f"{title}: {count(owner.length, dtype_name(flat) + ' cell')}"),
-        tiles(rows),
-    ]
+    for own in lanes:
+        rows += [[], *([label(w.name), *(w.tile(at, flat) for at in columns)] for w in own)]
+    size = count(owner.length, f"{dtype_name(flat)} cell")
+    parts = [tiles(rows), note(f"{size} in a line; below it, the cells that each row reads")]
     if sum(len(walk.positions) for walk in walks) < sum(view.tensor.numel() for view in views):
         parts.append(note("showing only the start of each walk"))
-    return above(drawn, above(*parts, gap=0))
+    return above(drawn, above(*parts, gap=2))
 
 
 def _tensor(view: _View, offset: int) -> Picture:
@@ -93,6 +96,8 @@ def _tensor(view: _View, offset: int) -> Picture:
 
     facts = f"shape {tuple(x.shape)}, strides {x.stride()}, offset {offset}"
     order = "contiguous" if x.is_contiguous() else "not contiguous"
+    if x.ndim == 2:
+        order += "; a step down is +{}, across +{}".format(*x.stride())
     return above(grid(x, view.name, paint=paint, facts=facts), note(order), gap=2)
 
 
@@ -125,23 +130,23 @@ def _walks(view: _View, offset: int, whole: bool) -> list[_Walk]:
     walks = []
     for row, outer in enumerate(outers):
         start = offset + sum(at * stride for at, stride in zip(outer, outer_strides, strict=True))
-        base = view.name if view.name.isidentifier() or not outer else f"({view.name})"
         positions = [start + step * at for at in range(min(length, most_steps))]
-        walks.append(_Walk(f"{base}{list(outer) or ''}", positions, hue(row)))
+        walks.append(_Walk(f"{view.name}{list(outer) or ''}", positions, hue(row)))
     return walks
 
 
 def _sharing(views: list[_View]) -> list[Picture]:
     if len(views) < 2:
         return []
-    pairs = list(combinations(views, 2))
-    shared = [(a, b) for a, b in pairs if shares_memory(a.tensor, b.tensor)]
+    shared = [(a, b) for a, b in combinations(views, 2) if shares_memory(a.tensor, b.tensor)]
     if not shared:
         return [prose("No cell is shared: writing to one tensor changes no other.")]
-    names = [f"`{view.name}`" for view in views]
-    who = (
-        f"{', '.join(names[:-1])} and {names[-1]} share memory"
-        if len(shared) == len(pairs)
-        else "; ".join(f"`{a.name}` and `{b.name}` share memory" for a, b in shared)
-    )
+    sharers = list(dict.fromkeys(view for pair in shared for view in pair))
+    all_with_all = len(shared) == math.comb(len(sharers), 2)
+    who = "; ".join(map(_listed, [sharers] if all_with_all else shared))
     return [prose(f"{who}: a write to a shared cell shows in each.")]
+
+
+def _listed(views: Sequence[_View]) -> str:
+    *others, last = (f"`{view.name}`" for view in views)
+    return f"{', '.join(others)} and {last} share memory"

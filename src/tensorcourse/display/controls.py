@@ -6,7 +6,7 @@ from typing import Any
 import ipywidgets as widgets
 from IPython.display import display
 
-from tensorcourse.display.markup import above, note, prose
+from tensorcourse.display.markup import above, prose
 from tensorcourse.display.picture import Picture, in_notebook, present
 from tensorcourse.errors import CourseError
 
@@ -16,7 +16,7 @@ _WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 
 
 def slider(value: int, low: int, high: int) -> Any:
-    return widgets.IntSlider(value, min=low, max=high, layout={"width": "280px"})
+    return widgets.IntSlider(value, min=low, max=high, layout={"width": "250px"})
 
 
 def ladder(steps: Sequence[float]) -> Any:
@@ -49,7 +49,10 @@ def explorer(draw: Callable[..., Picture], **controls: Any) -> None:
             canvas.value = prose(str(error)).html
 
     first = current()
-    still = above(first, note(f"Run this cell in a notebook to change {', '.join(controls)}."))
+    names = ", ".join(f"`{name}`" for name in controls)
+    still = above(
+        prose(f"This picture is still. Run this cell in a notebook to change {names}."), first
+    )
     if not in_notebook():
         present(still)
         return

@@ -64,18 +64,19 @@ def grid(
     focus: Sequence[Index] = (),
     fused: Collection[int] = (),
     facts: str = "",
+    legend: bool = False,
 ) -> Picture:
     """Draw `x`, letting `paint` restyle each tile.
 
     Cells in `focus` stay visible, tiles touch along the `fused` axes, and `facts` stands in
-    for the shape and dtype.
+    for the shape and dtype. `legend` says which way the dims run.
     """
     shape, top = tuple(x.shape), heading(title, facts or describe(x))
     if 0 in shape:
         return above(top, note("empty: no elements"), gap=2)
     kept = _window(shape, focus)
     cells = {index: paint(index, _tile(x, index)) for index in product(*kept)}
-    widest = max(len(tile.text) + len(tile.tag) for tile in cells.values())
+    widest = max(tile.width for tile in cells.values())
     gap = " ".join("0" if x.ndim - back in fused else "5px" for back in (2, 1)) if fused else "2px"
 
     def block(outer: Index) -> Picture:
@@ -83,7 +84,8 @@ def grid(
         place = f"[{', '.join(map(str, outer))}]"
         return above(note(title * title.isidentifier() + place), body, gap=0) if outer else body
 
-    return above(top, _blocks(block, kept[:-2]), *map(note, _small_print(shape, len(cells))), gap=2)
+    small_print = _small_print(shape, len(cells), legend)
+    return above(top, _blocks(block, kept[:-2]), *map(note, small_print), gap=2)
 
 
 def with_gaps(positions: Sequence[int]) -> list[int | None]:
@@ -146,9 +148,9 @@ def _blocks(block: Callable[[Index], Picture], kept: list[list[int]]) -> Picture
     return above(*(more if at is None else across((*pinned, at)) for at in with_gaps(kept[-2])))
 
 
-def _small_print(shape: Index, drawn: int) -> list[str]:
+def _small_print(shape: Index, drawn: int, legend: bool) -> list[str]:
     axes = range(len(shape))[-_MOST_AXES:]
-    lines = [_LEGENDS[len(axes)].format(*axes)] if len(axes) > 1 else []
+    lines = [_LEGENDS[len(axes)].format(*axes)] if legend and len(axes) > 1 else []
     if len(shape) > _MOST_AXES:
         lines.append(f"{len(shape)} axes are too many to draw: these are the last {_MOST_AXES}")
     if drawn < math.prod(shape):

@@ -1,11 +1,7 @@
 """What a DataLoader does in one pass: indices, samples, batches, and the worker behind each."""
 
-import copy
-import random
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from collections.abc import Mapping
 from itertools import islice
 from typing import Any
 
@@ -14,60 +10,16 @@ import torch
 from torch.utils.data import DataLoader, IterableDataset
 
 from tensorcourse.display.bitmaps import thumbnail
-from tensorcourse.display.markup import (
-    MONO,
-    MUTED,
-    above,
-    count,
-    div,
-    escape,
-    hue,
-    note,
-    prose,
-)
+from tensorcourse.display.markup import MONO, MUTED, above, count, div, escape, hue, note, prose
 from tensorcourse.display.picture import Picture
 from tensorcourse.display.tiles import Tile
+from tensorcourse.display.tracing import Step, trace
 from tensorcourse.display.values import dtype_name, element, number
 from tensorcourse.errors import CourseError
-from tensorcourse.judging.workers import simulate
 
 __all__ = ["loading_picture"]
 
 _MOST_ITEMS = 8
-
-
-@dataclass
-class _Recorder:
-    """Stands in for a sampler, and remembers what it gave."""
-
-    sampler: Iterable[Any]
-    given: list[Any] = field(default_factory=list)
-
-    def __iter__(self) -> Iterator[Any]:
-        # Started at once, as the loader would start it, so random numbers are drawn in order.
-        return map(self._keep, iter(self.sampler))
-
-    def _keep(self, indices: Any) -> Any:
-        self.given.append(copy.copy(indices))
-        return indices
-
-
-@dataclass
-class _KeepSamples:
-    """Stands in for a collate function, and passes on what went into it."""
-
-    collate: Callable[[Any], Any]
-
-    def __call__(self, samples: Any) -> tuple[Any, Any]:
-        return copy.copy(samples), self.collate(samples)
-
-
-@dataclass(frozen=True)
-class _Step:
-    worker: int | None
-    indices: list[Any] | None
-    samples: list[Any]
-    batch: Any
 
 
 def loading_picture(loader: DataLoader[Any], batches: int = 8) -> Picture:
@@ -76,8 +28,7 @@ def loading_picture(loader: DataLoader[Any], batches: int = 8) -> Picture:
         raise CourseError(f"Give a DataLoader, not a {type(loader).__name__}.")
     if batches < 1:
         raise CourseError(f"batches must be at least 1, not {batches}.")
-    with _random_state_kept(loader):
-        steps = _trace(loader, batches + 1)
+    steps = trace(loader, batches + 1)
     more, steps = len(steps) > batches, steps[:batches]
     if not steps:
         return prose("This loader gives no batches.")
@@ -96,50 +47,7 @@ def loading_picture(loader: DataLoader[Any], batches: int = 8) -> Picture:
     return above(_table(rows), above(prose(summary), *notes, gap=2))
 
 
-@contextmanager
-def _random_state_kept(loader: DataLoader[Any]) -> Iterator[None]:
-    samplers = (
-        loader.sampler,
-        loader.batch_sampler,
-        getattr(loader.batch_sampler, "sampler", None),
-    )
-    holders = (loader, loader.dataset, *samplers)
-    held = [value for holder in holders for value in getattr(holder, "__dict__", {}).values()]
-    generators = [torch.default_generator, *(g for g in held if isinstance(g, torch.Generator))]
-    states = [generator.get_state() for generator in generators]
-    pythons = [(g, g.getstate()) for g in held if type(g) is random.Random]
-    python_state, numpy_state = random.getstate(), np.random.get_state()
-    try:
-        yield
-    finally:
-        for generator, state in zip(generators, states, strict=True):
-            generator.set_state(state)
-        for own, own_state in pythons:
-            own.setstate(own_state)
-        random.setstate(python_state)
-        np.random.set_state(numpy_state)
-
-
-def _trace(loader: DataLoader[Any], most: int) -> list[_Step]:
-    batched = loader.batch_sampler is not None
-    recorder = _Recorder(loader.sampler if loader.batch_sampler is None else loader.batch_sampler)
-    # A DataLoader refuses new samplers once built, so the stand-ins go into a copy's __dict__.
-    traced = copy.copy(loader)
-    vars(traced).update(
-        {"batch_sampler" if batched else "sampler": recorder},
-        collate_fn=_KeepSamples(loader.collate_fn),
-        pin_memory=False,
-    )
-    steps = []
-    for at, (worker, (samples, batch)) in enumerate(islice(simulate(traced), most)):
-        indices = None
-        if not isinstance(loader.dataset, IterableDataset):
-            indices = list(recorder.given[at]) if batched else [recorder.given[at]]
-        steps.append(_Step(worker, indices, list(samples) if batched else [samples], batch))
-    return steps
-
-
-def _row(at: int, step: _Step, seen: Counter[str]) -> list[Picture]:
+def _row(at: int, step: Step, seen: Counter[str]) -> list[Picture]:
     colour = hue(step.worker or 0)
     repeated = []
     for key in map(_identity, step.samples if step.indices is None else step.indices):
@@ -165,10 +73,10 @@ def _row(at: int, step: _Step, seen: Counter[str]) -> list[Picture]:
 
 def _identity(value: Any) -> str:
     """Equal for equal samples. A repr alone would round and abbreviate."""
-    if isinstance(value, torch.Tensor):
-        return repr(value.shape if value.is_meta else value.tolist())
+    if isinstance(value, torch.Tensor) and not value.is_meta:
+        value = (value.float() if value.dtype == torch.bfloat16 else value).numpy(force=True)
     if isinstance(value, np.ndarray):
-        return repr(value.tolist())
+        return f"{value.shape}{hash(value.tobytes())}"
     if isinstance(value, Mapping):
         return _identity(list(value.items()))
     if isinstance(value, list | tuple):

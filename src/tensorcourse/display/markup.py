@@ -17,6 +17,7 @@ __all__ = [
     "GREY",
     "MONO",
     "MUTED",
+    "RED",
     "above",
     "beside",
     "count",
@@ -24,13 +25,13 @@ __all__ = [
     "escape",
     "hue",
     "note",
-    "operator",
+    "preceded",
     "prose",
     "side_by_side",
 ]
 
-BLUE, AMBER, GREEN, GREY = "#3b8eea", "#e8930c", "#1fae7a", "#888888"
-_HUES = (BLUE, AMBER, GREEN, "#b06fe0", "#e8607a", "#22b5cc")
+BLUE, AMBER, GREEN, RED, GREY = "#3b8eea", "#e8930c", "#1fae7a", "#e8607a", "#888888"
+_HUES = (BLUE, AMBER, GREEN, "#b06fe0", RED, "#22b5cc")
 MONO = "font-family:Menlo,Consolas,monospace"
 MUTED = "opacity:.7;font-size:11px"
 _TERMINAL_WIDTH = 88
@@ -67,10 +68,14 @@ def note(text: str) -> Picture:
     return Picture(div("opacity:.7;font-size:12px;line-height:1.5", escape(text)), text)
 
 
-def operator(sign: str) -> Picture:
-    """A sign that stands between two pictures."""
-    style = "align-self:center;font-size:20px;opacity:.7;padding-top:44px"
-    return Picture(div(style, escape(sign.replace("->", "→"))), f"\n\n{sign}")
+def preceded(sign: str, picture: Picture) -> Picture:
+    """A picture with a sign before it, which stays with it when a row wraps."""
+    mark = div("font-size:20px;line-height:28px;opacity:.7;padding-top:72px", escape(sign))
+    html = div("display:flex;gap:26px;max-width:100%", mark.replace("-&gt;", "→"), picture.html)
+    lines = picture.text.split("\n")
+    signs = [""] * min(3, len(lines) - 1) + [sign]
+    margin = [part.ljust(len(sign) + 4) for part in signs]
+    return Picture(html, "\n".join(_join_columns([margin, lines])))
 
 
 def side_by_side(blocks: Sequence[str]) -> str:
@@ -95,7 +100,7 @@ def beside(*pictures: Picture) -> Picture:
 
 
 def _join_columns(columns: list[list[str]]) -> list[str]:
-    widths = [len(column[0]) for column in columns]
+    widths = [max(map(len, column)) for column in columns]
     return [
         "".join(part.ljust(width) for part, width in zip(parts, widths, strict=True)).rstrip()
         for parts in zip_longest(*columns, fillvalue="")
@@ -104,7 +109,7 @@ def _join_columns(columns: list[list[str]]) -> list[str]:
 
 def above(*pictures: Picture, gap: int = 12) -> Picture:
     """Pictures in a column, `gap` pixels apart. A wide gap is a blank line in the text."""
-    style = f"display:flex;flex-direction:column;gap:{gap}px;max-width:100%"
+    style = f"display:flex;flex-direction:column;gap:{gap}px;max-width:100%;min-width:0"
     separator = "\n\n" if gap > 8 else "\n"
     return Picture(
         div(style, *(picture.html for picture in pictures)),

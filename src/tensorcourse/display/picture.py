@@ -29,7 +29,8 @@ def present(picture: Picture) -> None:
     if in_notebook():
         from IPython.display import display
 
-        display({"text/html": picture.html, "text/plain": picture.text}, raw=True)
+        spaced = f"<div style='padding:4px 0 10px'>{picture.html}</div>"
+        display({"text/html": spaced, "text/plain": picture.text}, raw=True)
     else:
         encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
         print(picture.text.encode(encoding, "replace").decode(encoding))

@@ -12,7 +12,7 @@ from tensorcourse.display.grids import grid
 from tensorcourse.display.markup import AMBER, BLUE, GREEN, above, beside, count, div, note, prose
 from tensorcourse.display.picture import Picture
 from tensorcourse.display.sharing import shares_memory
-from tensorcourse.display.values import as_tensor, dtype_name, number
+from tensorcourse.display.values import as_view, dtype_name, number
 from tensorcourse.errors import CourseError
 
 __all__ = ["Outcome", "question_picture"]
@@ -91,7 +91,7 @@ def _judge(kind: str, guess: object, outcome: Outcome, other: str) -> _Answer:
         return _shape(guess, tuple(outcome.value.shape))
     if kind == "dtype":
         return _dtype(guess, outcome.value)
-    shared = shares_memory(as_tensor(outcome.value), as_tensor(outcome.inputs[other]))
+    shared = shares_memory(as_view(outcome.value), as_view(outcome.inputs[other]))
     return _Answer("Yes, it does." if shared else "No, it does not.", _yes(guess) == shared)
 
 
@@ -165,10 +165,9 @@ def _same(said: Any, truth: Any) -> bool:
     """Equal without broadcasting. A fraction need only be right to two decimals."""
     if isinstance(said, list | tuple) and isinstance(truth, list | tuple):
         return len(said) == len(truth) and all(map(_same, said, truth))
-    if isinstance(truth, float) and isinstance(said, int | float):
-        rounded = isinstance(said, float) and said != int(np.nan_to_num(said)) and abs(truth) >= 0.1
-        slack = 0.00501 if rounded and round(said, 1) != said else 0
-        return bool(np.isclose(said, truth, rtol=1e-6, atol=slack, equal_nan=True))
+    if isinstance(truth, float) and isinstance(said, int | float) and not truth.is_integer():
+        close = np.isclose(said, truth, rtol=1e-6, atol=0, equal_nan=True)
+        return bool(close) or any(said == round(truth, places) != 0 for places in range(2, 7))
     return bool(said == truth)
 
 
@@ -183,8 +182,8 @@ def _written(value: Any) -> str:
 def _evidence(kind: str, outcome: Outcome, other: str) -> list[Picture]:
     """What went in and what came out, drawn if it is small enough to take in."""
     if kind == "shares_memory":
-        pair = [(other, outcome.inputs[other]), (outcome.expression, outcome.value)]
-        return [memory_picture([(name, as_tensor(value)) for name, value in pair])]
+        pair = [(other, outcome.inputs[other]), ("result", outcome.value)]
+        return [memory_picture([(name, as_view(value)) for name, value in pair])]
     shown = dict(outcome.inputs)
     if isinstance(outcome.value, torch.Tensor | np.ndarray):
         shown[outcome.expression] = outcome.value

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 
 from tensorcourse.display.grids import grid
-from tensorcourse.display.markup import above, beside, count, hue, note, operator, prose
+from tensorcourse.display.markup import above, beside, count, hue, note, preceded, prose
 from tensorcourse.display.picture import Picture
 from tensorcourse.display.tiles import Tile
 from tensorcourse.display.values import Index, element, reporting
@@ -36,12 +36,14 @@ def reduction_picture(
     merged = _axes(x, dim)
     kept = [axis for axis in range(x.ndim) if axis not in merged]
 
+    # In a table the groups are bands; among blocks they need letters to be told apart.
+    lettered = x.ndim > 2 and 1 < result.numel() <= len(ascii_lowercase)
+
     def painter(axes: Sequence[int]) -> Callable[[Index, Tile], Tile]:
         def paint(index: Index, tile: Tile) -> Tile:
             group = 0
             for axis, size in zip(axes, (x.shape[axis] for axis in kept), strict=True):
                 group = group * size + index[axis]
-            lettered = 1 < result.numel() <= len(ascii_lowercase)
             return Tile(
                 tile.text, colour=hue(group), tag=ascii_lowercase[group] if lettered else ""
             )
@@ -49,12 +51,13 @@ def reduction_picture(
         return paint
 
     fused = [axis for axis in merged if axis >= x.ndim - 2]
-    drawing = beside(
-        grid(x, name, paint=painter(kept), fused=fused),
-        operator("->"),
-        grid(result, call, paint=painter(kept if keepdim else range(len(kept)))),
-    )
-    return above(drawing, above(_fate(x, result, merged), *_worked(x, result, merged, op), gap=2))
+    source = grid(x, name, paint=painter(kept), fused=fused, legend=True)
+    if keepdim:
+        target = grid(result, call, paint=painter(kept), fused=fused)
+    else:
+        target = grid(result, call, paint=painter(range(len(kept))))
+    words = above(_fate(x, result, merged), *_worked(x, result, merged, op), gap=2)
+    return above(beside(source, preceded("->", target)), words)
 
 
 def argmax_picture(x: torch.Tensor, dim: int | None, name: str = "x") -> Picture:
@@ -62,7 +65,7 @@ def argmax_picture(x: torch.Tensor, dim: int | None, name: str = "x") -> Picture
     with reporting(call):
         result = x.argmax(dim=dim)
     if x.is_meta or result.numel() == 0:
-        return beside(grid(x, name), operator("->"), grid(result, call))
+        return beside(grid(x, name), preceded("->", grid(result, call)))
     axes = _axes(x, dim)
 
     def winner(others: Index) -> Index:
@@ -77,9 +80,15 @@ def argmax_picture(x: torch.Tensor, dim: int | None, name: str = "x") -> Picture
 
     first = list(islice(product(*(range(min(size, 3)) for size in result.shape)), 3))
     drawing = beside(
-        grid(x, name, paint=paint, focus=[winner(others) for others in first], fused=axes),
-        operator("->"),
-        grid(result, call),
+        grid(
+            x,
+            name,
+            paint=paint,
+            focus=[winner(others) for others in first],
+            fused=axes,
+            legend=True,
+        ),
+        preceded("->", grid(result, call)),
     )
     if dim is None:
         words = (
@@ -116,12 +125,19 @@ def _fate(x: torch.Tensor, result: torch.Tensor, merged: list[int]) -> Picture:
 
 
 def _worked(x: torch.Tensor, result: torch.Tensor, merged: list[int], op: str) -> list[Picture]:
-    """The arithmetic behind the first result."""
+    """The arithmetic behind the first few results."""
     if x.numel() == 0 or x.is_meta:
         return []
-    ranges = (range(min(size, 9) if axis in merged else 1) for axis, size in enumerate(x.shape))
-    terms = [element(x, index) for index in islice(product(*ranges), 9)]
-    terms = terms if len(terms) < 9 else [*terms[:4], "..."]
-    formula = _SIGNS[op].join(terms) if op in _SIGNS else f"{op} of {', '.join(terms)}"
-    lead = "The first: " if result.numel() > 1 else ""
-    return [note(f"{lead}{formula} = {element(result, (0,) * result.ndim)}")]
+    lines = []
+    for at in islice(product(*(range(min(size, 4)) for size in result.shape)), 4):
+        kept = (at[axis] for axis in range(len(at)) if len(at) < x.ndim or axis not in merged)
+        ranges = [
+            range(min(size, 9)) if axis in merged else [next(kept)]
+            for axis, size in enumerate(x.shape)
+        ]
+        terms = [element(x, index) for index in islice(product(*ranges), 9)]
+        terms = terms if len(terms) < 9 else [*terms[:4], "..."]
+        formula = _SIGNS[op].join(terms) if op in _SIGNS else f"{op} of {', '.join(terms)}"
+        lines.append(f"result{list(at) or ''} = {formula} = {element(result, at)}")
+    lines = lines if result.numel() <= 4 else [*lines[:2], "and so on"]
+    return [above(*map(note, lines), gap=0)]

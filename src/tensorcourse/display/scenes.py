@@ -11,7 +11,7 @@ from tensorcourse.display.broadcasts import broadcast_picture
 from tensorcourse.display.buffers import memory_picture
 from tensorcourse.display.grids import grid
 from tensorcourse.display.loaders import loading_picture
-from tensorcourse.display.markup import above, beside, count, operator, prose
+from tensorcourse.display.markup import above, beside, count, preceded, prose
 from tensorcourse.display.picture import Picture
 from tensorcourse.display.selections import selection_picture
 from tensorcourse.display.tiles import Tile
@@ -43,7 +43,7 @@ def shapes(axes: str, **sizes: int) -> Picture:
     x = _counting(tuple(size for name, size in sizes.items() if name in axes))
     product = " * ".join(map(str, x.shape)) + " = " if x.ndim > 1 else ""
     words = f"`x.ndim` is {x.ndim}, and `x.numel()` is {product}{x.numel()}."
-    return above(grid(x, "x"), prose(words))
+    return above(grid(x, "x", legend=True), prose(words))
 
 
 def dtypes(image: torch.Tensor, add: int) -> Picture:
@@ -56,7 +56,7 @@ def dtypes(image: torch.Tensor, add: int) -> Picture:
     top, spoilt = int(image.max()), int((wrapped != clamped).sum())
     words = f"The brightest pixel becomes {top} + {add} = {top + add}, " + (
         f"but uint8 ends at 255, so it wraps round to {(top + add) % 256}. "
-        f"{count(spoilt, 'pixel')} went dark in this way, with no error."
+        f"No error is raised, and {count(spoilt, 'pixel goes', 'pixels go')} dark."
         if spoilt
         else "which still fits in uint8."
     )
@@ -114,8 +114,7 @@ def threshold(image: torch.Tensor, threshold: float) -> Picture:
 
     drawing = beside(
         pixels_picture(image, title="image"),
-        operator("->"),
-        grid(mask, f"mask = image > {threshold}", paint=paint),
+        preceded("->", grid(mask, f"mask = image > {threshold}", paint=paint)),
     )
     words = f"T is `True`. `mask.sum()` counts them: {int(mask.sum())} of {mask.numel()} pixels."
     return above(drawing, prose(words))

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from tensorcourse.display.grids import grid
-from tensorcourse.display.markup import AMBER, above, beside, count, note, operator, prose
+from tensorcourse.display.markup import AMBER, above, beside, count, note, preceded, prose
 from tensorcourse.display.picture import Picture
 from tensorcourse.display.tiles import Tile
 from tensorcourse.display.values import Index, name_of, reporting
@@ -31,7 +31,7 @@ def selection_picture(x: torch.Tensor, index: Any, name: str = "x") -> Picture:
         else f"A copy: it has memory of its own, and writing to it leaves `{name}` alone."
     )
     if x.numel() > _MOST_MARKED:
-        drawing = beside(grid(x, name), operator("->"), grid(result, call))
+        drawing = beside(grid(x, name), preceded("->", grid(result, call)))
         return above(drawing, verdict, note("too large to mark the cells"))
 
     on_cpu = tuple(part.cpu() if isinstance(part, torch.Tensor) else part for part in parts)
@@ -56,8 +56,7 @@ def selection_picture(x: torch.Tensor, index: Any, name: str = "x") -> Picture:
     focus = [tuple(map(int, np.unravel_index(picked.argmax(), x.shape)))] if total else []
     drawing = beside(
         grid(x, name, paint=paint_source, focus=focus),
-        operator("->"),
-        grid(result, call, paint=paint_result),
+        preceded("->", grid(result, call, paint=paint_result)),
     )
     tally = note(f"picks {total:,} of {count(x.numel(), 'cell')}")
     return above(drawing, above(verdict, tally, gap=2))

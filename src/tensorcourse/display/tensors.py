@@ -36,6 +36,6 @@ def _one(title: str, value: object, image: bool) -> Picture:
     array = as_array(value)
     if image:
         return images_picture(array, title=title)
-    if isinstance(array, np.ndarray) and not isinstance(value, np.ndarray | np.generic):
-        return grid(array, title, facts=f"shape {array.shape}, Python {type(value).__name__}")
-    return grid(array, title)
+    plain = isinstance(array, np.ndarray) and not isinstance(value, np.ndarray | np.generic)
+    facts = f"shape {array.shape}, Python {type(value).__name__}" if plain else ""
+    return grid(array, title, facts=facts, legend=True)

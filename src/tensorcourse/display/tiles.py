@@ -20,6 +20,10 @@ class Tile:
     tag: str = ""
     brightness: float | None = None
 
+    @property
+    def width(self) -> int:
+        return len(self.text) + len(self.tag) + bool(self.tag)
+
     def as_text(self) -> str:
         text = f"{self.tag}:{self.text}" if self.tag else self.text
         return {"marked": f"[{text}]", "ghost": f"({text})", "link": "- "}.get(
@@ -27,12 +31,14 @@ class Tile:
         )
 
     def as_html(self) -> str:
-        tag = f"<sub style='opacity:.75'> {escape(self.tag)}</sub>" if self.tag else ""
+        tag = (
+            f"<sub style='font-size:10px;opacity:.8'> {escape(self.tag)}</sub>" if self.tag else ""
+        )
         return div(self.style(), escape(self.text.replace("...", "…").replace("->", "→")), tag)
 
     def style(self) -> str:
         if self.brightness is not None:
-            ink = "#000" if self.brightness > 0.46 else "#ccc"
+            ink = "#000" if self.brightness > 0.46 else "#fff" if self.brightness else "#999"
             return "background:#" + f"{round(self.brightness * 255):02x}" * 3 + f";color:{ink}"
         edge = self.colour or AMBER
         return {
@@ -54,16 +60,21 @@ def label(text: object = "") -> Tile:
 
 
 def tiles(rows: Sequence[Sequence[Tile]], *, gap: str = "2px", narrowest: int = 0) -> Picture:
-    """Lay out rows of equal length. The first column labels the rows; the rest are equally wide."""
+    """Lay out rows of equal length, whose first tiles label them. An empty row adds some space."""
     body = [tile for row in rows for tile in row[1:]]
-    letters = max([narrowest, *(len(tile.text) + len(tile.tag) for tile in body)])
-    columns = f"max-content repeat({len(rows[0]) - 1},{max(30, 8 * letters + 12)}px)"
+    letters = max(narrowest, *(tile.width for tile in body if tile.look != "label"), 0)
+    columns = f"max-content repeat({len(rows[0]) - 1},minmax({max(30, 8 * letters + 12)}px,auto))"
     style = (
         f"display:grid;grid-template-columns:{columns};gap:{gap};{MONO};font-size:13px;"
-        "line-height:28px;text-align:center;white-space:pre;overflow-x:auto;overflow-y:hidden"
+        "line-height:28px;text-align:center;white-space:pre;justify-content:start;"
+        "overflow:auto hidden"
     )
-    html = "".join(_row_label(row[0]) + "".join(tile.as_html() for tile in row[1:]) for row in rows)
-    return Picture(div(style, html), _text(rows))
+    space = div(f"grid-column:span {len(rows[0])};height:6px")
+    html = "".join(
+        _row_label(row[0]) + "".join(tile.as_html() for tile in row[1:]) if row else space
+        for row in rows
+    )
+    return Picture(div(style, html), _text([row for row in rows if row]))
 
 
 def _text(rows: Sequence[Sequence[Tile]]) -> str:

@@ -17,6 +17,7 @@ __all__ = [
     "Index",
     "as_array",
     "as_tensor",
+    "as_view",
     "describe",
     "dtype_name",
     "element",
@@ -58,10 +59,20 @@ def as_tensor(value: object) -> torch.Tensor:
     try:
         if not isinstance(value, np.ndarray):
             return torch.tensor(value)
-        shareable = array.flags.writeable and all(step >= 0 for step in array.strides)
-        return torch.from_numpy(array if shareable else array.copy())
+        return torch.from_numpy(array if _shareable(array) else array.copy())
     except (ValueError, TypeError, RuntimeError) as error:
         raise CourseError(f"Cannot make a tensor of this: {first_sentence(error)}") from None
+
+
+def as_view(value: object) -> torch.Tensor:
+    """Like `as_tensor`, for questions about memory, to which a copy would give a false answer."""
+    if isinstance(value, np.ndarray) and not _shareable(value):
+        raise CourseError("A tensor cannot share a NumPy array that is read-only or reversed.")
+    return as_tensor(value)
+
+
+def _shareable(array: NDArray[Any]) -> bool:
+    return array.flags.writeable and all(step >= 0 for step in array.strides)
 
 
 def dtype_name(x: Array) -> str:

@@ -1,0 +1,66 @@
+import subprocess
+import sys
+
+import nbformat
+import pytest
+from nbclient import NotebookClient
+
+from tensorcourse import explore
+from tensorcourse.display import controls
+
+WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
+
+
+def settings(control):
+    if hasattr(control, "options"):
+        return "index", range(len(control.options))
+    if hasattr(control, "max"):
+        return "value", range(control.min, control.max + 1, 1 + control.max // 20)
+    return "value", [True, False]
+
+
+@pytest.mark.parametrize("name", explore.__all__)
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_every_control_redraws_the_picture(name, monkeypatch):
+    bundles, boxes, make_box = [], [], controls.widgets.VBox
+    monkeypatch.setattr(controls, "in_notebook", lambda: True)
+    monkeypatch.setattr(controls, "display", lambda data, raw: bundles.append(data))
+    monkeypatch.setattr(controls.widgets, "VBox", lambda c: boxes.append(make_box(c)) or boxes[0])
+    getattr(explore, name)()
+    (bundle,) = bundles
+    panel, canvas = boxes[0].children
+    assert bundle[WIDGET_VIEW]["model_id"] == boxes[0].model_id
+    assert canvas.value in bundle["text/html"]
+    assert "Run this cell" in bundle["text/html"]
+    for control in panel.children:
+        trait, values = settings(control)
+        start, seen = getattr(control, trait), set()
+        for value in values:
+            setattr(control, trait, value)
+            seen.add(canvas.value)
+        setattr(control, trait, start)
+        assert len(seen) > 1, control.description
+
+
+def test_a_terminal_gets_the_still_picture(drawn):
+    assert "wraps round to 29" in drawn(explore.dtypes)
+
+
+@pytest.mark.slow
+def test_stored_outputs_pass_nbval_without_their_widgets(tmp_path):
+    sources = [
+        "import torch\nfrom tensorcourse import explore, show\n"
+        "from tensorcourse.lessons import predict\nx = torch.eye(2)\nshow(x)",
+        "predict('x.t()', shares_memory=...)",
+        *(f"explore.{name}()" for name in explore.__all__),
+    ]
+    notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, sources)))
+    NotebookClient(notebook, store_widget_state=False).execute()
+    for cell in notebook.cells:
+        (output,) = cell.outputs
+        output.data.pop(WIDGET_VIEW, None)
+        assert set(output.data) == {"text/html", "text/plain"}
+    nbformat.write(notebook, tmp_path / "stored.ipynb")
+    command = [sys.executable, "-m", "pytest", "--nbval", "--nbval-current-env", "stored.ipynb"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert f"{len(sources)} passed" in done.stdout, done.stdout
