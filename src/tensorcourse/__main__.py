@@ -1,0 +1,3 @@
+from tensorcourse.cli import main
+
+main()

@@ -1,0 +1,78 @@
+"""From an assignment's solution file and grader to its nbgrader source notebook."""
+
+from typing import Any
+
+from nbformat import NotebookNode
+from nbformat.v4 import new_code_cell, new_markdown_cell
+
+from tensorcourse.authoring.notebooks import assemble
+from tensorcourse.content.course import Course
+from tensorcourse.content.roots import lesson_link
+from tensorcourse.content.sheets import Cell, Entry
+from tensorcourse.errors import CourseError
+from tensorcourse.judging.exercise import Exercise, Section
+
+_KINDS = {
+    "write": "",
+    "repair": " · **repair**: this code runs, but it is wrong",
+    "debug": " · **debug**: this code raises an error",
+}
+_SCORING = """---
+
+## Scores
+
+If your work is marked, these cells do it, on inputs that you have not seen. There is nothing to
+write here. Run them to see your points, and save the notebook before you hand it in."""
+
+
+def source_notebook(course: Course, assignment: str) -> NotebookNode:
+    cells: list[NotebookNode] = []
+    exercises: list[Exercise] = []
+    for part in course.sheet(assignment):
+        if isinstance(part, Cell):
+            cells.append(_given_cell(part))
+            continue
+        exercise = course.exercise(assignment, part.name)
+        if (exercise.kind == "write") == bool(part.starter):
+            raise CourseError(
+                f'{part.name}: a starter cell and kind="repair" or "debug" go together.'
+            )
+        exercises.append(exercise)
+        answer = new_code_cell(
+            part.answer, metadata=_nbgrader(f"{part.name}-answer", solution=True)
+        )
+        if part.starter:
+            answer.metadata["starter"] = part.starter
+        task = _task_text(len(exercises), part, exercise, assignment)
+        cells += [new_markdown_cell(task), answer, new_code_cell(f"check({part.name})")]
+    # At the end, so that a helper defined below its caller counts under stock nbgrader too.
+    cells += [new_markdown_cell(_SCORING), *map(_scoring_cell, exercises)]
+    return assemble(cells, assignment=assignment)
+
+
+def _given_cell(cell: Cell) -> NotebookNode:
+    make = new_code_cell if cell.kind == "code" else new_markdown_cell
+    node: NotebookNode = make(cell.text, metadata={"tags": [cell.tag]} if cell.tag else {})
+    return node
+
+
+def _task_text(number: int, entry: Entry, exercise: Exercise, assignment: str) -> str:
+    facts = f"{exercise.level} · {exercise.points} point{'s' * (exercise.points > 1)}"
+    facts += _KINDS[exercise.kind]
+    if section := Section.parse(exercise.section, assignment):
+        facts += f" · [{section}]({lesson_link(section.lesson, section.heading)})"
+    rules = " ".join(rule.value for rule in exercise.rules)
+    rules = rules and f"\n\n**Rule{'s' * (len(exercise.rules) > 1)}:** {rules}"
+    return f"## {number}. `{entry.name}`\n\n{facts}\n\n{entry.task}{rules}"
+
+
+def _scoring_cell(exercise: Exercise) -> NotebookNode:
+    source = f'from tensorcourse.scoring import score\nscore("{exercise.name}", globals())'
+    metadata = _nbgrader(exercise.name, grade=True, locked=True, points=exercise.points)
+    cell: NotebookNode = new_code_cell(source, metadata=metadata)
+    return cell
+
+
+def _nbgrader(grade_id: str, **fields: Any) -> dict[str, Any]:
+    defaults = {"grade": False, "locked": False, "solution": False, "task": False}
+    return {"nbgrader": {"schema_version": 3, "grade_id": grade_id, **defaults, **fields}}

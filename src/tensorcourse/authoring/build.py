@@ -1,0 +1,59 @@
+"""Bring a course root's generated notebooks up to date with their sources."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from tensorcourse.authoring.assignments import source_notebook
+from tensorcourse.authoring.lessons import executed_lesson, lesson_is_current
+from tensorcourse.authoring.notebooks import to_text
+from tensorcourse.authoring.stripping import strip_solutions
+from tensorcourse.content.course import Course, unknown
+from tensorcourse.content.sheets import Entry, read_sheet
+from tensorcourse.errors import CourseError
+from tensorcourse.storage import write_atomically
+
+
+def build(
+    root: Path, only: Sequence[str] = (), *, check: bool = False, force: bool = False
+) -> Iterator[Path]:
+    """Yield each notebook that was stale. `check` writes nothing; `force` reruns every lesson.
+
+    `only` holds names such as 03_reductions, or course/03_reductions for the lesson alone.
+    """
+    sources = {f"exercises/{path.stem}": path for path in sorted(root.glob("solutions/*.py"))}
+    sources |= {f"course/{path.stem}": path for path in sorted(root.glob("course/source/*.py"))}
+    known = {*sources, *(path.stem for path in sources.values())}
+    for name in only:
+        if name not in known:
+            raise unknown("source", name, known)
+    course = Course(root)
+    for name, source in sources.items():
+        if only and name not in only and source.stem not in only:
+            continue
+        target = root / f"{name}.ipynb"
+        if name.startswith("exercises/"):
+            _refuse_taken_names(course, source)
+            text = to_text(strip_solutions(source_notebook(course, source.stem)))
+            if target.is_file() and target.read_text(encoding="utf-8") == text:
+                continue
+        elif force or not lesson_is_current(source, target):
+            text = "" if check else to_text(executed_lesson(source))
+        else:
+            continue
+        if not check:
+            write_atomically(target, text)
+        yield target
+
+
+def _refuse_taken_names(course: Course, source: Path) -> None:
+    """Answers are found by name, so a name may stand only once in the whole course."""
+    own = [part.name for part in read_sheet(source) if isinstance(part, Entry)]
+    if not own:
+        raise CourseError(f'{source} has no exercise: no cell is tagged "task".')
+    parts = course.sheet(source.stem)
+    counts = Counter(part.name for part in parts if isinstance(part, Entry))
+    for name in own:
+        elsewhere = name in course.stubs and course.stubs[name].assignment != source.stem
+        if counts[name] > 1 or elsewhere:
+            raise CourseError(f"{source}: there is already an exercise called {name}.")

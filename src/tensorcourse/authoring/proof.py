@@ -1,0 +1,79 @@
+"""Prove an exercise: the stub earns nothing, the solution passes, each mistake is named."""
+
+import doctest
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from tensorcourse.content.course import Course
+from tensorcourse.content.sheets import Cell
+from tensorcourse.judging.exam import Exam
+from tensorcourse.judging.frames import remember_source
+from tensorcourse.judging.judge import judge_answer
+
+
+def define(course: Course, name: str, source: str) -> dict[str, Any]:
+    """The namespace that results from running the assignment's set-up cells and then `source`."""
+    parts = course.sheet(course.stub(name).assignment)
+    setup = [part.text for part in parts if isinstance(part, Cell) and part.tag == "setup"]
+    code = "\n".join([*setup, source])
+    namespace: dict[str, Any] = {"__name__": "__main__"}
+    remember_source(f"<{name}>", code)
+    exec(compile(code, f"<{name}>", "exec"), namespace)
+    return namespace
+
+
+def problems(course: Course, name: str, seeds: range) -> Iterator[str]:
+    task, entry = course.task(name), course.entry(name)
+    solved = define(course, name, entry.answer)
+    stub = define(course, name, task.stub.source)[name]
+    yield from _example_problems(entry.task, solved)
+    if not task.exercise.mistakes:
+        yield "The grader lists no mistake."
+    for seed in seeds:
+        found = list(_problems_on(Exam(task, str(seed).encode()), solved[name], stub))
+        yield from (f"With seed {seed}: {problem}" for problem in found)
+        if found:
+            return
+
+
+def _example_problems(text: str, namespace: dict[str, Any]) -> Iterator[str]:
+    examples = doctest.DocTestParser().get_doctest(
+        re.sub(r"^```.*$", "", text, flags=re.MULTILINE), dict(namespace), "the task", None, 0
+    )
+    if not examples.examples:
+        yield "The task text has no worked example (a line that starts with >>>)."
+    report: list[str] = []
+    runner = doctest.DocTestRunner(verbose=False, optionflags=doctest.NORMALIZE_WHITESPACE)
+    if runner.run(examples, out=report.append).failed:
+        yield "The task's worked example does not hold:\n" + "".join(report)
+
+
+def _problems_on(exam: Exam, solution: Any, stub: Any) -> Iterator[str]:
+    if not (verdict := judge_answer(exam, solution)).passed:
+        yield f"the solution does not pass.\n{verdict.message}"
+    yield from _stub_problems(exam, stub)
+    for mistake in exam.exercise.mistakes:
+        for answer in mistake.answers:
+            verdict = judge_answer(exam, answer)
+            if verdict.passed:
+                yield f"the mistake {mistake.id} passes. Add an edge case that triggers it."
+            elif verdict.explanation != mistake.explanation:
+                yield f"the mistake {mistake.id} is taken for {verdict.mistake}.\n{verdict.message}"
+    for mistake, marks in exam.known_mistakes():
+        labels = {failure.question.label for failure in marks.failures if failure}
+        if labels == {"random inputs"}:
+            yield f"only random inputs catch the mistake {mistake.id}. Add an edge case for it."
+
+
+def _stub_problems(exam: Exam, stub: Any) -> Iterator[str]:
+    verdict = judge_answer(exam, stub, untouched=True)
+    if verdict.status != "unattempted" or verdict.score:
+        yield f"the untouched stub is {verdict.status}, with {verdict.score:g} points."
+    if exam.exercise.kind == "write":
+        return
+    verdict = judge_answer(exam, stub)
+    if verdict.mistake not in {mistake.id for mistake in exam.exercise.mistakes}:
+        yield "no listed mistake behaves like the starter."
+    if (verdict.status == "error") != (exam.exercise.kind == "debug"):
+        yield "a debug starter must raise an error, and a repair starter must give a wrong result."

@@ -1,0 +1,36 @@
+"""The `tensorcourse` command. Each command imports what it needs when it runs, to start quickly."""
+
+import io
+import sys
+
+import click
+
+from tensorcourse.cli import authoring
+from tensorcourse.errors import CourseError
+
+__all__ = ["main"]
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="tensorcourse")
+def commands() -> None:
+    """A course on PyTorch tensors, with exercises that tell you which mistake you made."""
+
+
+for command in (authoring.build, authoring.prove):
+    commands.add_command(command)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        commands(prog_name="tensorcourse")
+    except CourseError as error:
+        click.echo(f"Error: {error}", err=True)
+        sys.exit(2)
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        click.echo(f"Error: {place}{error.strerror or error}.", err=True)
+        sys.exit(2)

@@ -1,0 +1,58 @@
+"""Commands for those who write lessons and exercises."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from tensorcourse.content.course import Course
+from tensorcourse.content.roots import BUILT_IN
+
+_course_option = click.option(
+    "--course",
+    "folder",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="A class folder or a checkout. Default: the one you are in.",
+)
+
+
+@click.command()
+@click.argument("names", nargs=-1)
+@click.option("--check", is_flag=True, help="Write nothing; exit 1 if a notebook is stale.")
+@click.option("--force", is_flag=True, help="Run lessons again even if their source is unchanged.")
+@_course_option
+def build(names: tuple[str, ...], check: bool, force: bool, folder: Path | None) -> None:
+    """Regenerate notebooks from their sources."""
+    from tensorcourse.authoring.build import build as build_notebooks
+
+    root = folder or BUILT_IN
+    stale = 0
+    for path in build_notebooks(root, names, check=check, force=force and not check):
+        click.echo(f"{'Stale' if check else 'Wrote'}: {path.relative_to(root)}")
+        stale += 1
+    if not stale:
+        click.echo("Every notebook is up to date.")
+    sys.exit(int(check and stale > 0))
+
+
+@click.command()
+@click.argument("names", nargs=-1)
+@click.option("--seeds", default=5, type=click.IntRange(min=1), help="How many seeds to try.")
+@_course_option
+def prove(names: tuple[str, ...], seeds: int, folder: Path | None) -> None:
+    """Prove exercises or assignments: stub unattempted, solution passes, mistakes caught."""
+    from tensorcourse.authoring.proof import problems
+
+    course = Course(folder)
+    chosen = [
+        name
+        for wanted in names or course.assignments
+        for name in (course.names(wanted) if wanted in course.assignments else [wanted])
+    ]
+    faulty = 0
+    for name in chosen:
+        found = list(problems(course, name, range(seeds)))
+        click.echo("\n".join([f"{name}: {'FAULTY' if found else 'proved'}", *found]))
+        faulty += bool(found)
+    click.echo(f"{len(chosen) - faulty} of {len(chosen)} proved, on {seeds} seeds.")
+    sys.exit(int(faulty > 0))

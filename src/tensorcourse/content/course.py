@@ -1,0 +1,130 @@
+"""The course as the tool sees it: the built-in content, plus what a class adds to it."""
+
+import difflib
+import json
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from tensorcourse.content.roots import BUILT_IN
+from tensorcourse.content.sheets import Cell, Entry, read_sheet
+from tensorcourse.errors import CourseError
+from tensorcourse.judging.stubs import Stub
+
+if TYPE_CHECKING:
+    from tensorcourse.judging.exam import Task
+    from tensorcourse.judging.exercise import Exercise
+
+NOTEBOOK_FORMAT = 1
+
+
+def cell_source(cell: dict[str, Any]) -> str:
+    return "".join(cell["source"])
+
+
+def answer_name(cell: dict[str, Any]) -> str | None:
+    """The exercise whose answer cell this is in a generated notebook."""
+    nbgrader = cell.get("metadata", {}).get("nbgrader", {})
+    return str(nbgrader["grade_id"]).removesuffix("-answer") if nbgrader.get("solution") else None
+
+
+def unknown(kind: str, name: str, known: Iterable[str]) -> CourseError:
+    by_lower_case = {option.lower(): option for option in known}
+    nearest = difflib.get_close_matches(name.lower(), by_lower_case, n=1, cutoff=0.4)
+    advice = f" Did you mean {by_lower_case[nearest[0]]!r}?" if nearest else ""
+    return CourseError(f"There is no {kind} called {name!r}.{advice}")
+
+
+class Course:
+    """Stubs are read from the generated notebooks, so a root need not hold solutions.
+
+    Graders import torch, and load only when an assignment's tasks are asked for.
+    """
+
+    def __init__(self, own_root: Path | None = None) -> None:
+        self.roots = (BUILT_IN,) if own_root in (None, BUILT_IN) else (BUILT_IN, own_root)
+        self._exercises: dict[str, dict[str, Exercise]] = {}
+
+    @cached_property
+    def notebook_paths(self) -> dict[str, Path]:
+        """Each assignment's generated stub notebook. A class's own replaces the built-in one."""
+        found = {p.stem: p for root in self.roots for p in (root / "exercises").glob("*.ipynb")}
+        return dict(sorted(found.items()))
+
+    @property
+    def assignments(self) -> list[str]:
+        return list(self.notebook_paths)
+
+    @cached_property
+    def _notebooks(self) -> dict[str, dict[str, Any]]:
+        notebooks = {}
+        for assignment, path in self.notebook_paths.items():
+            try:
+                notebooks[assignment] = json.loads(path.read_bytes())
+            except ValueError as error:
+                raise CourseError(f"{path} is damaged: it is not valid JSON.") from error
+        return notebooks
+
+    def notebook(self, assignment: str) -> dict[str, Any]:
+        if assignment not in self.notebook_paths:
+            raise unknown("assignment", assignment, self.assignments)
+        return self._notebooks[assignment]
+
+    @cached_property
+    def stubs(self) -> dict[str, Stub]:
+        """Every exercise, in the course's order."""
+        return {
+            name: Stub(name, assignment, cell_source(cell))
+            for assignment in self.assignments
+            for cell in self.notebook(assignment)["cells"]
+            if (name := answer_name(cell))
+        }
+
+    def stub(self, name: str) -> Stub:
+        if name not in self.stubs:
+            raise unknown("exercise", name, self.stubs)
+        return self.stubs[name]
+
+    def names(self, assignment: str) -> list[str]:
+        return [name for cell in self.notebook(assignment)["cells"] if (name := answer_name(cell))]
+
+    def setup_code(self, assignment: str) -> list[str]:
+        """The given cells that answers may rely on: imports and shared helpers."""
+        cells = self.notebook(assignment)["cells"]
+        return [cell_source(cell) for cell in cells if "setup" in cell["metadata"].get("tags", ())]
+
+    def grader_paths(self, assignment: str) -> list[Path]:
+        from tensorcourse.content.graders import grader_files
+
+        return [path for root in self.roots for path in grader_files(root, assignment)]
+
+    def exercise(self, assignment: str, name: str) -> "Exercise":
+        from tensorcourse.content.graders import load_exercises
+
+        if assignment not in self._exercises:
+            loaded = (load_exercises(path) for path in self.grader_paths(assignment))
+            self._exercises[assignment] = {item.name: item for items in loaded for item in items}
+        if name not in self._exercises[assignment]:
+            raise CourseError(f'graders/{assignment}.py has no Exercise("{name}", ...).')
+        return self._exercises[assignment][name]
+
+    def task(self, name: str) -> "Task":
+        from tensorcourse.judging.exam import Task
+
+        stub = self.stub(name)
+        return Task(self.exercise(stub.assignment, name), stub)
+
+    def tasks(self, assignment: str) -> list["Task"]:
+        return [self.task(name) for name in self.names(assignment)]
+
+    def sheet(self, assignment: str) -> list[Cell | Entry]:
+        """The assignment's source. A class's own exercises follow the built-in ones."""
+        paths = (root / "solutions" / f"{assignment}.py" for root in self.roots)
+        return [part for path in paths if path.is_file() for part in read_sheet(path)]
+
+    def entry(self, name: str) -> Entry:
+        for part in self.sheet(self.stub(name).assignment):
+            if isinstance(part, Entry) and part.name == name:
+                return part
+        raise CourseError(f"{name} is your class's own exercise, and its solution is not shipped.")

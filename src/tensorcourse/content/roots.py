@@ -1,0 +1,16 @@
+"""Where the built-in course lives, and how its notebooks link to each other."""
+
+from pathlib import Path
+from urllib.parse import quote
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+_BUNDLED = _PACKAGE / "_bundled"
+
+BUILT_IN = _BUNDLED if _BUNDLED.is_dir() else _PACKAGE.parents[1]
+FOLDERS = ("course", "exercises", "solutions", "graders")
+
+
+def lesson_link(lesson: str, heading: str = "") -> str:
+    """The address of a lesson from any notebook in a workspace, with JupyterLab's anchors."""
+    anchor = "#" + quote(heading.replace(" ", "-")) if heading else ""
+    return f"../course/{quote(lesson)}.ipynb{anchor}"

@@ -1,0 +1,70 @@
+"""From a seed to the cases of one exercise: the example, the edges, then random ones."""
+
+import hmac
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+
+from tensorcourse.judging.draw import Draw
+from tensorcourse.judging.exercise import Exercise
+from tensorcourse.judging.inputs import Inputs, leaves, map_leaves
+
+_GROWTH = (0, 6, 12)
+
+
+@dataclass(frozen=True)
+class Case:
+    label: str
+    inputs: Inputs
+    is_edge: bool
+
+
+def derive_seed(key: bytes, exercise: str, purpose: int | str) -> int:
+    """A keyed hash: seeing one case, or even finding its seed, tells nothing about the key."""
+    return int.from_bytes(hmac.digest(key, f"{exercise}/{purpose}".encode(), "sha256")[:16])
+
+
+def make_cases(exercise: Exercise, key: bytes) -> list[Case]:
+    cases = [Case("the worked example", exercise.example, is_edge=False)]
+    cases += [Case(label, inputs, is_edge=True) for label, inputs in exercise.edges.items()]
+    if exercise.vary_layout and any(map(_has_layout, leaves(dict(exercise.example)))):
+        for label, rearrange in _LAYOUTS.items():
+            cases.append(Case(label, map_leaves(dict(exercise.example), rearrange), is_edge=True))
+    for index in range(exercise.random_cases):
+        is_small, is_last = index < 2, index == exercise.random_cases - 1
+        sizes = (8, 12) if is_last else (2, 4) if is_small else (2, 7)
+        draw = Draw(derive_seed(key, exercise.name, index), *sizes, round_values=is_small)
+        cases.append(Case("random inputs", exercise.random(draw), is_edge=False))
+    return cases
+
+
+def growing_inputs(exercise: Exercise) -> list[Inputs]:
+    """One case at three sizes. It is the same for every seed, so the loop rule has no luck in it."""
+    return [exercise.random(Draw(0, 2 + more, 4 + more, round_values=False)) for more in _GROWTH]
+
+
+def _has_layout(leaf: Any) -> bool:
+    return isinstance(leaf, torch.Tensor) and leaf.numel() > 1
+
+
+def _column_major(leaf: Any) -> Any:
+    if not _has_layout(leaf):
+        return leaf
+    backwards = tuple(reversed(range(leaf.ndim)))
+    transposed = leaf.detach().permute(backwards).contiguous().permute(backwards)
+    return transposed.requires_grad_(leaf.requires_grad)
+
+
+def _with_gaps(leaf: Any) -> Any:
+    if not _has_layout(leaf):
+        return leaf
+    roomy = torch.ones([2 * size + 1 for size in leaf.shape], dtype=leaf.dtype)
+    sliced = roomy[(slice(1, None, 2),) * leaf.ndim]
+    return sliced.copy_(leaf.detach()).detach().requires_grad_(leaf.requires_grad)
+
+
+_LAYOUTS = {
+    "a non-contiguous input (transposed in memory)": _column_major,
+    "a non-contiguous input (a slice of a larger tensor)": _with_gaps,
+}

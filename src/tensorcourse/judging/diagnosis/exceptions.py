@@ -1,0 +1,296 @@
+"""Plain-language readings of common exceptions. Patterns are loose: torch rewords its messages."""
+
+import re
+
+from tensorcourse.judging.failures import Finding
+from tensorcourse.judging.probing import Raised
+
+# id, a pattern for "Kind: message", and the reading, in which {0}, {1} are the pattern's groups.
+# The first match wins, so specific patterns come before general ones.
+_READINGS = (
+    (
+        "unfinished",
+        r"^NotImplementedError: $",
+        "Your code reached a `raise NotImplementedError()`. Delete that line once your own code "
+        "is in, and finish any function that this one calls.",
+    ),
+    (
+        "broadcast_mismatch",
+        r"size of tensor a \((\d+)\) must match the size of tensor b \((\d+)\)",
+        "Two shapes could not be broadcast: lined up from the right, a size {0} met a size {1}. "
+        "Print both shapes. `keepdim=True` or `unsqueeze` moves an axis to where you mean it.",
+    ),
+    (
+        "broadcast_mismatch",
+        r"expanded size of the tensor|match the broadcast shape|cannot be broadcast"
+        r"|could not be broadcast",
+        "One tensor could not be stretched to the other's shape. Only axes of size 1 stretch, "
+        "and shapes are lined up from the right.",
+    ),
+    (
+        "matmul_shapes",
+        r"shapes cannot be multiplied|size mismatch, got|inconsistent tensor size|batch2 tensor",
+        "In `a @ b`, the last size of `a` must equal the first size of the matrix `b`. Print "
+        "both shapes: one may need transposing or flattening.",
+    ),
+    (
+        "dim_out_of_range",
+        r"Dimension out of range .*but got (-?\d+)",
+        "You asked for axis {0}, which this tensor does not have. Axes count from 0, and every "
+        "reduction without `keepdim` removes one.",
+    ),
+    (
+        "integer_mean",
+        r"could not infer output dtype|only support floating point|input dtype should be either "
+        r"floating|not implemented for '(?:Long|Byte|Int)'",
+        "This operation needs floats and was given integers or booleans. Cast with `.float()` "
+        "first, and keep what it returns.",
+    ),
+    (
+        "in_place_cast",
+        r"result type \w+ can't be cast to the desired output type",
+        "An in-place operation such as `/=` cannot change a tensor's dtype, so the result has "
+        "nowhere to go. Write `x = x / ...`, which also leaves the input alone.",
+    ),
+    (
+        "dtype_mismatch",
+        r"same dtype|expected scalar type|expected \w+ dtype|dtypes match|expected dtype",
+        "This operation does not convert dtypes for you, and it got one that it did not expect. "
+        "Print the `dtype` of each tensor, and cast the odd one.",
+    ),
+    (
+        "value_overflow",
+        r"cannot be converted to type \S+ without overflow|out of bounds for uint8",
+        "A number does not fit the tensor's dtype. Cast to a wider dtype first.",
+    ),
+    (
+        "view_needs_strides",
+        r"view size is not compatible",
+        "`view` never copies, and this tensor's strides cannot describe the new shape. `reshape` "
+        "copies when it has to.",
+    ),
+    (
+        "reshape_count",
+        r"shape '(\[.*?\])' is invalid for input of size (\d+)",
+        "The shape {0} cannot hold exactly {1} elements. Read sizes from `.shape` in place of "
+        "writing numbers in.",
+    ),
+    (
+        "reshape_count",
+        r"only one dimension can be inferred|unspecified dimension size -1 can be any value",
+        "torch cannot work out the `-1` in this shape. Use one at most, and none beside a size 0.",
+    ),
+    (
+        "axis_count",
+        r"number of dimensions in the tensor input does not match|expects a tensor with <= 2"
+        r"|too many indices|invalid index of a 0-dim|of a 0-d tensor|over a 0-d tensor"
+        r"|same number of dimensions",
+        "Your code expects another number of axes than this tensor has. Print its `shape` just "
+        "before that line.",
+    ),
+    (
+        "unpack_count",
+        r"(?:too many|not enough) values to unpack",
+        "The names left of `=` are not as many as the values on its right. If that is a shape, "
+        "the input has another number of axes than your code expects.",
+    ),
+    (
+        "ambiguous_truth",
+        r"Boolean value of Tensor with|truth value of an array",
+        "Python needed one True or False and got a whole tensor: `if`, `and`, `or`, `not`, "
+        "`a < x < b` and Python's own `min` and `max` all do this. Use `&`, `|` and `~` with "
+        "brackets around each comparison, or `torch.where` or `clamp`.",
+    ),
+    (
+        "missing_brackets",
+        r"bitwise_(?:and|or)\w*\" not implemented|unsupported operand type\(s\) for [&|]",
+        "`&` and `|` bind more tightly than comparisons, so they were applied to numbers. Put "
+        "brackets around each comparison: `(x > 0) & (x < 3)`.",
+    ),
+    (
+        "bool_arithmetic",
+        r"the `-` operator, (?:with|on) (?:a|two) bool|not implemented for 'Bool'"
+        r"|does not support bool",
+        "This operation is not defined for booleans. `~mask` inverts a mask, and `.float()` or "
+        "`.long()` turns it into numbers.",
+    ),
+    (
+        "item_of_many",
+        r"cannot be converted to Scalar",
+        "`.item()` needs a tensor with exactly one element. Reduce it first, or use `.tolist()`.",
+    ),
+    (
+        "tensor_of_tensors",
+        r"only one element tensors can be converted|only integer tensors of a single element",
+        "A whole tensor was used where one number is needed. `torch.tensor([...])` does that to "
+        "a list of tensors: join those with `torch.stack`.",
+    ),
+    (
+        "unequal_sizes",
+        r"expected sequence of length|stack expects each tensor|Sizes of tensors must match",
+        "Pieces of different sizes cannot form one tensor. Pad them to one size, or check the "
+        "axis that you join them along.",
+    ),
+    (
+        "pair_for_tensor",
+        r"torch\.return_types\.(\w+)",
+        "`{0}` with a `dim` gives a pair, not a tensor. Take its `.values` or its `.indices`.",
+    ),
+    (
+        "needs_detach",
+        r"on Tensor that requires grad|leaf Variable that requires grad",
+        "This tensor tracks gradients. `.detach()` gives the same values without the tracking.",
+    ),
+    (
+        "wrong_device",
+        r"on the same device|not on the expected device|device type tensor to numpy",
+        "Tensors on different devices met. Create new ones with `device=x.device`, and call "
+        "`.cpu()` before `.numpy()`.",
+    ),
+    (
+        "negative_step",
+        r"step must be greater than zero|stride in the given numpy array is negative",
+        "Tensors cannot have negative strides, so `[::-1]` is not available. `flip` makes a "
+        "reversed copy; a reversed NumPy array needs `.copy()` first.",
+    ),
+    (
+        "shared_elements",
+        r"refers? to a single memory location",
+        "You wrote into a tensor in which several elements are one place in memory, as after "
+        "`expand`. `clone()` it first.",
+    ),
+    (
+        "mask_shape",
+        r"shape of the mask",
+        "A mask must have the shape of the axes that it indexes. Print both shapes.",
+    ),
+    (
+        "index_dtype",
+        r"tensors used as indices must be|expected to be a boolean|only supports boolean masks"
+        r"|only applicable to index tensor|indices must be integers",
+        "An index must be an integer and a mask must be bool, and this one is neither or the "
+        "other. `/` always gives floats; `//` keeps integers.",
+    ),
+    (
+        "index_out_of_range",
+        r"out of bounds for dimension|index out of range|out of range for tensor",
+        "An index is past the end. With size n the last index is n - 1; check too that you "
+        "index the axis you mean.",
+    ),
+    (
+        "empty_reduction",
+        r"Expected reduction dim|non-empty (?:TensorList|list)|(?:arg is an|argument is) empty",
+        "This operation needs at least one element and got none. Handle the empty case.",
+    ),
+    (
+        "not_called",
+        r"'(?:builtin_function_or_)?method'|not (?:builtin_function_or_)?method",
+        "A method was used without being called. Add its brackets: `x.float()`, `x.size()`.",
+    ),
+    (
+        "attribute_called",
+        r"'(torch\.Size|torch\.dtype|int|Tensor|tuple)' object is not callable",
+        "Brackets follow something that is a value ({0}), not a function. `shape`, `ndim`, "
+        "`dtype` and `T` take no `()`, and indexing uses `[]`.",
+    ),
+    (
+        "not_an_iterator",
+        r"iter\(\) returned non-iterator",
+        "`__iter__` must give an iterator. Use `yield`, or wrap what you return in `iter(...)`.",
+    ),
+    (
+        "one_shot_iterator",
+        r"cannot pickle '(?:generator|_io\.\w+|_csv\.reader)'",
+        "Your dataset stores a generator or an open file, which cannot be copied to a worker and "
+        "is used up after one pass. Create it inside `__iter__`.",
+    ),
+    (
+        "iterator_ended",
+        r"^StopIteration|generator raised StopIteration",
+        "`next` was called on an iterator that had run out. A `for` loop stops by itself.",
+    ),
+    (
+        "old_next",
+        r"object has no attribute 'next'",
+        "Iterators have no `.next()` method. Write `next(iterator)`.",
+    ),
+    (
+        "sampler_init",
+        r"__init__\(\) takes exactly one argument",
+        "The parent class takes no arguments. Call `super().__init__()` with none, or leave it out.",
+    ),
+    (
+        "loader_options",
+        r"mutually exclusive|DataLoader with IterableDataset",
+        "These DataLoader options contradict each other. A sampler already settles the order, a "
+        "batch sampler also the batches, and an iterable dataset takes neither, nor `shuffle`.",
+    ),
+    (
+        "cannot_collate",
+        r"default_collate: batch must contain",
+        "The loader can batch only tensors, arrays, numbers, strings, and containers of them. "
+        "Check what one sample is: None means a missing `return`.",
+    ),
+    (
+        "none_used",
+        r"'NoneType'|not NoneType",
+        "A value that your code uses is None. Either an optional argument was left out, or a "
+        "function or method that returns nothing was expected to return something.",
+    ),
+    (
+        "missing_method",
+        r"has no len\(\)|object is not (?:iterable|subscriptable)|Dataset should implement",
+        "An object was asked for its length, an item or a loop over it, and does not offer that. "
+        "A class needs `__len__`, `__getitem__` or `__iter__` for these, with two underscores on "
+        "each side. For anything else, check that the variable holds what you think.",
+    ),
+    (
+        "undefined_name",
+        r"name '(\w+)' is not defined|local variable '(\w+)'",
+        "`{0}` has no value at that line. Check its spelling, that it is a parameter or is "
+        "assigned earlier, and that the cell which defines or imports it has been run.",
+    ),
+    (
+        "unknown_attribute",
+        r"^AttributeError: (?:module )?'([\w.]+)' (?:object )?has no attribute '(\w+)'",
+        "`{0}` has nothing called `{1}`. Check the spelling, and that the value is of the type "
+        "you think. In your own class, `__init__` must store it as `self.{1}`.",
+    ),
+    (
+        "wrong_arguments",
+        r"invalid combination of arguments|unexpected keyword argument|positional arguments?"
+        r"|argument '\w+'.* must be",
+        "A function was called with arguments that it does not take. Compare your call with its "
+        "help: run the function's name followed by `?` in a cell.",
+    ),
+    (
+        "division_by_zero",
+        r"ZeroDivisionError",
+        "Your code divides by zero on this case. Decide what the result should be when the count "
+        "or the range is 0.",
+    ),
+    (
+        "endless_recursion",
+        r"^RecursionError",
+        "A function keeps calling itself and never reaches a case that stops.",
+    ),
+    (
+        "out_of_memory",
+        r"^MemoryError|can't allocate memory",
+        "Your code asked for far more memory than the task needs. Look for a list that grows "
+        "without end, or a size that is much too large.",
+    ),
+    (
+        "exit_called",
+        r"^SystemExit",
+        "Your code tries to end the whole program. Use `return` to leave a function.",
+    ),
+)
+
+
+def read_exception(raised: Raised) -> Finding | None:
+    text = f"{raised.kind}: {raised.message}"
+    for id_, pattern, reading in _READINGS:
+        if match := re.search(pattern, text):
+            return Finding(id_, reading.format(*filter(None, match.groups())))
+    return None

@@ -1,0 +1,137 @@
+"""Decide whether one observation passes: the value first, then the exercise's rules."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tensorcourse.judging.comparison import Difference, compare
+from tensorcourse.judging.exercise import Exercise, Rule
+from tensorcourse.judging.inputs import leaves
+from tensorcourse.judging.probing import Observation
+from tensorcourse.judging.values import Array, Value
+
+
+@dataclass(frozen=True)
+class Question:
+    """A case as plain data, with its answer."""
+
+    label: str
+    is_edge: bool
+    inputs: dict[str, Value]
+    expected: Value
+    device: str
+    size: int
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A named cause."""
+
+    id: str
+    explanation: str
+
+
+@dataclass(frozen=True)
+class Failure:
+    """It raised, or else there is a difference, or else a rule was broken."""
+
+    question: Question
+    observation: Observation
+    difference: Difference | None = None
+    breach: Finding | None = None
+
+
+LOOP = Finding(
+    "python_loop",
+    "Your values are right, but the Python work grows with the input: a loop, a comprehension, "
+    "`tolist()` or Python's own `sum` or `max` visits the rows or elements one at a time. "
+    "Let tensor operations handle them all at once.",
+)
+_WRONG_DEVICE = Finding(
+    "wrong_device",
+    "Your code works on the CPU only: it makes a tensor there, wherever its inputs are. On a GPU "
+    "the two cannot meet. Create tensors with `device=x.device`, or with a `*_like` function. "
+    "(The check plays the GPU with torch's `meta` device.)",
+)
+
+
+def find_failure(exercise: Exercise, question: Question, seen: Observation) -> Failure | None:
+    if question.device == "meta":
+        return Failure(question, seen, breach=_WRONG_DEVICE) if _left_meta(seen) else None
+    if seen.raised:
+        return Failure(question, seen)
+    if difference := compare(question.expected, seen.value, exercise.tolerance):
+        return Failure(question, seen, difference=difference)
+    if breach := _broken_rule(exercise, question, seen):
+        return Failure(question, seen, breach=breach)
+    return None
+
+
+def _tensors(value: Value) -> list[Array]:
+    return [leaf for leaf in leaves(value) if isinstance(leaf, Array) and leaf.kind == "tensor"]
+
+
+def _left_meta(seen: Observation) -> bool:
+    # Meta tensors have no values, so right answers may raise too. Only a mismatch counts.
+    if seen.raised:
+        message = seen.raised.message
+        return "device" in message and "meta" in message and "cpu" in message
+    return any(tensor.device != "meta" for tensor in _tensors(seen.value))
+
+
+def _broken_rule(exercise: Exercise, question: Question, seen: Observation) -> Finding | None:
+    if seen.changed:
+        return Finding(
+            "input_changed",
+            f"Your result is right, but your code changed its input `{seen.changed[0]}`, and the "
+            "caller still needs it. `+=`, `x[...] = ` and methods that end in `_` write into the "
+            "original. Make a new tensor, or `clone()` first.",
+        )
+    rules = exercise.rules
+    if not rules or rules == [Rule.NO_LOOPS]:
+        return None
+    tensors = [tensor for tensor in _tensors(seen.value) if 0 not in tensor.shape]
+    if Rule.VIEW in rules and tensors and not seen.shares_memory:
+        return Finding(
+            "copy_for_view",
+            "Your values are right, but they are a copy, and the task asks for a view of the "
+            "input's memory. `clone`, `contiguous`, `stack` and indexing with a list or mask "
+            "copy; slices, `permute` and `view` do not.",
+        )
+    if Rule.COPY in rules and seen.shares_memory:
+        return Finding(
+            "view_for_copy",
+            "Your values are right, but the result shares memory with the input, so writing to "
+            "one would change the other. `clone()` makes a copy.",
+        )
+    if Rule.CONTIGUOUS in rules and not all(map(_is_contiguous, tensors)):
+        return Finding(
+            "not_contiguous",
+            "Your values are right, but they do not lie in memory in reading order. "
+            "`contiguous()` puts them so.",
+        )
+    if Rule.SEPARATE_ELEMENTS in rules and any(map(_overlaps_itself, tensors)):
+        return Finding(
+            "shared_elements",
+            "Your values are right, but several elements are one place in memory (as after "
+            "`expand`), so writing to one changes the others.",
+        )
+    if Rule.SAME_DEVICE in rules and any(tensor.device != question.device for tensor in tensors):
+        return _WRONG_DEVICE
+    return None
+
+
+def _is_contiguous(tensor: Array) -> bool:
+    needed = 1
+    for size, stride in reversed(list(zip(tensor.shape, tensor.strides, strict=False))):
+        if size > 1 and stride != needed:
+            return False
+        needed *= size
+    return True
+
+
+def _overlaps_itself(tensor: Array) -> bool:
+    places = np.zeros(1, dtype=np.int64)
+    for size, stride in zip(tensor.shape, tensor.strides, strict=False):
+        places = (places[:, None] + stride * np.arange(size)).ravel()
+    return len(np.unique(places)) < len(places)

@@ -1,0 +1,115 @@
+"""From what an answer did to a verdict."""
+
+from typing import Any
+
+from tensorcourse.judging.diagnosis import diagnose, is_constant
+from tensorcourse.judging.exam import Exam, Marks, Task
+from tensorcourse.judging.exercise import Section
+from tensorcourse.judging.failures import LOOP, Failure, Finding
+from tensorcourse.judging.probing import Examination, OutOfTime, examine
+from tensorcourse.judging.timing import DEFAULT_SECONDS, time_limit
+from tensorcourse.judging.verdict import Evidence, Status, Verdict
+from tensorcourse.judging.wording import describe
+
+EDGE_CREDIT = 0.5
+_BLANK = "Replace `raise NotImplementedError()` with your code, run that cell, then check again."
+_STARTER = "This is still the starter code. Here is its symptom: find the cause and mend it."
+
+
+def without_cases(task: Task, status: Status, why: str, mistake: str | None = None) -> Verdict:
+    """A verdict of no points on an answer that could not be probed."""
+    return Verdict(task.name, task.assignment, status, 0.0, task.exercise.points, why, mistake)
+
+
+def blank(task: Task) -> Verdict:
+    return without_cases(task, "unattempted", _BLANK)
+
+
+def out_of_time(task: Task, seconds: float) -> Verdict:
+    why = (
+        f"Your code was stopped after {seconds:g} s. Look for a loop that never ends, or for one "
+        "that reads all of an endless source."
+    )
+    return without_cases(task, "timeout", why)
+
+
+def judge_answer(
+    exam: Exam, answer: Any, *, untouched: bool = False, seconds: float = DEFAULT_SECONDS
+) -> Verdict:
+    """Probe and judge in this process."""
+    try:
+        with time_limit(seconds):
+            examination = examine(answer, exam.plan)
+    except OutOfTime:
+        return out_of_time(exam.task, seconds)
+    return judge(exam, examination, untouched=untouched)
+
+
+def judge(exam: Exam, examination: Examination, *, untouched: bool = False) -> Verdict:
+    """`untouched` says that the code is still the stub's. An answer that passes always counts."""
+    task, exercise = exam.task, exam.exercise
+    marks = exam.mark(examination, task.name)
+    failures = [failure for failure in marks.failures if failure]
+    if not failures and not marks.loops:
+        why = f"All {len(exam.questions)} cases are right."
+        points = exercise.points
+        return Verdict(task.name, task.assignment, "passed", float(points), points, why)
+    if untouched and exercise.kind == "write":
+        return blank(task)
+
+    # Wrong values say more than an exception does, so they come first; then the smallest.
+    failures.sort(key=lambda f: (f.observation.raised is not None, f.question.size))
+    shown, finding, section = _explain(exam, examination, marks, failures)
+    raised = shown is not None and shown.observation.raised is not None and not shown.breach
+    status: Status = "unattempted" if untouched else "error" if raised else "failed"
+    earns_credit = (
+        exercise.kind == "write"
+        and not marks.loops
+        and all(failure.question.is_edge for failure in failures)
+        and not is_constant(exam, examination)
+    )
+    return Verdict(
+        name=task.name,
+        assignment=task.assignment,
+        status=status,
+        score=exercise.points * EDGE_CREDIT if earns_credit else 0.0,
+        points=exercise.points,
+        explanation=_STARTER if untouched else finding.explanation,
+        mistake=None if untouched else finding.id or None,
+        section=Section.parse(section or exercise.section, task.assignment),
+        evidence=_evidence(exam, shown) if shown else None,
+        passed_cases=_passed_cases(exam, marks) if failures else (),
+    )
+
+
+def _explain(
+    exam: Exam, examination: Examination, marks: Marks, failures: list[Failure]
+) -> tuple[Failure | None, Finding, str]:
+    smallest = failures[0] if failures else None
+    # With its parameters mixed up, an answer can resemble a known mistake by accident.
+    if examination.traits.signature_fits and (mistake := exam.matching_mistake(marks)):
+        return smallest, Finding(mistake.id, mistake.explanation), mistake.section
+    if smallest is None:
+        return None, LOOP, ""
+    if diagnosed := diagnose(exam, examination, failures):
+        return *diagnosed, ""
+    if smallest.difference:
+        return smallest, Finding("", describe(smallest.difference, exam.has_facts)), ""
+    return smallest, Finding("", "Your code raised an error on this case."), ""
+
+
+def _evidence(exam: Exam, failure: Failure) -> Evidence:
+    question, seen = failure.question, failure.observation
+    expected, actual, fact = question.expected, seen.value, ""
+    if exam.has_facts and failure.difference and failure.difference.path:
+        fact = failure.difference.path[0]
+        expected, actual = expected[fact], actual[fact]
+    return Evidence(
+        question.label, question.inputs, expected, actual, fact, seen.raised, seen.printed
+    )
+
+
+def _passed_cases(exam: Exam, marks: Marks) -> tuple[str, ...]:
+    failed = {failure.question.label for failure in marks.failures if failure}
+    labels = dict.fromkeys(q.label for q in exam.questions if q.device != "meta")
+    return tuple(label for label in labels if label not in failed)

@@ -1,0 +1,132 @@
+"""The judge's decision on one answer, and its plain-text form."""
+
+import re
+import textwrap
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+from tensorcourse.judging.exercise import Section
+from tensorcourse.judging.expectations import AnyOrder
+from tensorcourse.judging.inputs import leaves
+from tensorcourse.judging.probing import Raised
+from tensorcourse.judging.values import Array, Value
+from tensorcourse.judging.wording import format_value
+
+Status = Literal["passed", "failed", "error", "timeout", "unattempted"]
+HEADLINES: dict[Status, str] = {
+    "passed": "passed",
+    "failed": "not yet",
+    "error": "not yet, it raised an error",
+    "timeout": "not yet, it ran out of time",
+    "unattempted": "not attempted yet",
+}
+_MAX_MESSAGE = 12_000
+# Control characters would act on a terminal, and lone surrogates cannot be written as UTF-8.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    return _UNPRINTABLE.sub("\ufffd", text)
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """One failing case. `fact` names the part of a probe's findings that is shown."""
+
+    label: str
+    inputs: dict[str, Value]
+    expected: Value
+    actual: Value
+    fact: str = ""
+    raised: Raised | None = None
+    printed: str = ""
+
+    @property
+    def samples(self) -> dict[str, list[Any]]:
+        """For a stream of indices or samples: which are missing, repeated or unexpected."""
+        wanted = self.expected.items if isinstance(self.expected, AnyOrder) else self.expected
+        if self.raised or not isinstance(wanted, list) or not isinstance(self.actual, list):
+            return {}
+        expected, actual = _count_samples(wanted), _count_samples(self.actual)
+        if expected is None or actual is None or max(expected.values(), default=1) > 1:
+            return {}
+        groups = {
+            "missing": list(expected - actual),
+            "repeated": [item for item in actual - expected if item in expected],
+            "unexpected": [item for item in actual if item not in expected],
+        }
+        return {title: items for title, items in groups.items() if items}
+
+    def lines(self) -> list[str]:
+        rows = [(name, format_value(value)) for name, value in self.inputs.items()]
+        if self.fact:
+            rows.append(("checked", self.fact))
+        if self.raised is None or not isinstance(self.expected, dict):
+            rows.append(("expected", format_value(self.expected)))
+        if self.raised is None:
+            rows.append(("yours", format_value(self.actual)))
+            rows += [(title, format_value(items)) for title, items in self.samples.items()]
+        else:
+            rows.append(("raised", format_raised(self.raised)))
+        if self.printed:
+            rows.append(("printed", "\n".join(self.printed.splitlines()[:12])))
+        width = max(len(title) for title, _ in rows) + 2
+        return [
+            f"  {title:<{width}}" + textwrap.indent(text, " " * (width + 2)).lstrip(" ")
+            for title, text in rows
+        ]
+
+
+def _count_samples(items: list[Value]) -> Counter[Any] | None:
+    samples: list[Any] = []
+    for leaf in leaves(items):
+        if isinstance(leaf, Array) and leaf.dtype == "int64" and leaf.data is not None:
+            samples += leaf.data.ravel().tolist()
+        elif type(leaf) in (int, str):
+            samples.append(leaf)
+        else:
+            return None
+    return Counter(samples)
+
+
+def format_raised(raised: Raised) -> str:
+    return "\n".join([*raised.traceback, f"{raised.kind}: {raised.message}".removesuffix(": ")])
+
+
+@dataclass(frozen=True)
+class Verdict:
+    name: str
+    assignment: str
+    status: Status
+    score: float
+    points: int
+    explanation: str
+    mistake: str | None = None
+    section: Section | None = None
+    evidence: Evidence | None = None
+    passed_cases: tuple[str, ...] = ()
+
+    @property
+    def passed(self) -> bool:
+        return self.status == "passed"
+
+    @property
+    def headline(self) -> str:
+        partly = f" ({self.score:g} of {self.points} for the ordinary cases)"
+        return f"{self.name}: {HEADLINES[self.status]}{partly * (0 < self.score < self.points)}"
+
+    @cached_property
+    def message(self) -> str:
+        """All but the headline. It holds no seed, so it is fit for class feedback."""
+        lines = [self.explanation + (f" See {self.section}." if self.section else "")]
+        if self.evidence:
+            lines += [f"Failing case: {self.evidence.label}.", *self.evidence.lines()]
+        if self.passed_cases:
+            lines.append(f"Passed: {'; '.join(self.passed_cases)}.")
+        return printable("\n".join(lines)[:_MAX_MESSAGE])
+
+    def to_json(self) -> dict[str, Any]:
+        keys = ("name", "assignment", "status", "score", "points", "mistake", "message")
+        return {key: getattr(self, key) for key in keys}
