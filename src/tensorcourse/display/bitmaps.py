@@ -130,7 +130,7 @@ def _image(levels: NDArray[np.int64], side: int, caption: str = "") -> Picture:
     source = base64.b64encode(_svg(levels).encode()).decode()
     html = (
         f"<img alt='{height} by {width} image' width={width * zoom} height={height * zoom} "
-        f"style='display:block;margin:0 auto;outline:1px solid #8886' "
+        f"style='display:block;margin:0 auto;border:1px solid #8886' "
         f"src='data:image/svg+xml;base64,{source}'>"
     )
     lines = [
