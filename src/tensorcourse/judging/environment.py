@@ -13,6 +13,8 @@ import numpy as np
 import torch
 
 MAX_PRINTED_CHARACTERS = 2_000
+# Taken now, because beginners write `np.random.seed = 0` and so replace the function.
+_SEEDERS = (random.seed, np.random.seed, torch.default_generator.manual_seed)
 
 
 @dataclass(frozen=True)
@@ -32,9 +34,8 @@ class RandomState:
 
 
 def seed_everything(seed: int) -> None:
-    random.seed(seed)
-    np.random.seed(seed % 2**32)
-    torch.default_generator.manual_seed(seed)
+    for seeder in _SEEDERS:
+        seeder(seed % 2**32)
 
 
 class Printed(io.TextIOBase):

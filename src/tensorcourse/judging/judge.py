@@ -33,10 +33,20 @@ def out_of_time(task: Task, seconds: float) -> Verdict:
     return without_cases(task, "timeout", why)
 
 
+def not_callable(task: Task) -> Verdict:
+    why = (
+        f"`{task.name}` is no longer your function or class: a line such as `{task.name} = ...` "
+        "gave the name to a value. Choose another name for that variable."
+    )
+    return without_cases(task, "error", why, "name_reused")
+
+
 def judge_answer(
     exam: Exam, answer: Any, *, untouched: bool = False, seconds: float = DEFAULT_SECONDS
 ) -> Verdict:
     """Probe and judge in this process."""
+    if not callable(answer):
+        return not_callable(exam.task)
     try:
         with time_limit(seconds):
             examination = examine(answer, exam.plan)
@@ -105,7 +115,14 @@ def _evidence(exam: Exam, failure: Failure) -> Evidence:
         fact = failure.difference.path[0]
         expected, actual = expected[fact], actual[fact]
     return Evidence(
-        question.label, question.inputs, expected, actual, fact, seen.raised, seen.printed
+        question.label,
+        question.inputs,
+        expected,
+        actual,
+        fact,
+        seen.raised,
+        seen.printed,
+        exam.exercise.tolerance,
     )
 
 

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 from tensorcourse.judging.probing import OutOfTime
 
-DEFAULT_SECONDS = 10.0
+DEFAULT_SECONDS = 5.0
 _REPEAT_SECONDS = 0.1
 
 

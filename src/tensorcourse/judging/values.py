@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-MAX_ELEMENTS = 1_000_000
+MAX_ELEMENTS = 250_000
 MAX_ITEMS = 50_000
 MAX_DEPTH = 16
 MAX_TEXT = 2_000

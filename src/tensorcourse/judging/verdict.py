@@ -3,11 +3,15 @@
 import re
 import textwrap
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
-from tensorcourse.judging.exercise import Section
+import numpy as np
+from numpy.typing import NDArray
+
+from tensorcourse.judging.comparison import differing
+from tensorcourse.judging.exercise import Section, Tolerance
 from tensorcourse.judging.expectations import AnyOrder
 from tensorcourse.judging.inputs import leaves
 from tensorcourse.judging.probing import Raised
@@ -42,6 +46,26 @@ class Evidence:
     fact: str = ""
     raised: Raised | None = None
     printed: str = ""
+    tolerance: Tolerance = field(default_factory=Tolerance)
+
+    @property
+    def shows_expected(self) -> bool:
+        """All of a probe's findings beside an exception would be noise."""
+        return self.raised is None or not isinstance(self.expected, dict)
+
+    @property
+    def printed_lines(self) -> str:
+        return "\n".join(self.printed.splitlines()[:12])
+
+    @property
+    def differing_cells(self) -> NDArray[np.bool_] | None:
+        expected, actual = self.expected, self.actual
+        if not (isinstance(expected, Array) and isinstance(actual, Array)):
+            return None
+        if expected.shape != actual.shape or expected.data is None or actual.data is None:
+            return None
+        cells = differing(expected.data, actual.data, self.tolerance)
+        return cells if cells.any() else None
 
     @property
     def samples(self) -> dict[str, list[Any]]:
@@ -63,7 +87,7 @@ class Evidence:
         rows = [(name, format_value(value)) for name, value in self.inputs.items()]
         if self.fact:
             rows.append(("checked", self.fact))
-        if self.raised is None or not isinstance(self.expected, dict):
+        if self.shows_expected:
             rows.append(("expected", format_value(self.expected)))
         if self.raised is None:
             rows.append(("yours", format_value(self.actual)))
@@ -71,7 +95,7 @@ class Evidence:
         else:
             rows.append(("raised", format_raised(self.raised)))
         if self.printed:
-            rows.append(("printed", "\n".join(self.printed.splitlines()[:12])))
+            rows.append(("printed", self.printed_lines))
         width = max(len(title) for title, _ in rows) + 2
         return [
             f"  {title:<{width}}" + textwrap.indent(text, " " * (width + 2)).lstrip(" ")

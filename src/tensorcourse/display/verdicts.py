@@ -1,0 +1,101 @@
+"""A verdict as HTML: the diagnosis, then input, expected and yours, with differing cells marked."""
+
+import html
+import re
+from typing import Any
+
+import torch
+from numpy.typing import NDArray
+
+from tensorcourse.content.roots import lesson_link
+from tensorcourse.display.grids import heading, tensor_html
+from tensorcourse.display.markup import (
+    AMBER,
+    GREEN,
+    GREY,
+    MONO,
+    div,
+    escape,
+    note,
+    prose,
+    side_by_side,
+)
+from tensorcourse.judging.values import Array, Value
+from tensorcourse.judging.verdict import Evidence, Verdict, format_raised, printable
+from tensorcourse.judging.wording import format_value
+
+_MARKS = {"passed": ("✓", GREEN), "unattempted": ("○", GREY)}
+_MAX_DRAWN_ITEMS = 4
+
+
+def code_block(text: str) -> str:
+    style = f"{MONO};font-size:13px;line-height:1.4;white-space:pre-wrap;overflow-wrap:anywhere"
+    return div(style, escape(printable(text)))
+
+
+def card(colour: str, title: str, *blocks: str) -> str:
+    style = (
+        f"border-left:4px solid {colour};background:{colour}14;padding:10px 14px;margin:4px 0;"
+        "display:flex;flex-direction:column;gap:10px;line-height:1.5"
+    )
+    return div(style, div("font-size:15px;font-weight:700", escape(title)), *blocks)
+
+
+def link(address: str, text: str) -> str:
+    style = "text-decoration:underline"
+    return f"<a href='{html.escape(address)}' style='{style}'>{escape(text)}</a>"
+
+
+def verdict_html(verdict: Verdict, footer: str = "", *, link_lesson: bool = True) -> str:
+    mark, colour = _MARKS.get(verdict.status, ("✗", AMBER))
+    blocks = [prose(printable(verdict.explanation)).html]
+    if section := verdict.section:
+        address = lesson_link(section.lesson, section.heading)
+        where = link(address, str(section)) if link_lesson else escape(str(section))
+        blocks.append(div("font-size:14px", f"See {where}."))
+    if verdict.evidence:
+        try:
+            blocks += _evidence(verdict.evidence)
+        except Exception:
+            # A drawing error must never hide the verdict.
+            blocks.append(code_block("\n".join(verdict.evidence.lines())))
+    if verdict.passed_cases:
+        blocks.append(note(f"Passed: {'; '.join(verdict.passed_cases)}.").html)
+    if footer:
+        blocks.append(div("opacity:.8", prose(footer).html))
+    return card(colour, f"{mark} {verdict.headline}", *blocks)
+
+
+def _evidence(evidence: Evidence) -> list[str]:
+    row = [_value(name, value) for name, value in evidence.inputs.items()]
+    marked = evidence.differing_cells
+    results = [_value("expected", evidence.expected)] if evidence.shows_expected else []
+    if evidence.raised is None:
+        results.append(_value("yours", evidence.actual, marked))
+    caption = f"Failing case: {evidence.label}."
+    caption += f" Checked: {evidence.fact}." if evidence.fact else ""
+    caption += " The cells that differ are boxed." if marked is not None else ""
+    blocks = [note(caption).html, side_by_side([*row, side_by_side(results)])]
+    if samples := evidence.samples:
+        blocks.append(side_by_side([_value(title, items) for title, items in samples.items()]))
+    if evidence.raised:
+        blocks.append(_text("raised", format_raised(evidence.raised)))
+    if evidence.printed:
+        blocks.append(_text("printed", evidence.printed_lines))
+    return blocks
+
+
+def _text(title: str, text: str) -> str:
+    return div("max-width:100%", heading(title, "").html, code_block(text))
+
+
+def _value(title: str, value: Value, marked: NDArray[Any] | None = None) -> str:
+    if isinstance(value, Array) and value.data is not None:
+        if value.kind != "tensor":
+            return tensor_html(value.data, title=f"{title} (NumPy)", marked=marked)
+        tensor = torch.from_numpy(value.data.copy()).to(getattr(torch, value.dtype))
+        return tensor_html(tensor, title=title, marked=marked)
+    is_few = isinstance(value, list | tuple) and 0 < len(value) <= _MAX_DRAWN_ITEMS
+    if is_few and all(isinstance(item, Array) and item.shape for item in value):
+        return side_by_side([_value(f"{title}[{i}]", item) for i, item in enumerate(value)])
+    return _text(title, re.sub(r"\n\s*\n", "\n", format_value(value)))

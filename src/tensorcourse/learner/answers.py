@@ -1,0 +1,46 @@
+"""Work out which exercise a learner means, and whether their live answer is still the stub."""
+
+import ast
+import inspect
+import textwrap
+from collections.abc import Mapping
+from typing import Any
+
+from tensorcourse.content.course import Course
+from tensorcourse.errors import CourseError
+from tensorcourse.judging.stubs import Definition, Stub
+from tensorcourse.judging.traits import functions_of
+
+
+def exercise_name(course: Course, given: object, namespace: Mapping[str, Any]) -> str:
+    """From a name, or from the function or class itself."""
+    if isinstance(given, str):
+        return course.stub(given).name
+    own_name = getattr(given, "__name__", None)
+    if isinstance(own_name, str) and own_name in course.stubs:
+        return own_name
+    for name in course.stubs:
+        if given is not None and namespace.get(name) is given:
+            return name
+    if isinstance(own_name, str):
+        return course.stub(own_name).name
+    raise CourseError(
+        f"Expected an exercise's function, class or name, but got a {type(given).__name__}. "
+        "Pass the function itself, without calling it."
+    )
+
+
+def is_untouched(stub: Stub, answer: object) -> bool:
+    functions = functions_of(answer)
+    if not functions:
+        return False
+    try:
+        nodes = [ast.parse(textwrap.dedent(inspect.getsource(f))).body[0] for f in functions]
+    except (OSError, SyntaxError):
+        # Typed at a bare prompt, so there is no source: a stub names nothing else.
+        return all(f.__code__.co_names == ("NotImplementedError",) for f in functions)
+    node = nodes[0]
+    if isinstance(answer, type):
+        node = ast.parse(f"class {stub.name}: pass").body[0]
+        vars(node)["body"] = nodes
+    return isinstance(node, Definition) and stub.is_untouched(node)

@@ -1,0 +1,66 @@
+"""The zip that a class hands out: a workspace, with the class's own graders and settings."""
+
+import io
+import json
+import zipfile
+import zlib
+from pathlib import Path, PurePosixPath
+
+from tensorcourse.content.course import Course
+from tensorcourse.content.roots import BUILT_IN
+from tensorcourse.errors import CourseError
+from tensorcourse.learner.workspace import CLASS_CONTENT, FORMAT, SETTINGS, Workspace, notebooks
+from tensorcourse.storage import write_atomically
+
+_TOP = "tensorcourse-work"
+_MAX_BYTES = 100 * 2**20
+_README = """Start the course with this zip, from your copy of tensorcourse:
+
+    python3 start.py --from THIS.zip
+
+or, if you installed it with pip:
+
+    tensorcourse start --from THIS.zip
+
+Do the same with any later zip. It adds what is new and never overwrites your work.
+Hand in the notebook of the assignment, from the exercises folder.
+"""
+
+
+def pack(course: Course, *, solutions: bool) -> bytes:
+    files = {name: path.read_bytes() for name, path in notebooks(course).items()}
+    files["README.txt"] = _README.encode()
+    files[SETTINGS] = json.dumps({"format": FORMAT, "solutions": solutions}).encode()
+    for assignment, notebook in course.notebook_paths.items():
+        root = notebook.parents[1]
+        own = [p for p in course.grader_paths(assignment) if p.is_relative_to(root / "graders")]
+        for path in [notebook, *own] if root != BUILT_IN else []:
+            files[f"{CLASS_CONTENT}/{path.relative_to(root).as_posix()}"] = path.read_bytes()
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(f"{_TOP}/{name}", content)
+    return buffer.getvalue()
+
+
+def join_class(workspace: Workspace, handout: Path) -> None:
+    """Take the class's settings and own exercises. `top_up` then adds the missing notebooks."""
+    try:
+        with zipfile.ZipFile(handout) as archive:
+            entries = {e.filename.removeprefix(f"{_TOP}/"): e for e in archive.infolist()}
+            if SETTINGS not in entries:
+                raise CourseError(f"{handout} was not made by `tensorcourse class release`.")
+            wanted = {name: entry for name, entry in entries.items() if _is_class_file(name)}
+            if sum(entry.file_size for entry in wanted.values()) > _MAX_BYTES:
+                raise CourseError(f"{handout} unpacks to more than {_MAX_BYTES // 2**20} MB.")
+            files = {name: archive.read(entry) for name, entry in wanted.items()}
+    except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError) as error:
+        raise CourseError(f"{handout} is not a readable zip: {error}.") from error
+    for name, content in files.items():
+        write_atomically(workspace.root / name, content)
+
+
+def _is_class_file(name: str) -> bool:
+    is_plain = ".." not in PurePosixPath(name).parts and "\\" not in name and ":" not in name
+    is_content = name.startswith(f"{CLASS_CONTENT}/") and name.endswith((".py", ".ipynb"))
+    return name == SETTINGS or (is_plain and is_content)

@@ -1,0 +1,97 @@
+"""The progress file. Trouble with it is reported, and never stops a check."""
+
+import contextlib
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from tensorcourse.errors import CourseError
+from tensorcourse.learner.workspace import Workspace
+from tensorcourse.storage import NewerFormatError, read_record, write_record
+
+FORMAT = 1
+_LOCK_SECONDS = 2
+
+Entry = dict[str, Any]
+
+# Progress that could not be saved lasts at least as long as the notebook's kernel.
+_unsaved: dict[Workspace | None, dict[str, Entry]] = {}
+
+
+class Ledger:
+    """Each exercise's entry may hold "solved", "checks" and "hints"."""
+
+    def __init__(self, workspace: Workspace | None) -> None:
+        self._file = workspace.progress_file if workspace else None
+        self._unsaved = _unsaved.setdefault(workspace, {})
+        self.trouble = ""
+
+    def entries(self) -> dict[str, Entry]:
+        try:
+            return (_read(self._file) if self._file else {}) | self._unsaved
+        except (CourseError, OSError) as error:
+            self.trouble = f"Your saved progress cannot be read: {error}"
+            return dict(self._unsaved)
+
+    def record_check(self, name: str, passed: bool) -> None:
+        self._update(
+            name,
+            lambda entry: {
+                "solved": passed or entry.get("solved", False),
+                "checks": entry.get("checks", 0) + 1,
+            },
+        )
+
+    def next_hint(self, name: str, most: int) -> int:
+        entry = self._update(name, lambda entry: {"hints": min(entry.get("hints", 0) + 1, most)})
+        return max(1, int(entry["hints"]))
+
+    def forget(self, name: str) -> None:
+        self._update(name, lambda _: {"solved": False, "checks": 0, "hints": 0})
+
+    def _update(self, name: str, change: Callable[[Entry], Entry]) -> Entry:
+        from filelock import FileLock
+
+        if self._file:
+            try:
+                with FileLock(self._file.with_suffix(".lock"), timeout=_LOCK_SECONDS):
+                    entries = self._read_or_set_aside(self._file) | self._unsaved
+                    entry = entries.get(name, {})
+                    entries[name] = entry | change(entry)
+                    write_record(self._file, FORMAT, {"exercises": entries})
+                self._unsaved.clear()
+                return entries[name]
+            except (CourseError, OSError, NotImplementedError) as error:
+                self.trouble = f"Your progress was not saved: {error}"
+        entry = self._unsaved.get(name, {})
+        with contextlib.suppress(CourseError, OSError):
+            entry = entry or (_read(self._file).get(name, {}) if self._file else {})
+        self._unsaved[name] = entry | change(entry)
+        return self._unsaved[name]
+
+    def _read_or_set_aside(self, path: Path) -> dict[str, Entry]:
+        try:
+            return _read(path)
+        except NewerFormatError:
+            raise
+        except CourseError:
+            kept = path.rename(path.with_name(f"progress-damaged-{time.time_ns()}.json"))
+            self.trouble = (
+                f"Your progress file was damaged. It is kept as {kept}; a new one starts."
+            )
+            return {}
+
+
+def _read(path: Path) -> dict[str, Entry]:
+    if not path.exists():
+        return {}
+    entries = read_record(path, FORMAT).get("exercises")
+    if not isinstance(entries, dict) or not all(map(_is_entry, entries.values())):
+        raise CourseError(f"{path} is damaged: its list of exercises is not as written.")
+    return entries
+
+
+def _is_entry(entry: object) -> bool:
+    keys = ("solved", "checks", "hints")
+    return isinstance(entry, dict) and all(isinstance(entry.get(key, 0), int) for key in keys)

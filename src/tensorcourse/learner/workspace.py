@@ -1,0 +1,68 @@
+"""A learner's folder: their copies of the notebooks, and what the tool keeps in .tensorcourse/."""
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from tensorcourse.content.course import Course
+from tensorcourse.content.roots import BUILT_IN
+from tensorcourse.errors import CourseError
+from tensorcourse.storage import read_record, write_atomically, write_record
+
+FORMAT = 1
+DEFAULT_NAME = "work"
+STATE = ".tensorcourse"
+SETTINGS = f"{STATE}/workspace.json"
+CLASS_CONTENT = f"{STATE}/class"
+
+
+@dataclass(frozen=True)
+class Workspace:
+    root: Path
+
+    @classmethod
+    def around(cls, place: Path) -> "Workspace | None":
+        """The workspace that holds `place`."""
+        place = place.resolve()
+        return next((cls(p) for p in (place, *place.parents) if (p / SETTINGS).is_file()), None)
+
+    @property
+    def progress_file(self) -> Path:
+        return self.root / STATE / "progress.json"
+
+    @property
+    def allows_solutions(self) -> bool:
+        return read_record(self.root / SETTINGS, FORMAT).get("solutions") is not False
+
+    def notebook(self, assignment: str) -> Path:
+        return self.root / "exercises" / f"{assignment}.ipynb"
+
+    def top_up(self) -> list[Path]:
+        """Add every notebook that is missing. No existing file is touched."""
+        if self.root.exists() and not self.root.is_dir():
+            raise CourseError(f"{self.root} is a file, so it cannot be a workspace.")
+        if (self.root / "graders").is_dir() and (self.root / "solutions").is_dir():
+            raise CourseError(
+                f"{self.root} holds the course's sources. Work in a folder of its own, such as "
+                f"{DEFAULT_NAME}."
+            )
+        if not (self.root / SETTINGS).exists():
+            write_record(self.root / SETTINGS, FORMAT, {"solutions": True})
+        added = []
+        for name, original in notebooks(Course(self.root / CLASS_CONTENT)).items():
+            target = self.root / name
+            if not target.exists() and not target.is_symlink():
+                write_atomically(target, original.read_bytes())
+                added.append(target)
+        return added
+
+
+def notebooks(course: Course) -> dict[str, Path]:
+    """What a workspace holds: each notebook's place in it, and the file to copy there."""
+    lessons = {f"course/{path.name}": path for path in sorted(BUILT_IN.glob("course/*.ipynb"))}
+    return lessons | {f"exercises/{path.name}": path for path in course.notebook_paths.values()}
+
+
+@cache
+def course_of(workspace: Workspace | None) -> Course:
+    return Course(workspace.root / CLASS_CONTENT if workspace else None)
