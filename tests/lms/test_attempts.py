@@ -133,13 +133,17 @@ def test_a_rerun_finishes_a_collect_stopped_at_any_step(folder, tmp_path, monkey
             with monkeypatch.context() as patch:
                 for owner, name in [(Path, "replace"), (Path, "rename"), (shutil, "move")]:
                     patch.setattr(owner, name, stopping(getattr(owner, name), steps, limit))
+                # As after `kill -9`, no temporary file is tidied away.
+                patch.setattr(Path, "unlink", lambda *_, **__: None)
                 collect(stopped, ASSIGNMENT, download)
             break
         except KeyboardInterrupt:
             for student, files in submitted(stopped).items():
                 assert files in (submitted(folder)[student], submitted(whole)[student])
             collect(stopped, ASSIGNMENT, download)
-            assert read_files(stopped) == read_files(whole)
+            for name in ("submitted", "attempts"):
+                assert read_files(stopped / name) == read_files(whole / name)
+            assert Roster.load(stopped) == Roster.load(whole)
     assert limit > 10
 
 

@@ -68,6 +68,11 @@ def test_decimal_commas_are_followed(delimiter, fill):
     assert fill(save("", ""), GRADES).content == save("17.5", "0").encode()
 
 
+@pytest.mark.parametrize("points", ["20", "20.00000", "2.00E+01", "２０", '"20,0"'])
+def test_points_are_read_however_they_are_spelled(points, fill):
+    assert fill(BLANK.replace("20.00", points), GRADES).columns[0].points == 20
+
+
 def test_a_short_row_is_extended(fill):
     header = "Student,ID,Section,a (1),b (2)\n"
     filled = fill(header + "Jose Nunez,7,A\n", GRADES, column="b", points=5)
@@ -107,7 +112,8 @@ def test_grades_that_moodle_would_drop(fill):
         (BLANK.replace('"Roe, Sam"', "Roe, Sam"), "line 5: the row has 8 cells"),
         (BLANK.replace("4821", "1.2346E+14"), "Excel has rounded"),
         (BLANK.replace("20.00", ""), "--points"),
-        (BLANK.replace("20.00", "1.000"), "--points"),
+        (BLANK.replace("20.00", "1.000"), "'1.000'.*--points"),
+        (MOODLE_SHEET.replace("20.00", "10", 1), "'10 or 20.00'.*--points"),
         (BLACKBOARD_SHEET.replace("20 Score] |6", "20 Percentage] |6"), "--points"),
         (BLANK.replace("ps1 (12345)", "Final Score"), "no assignment column"),
         (MOODLE_SHEET.replace("Maximum Grade", "Scale"), "scale"),

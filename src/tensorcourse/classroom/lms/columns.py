@@ -117,7 +117,7 @@ def _moodle_assignment(worksheet: Worksheet, roster: Roster, wanted: list[str]) 
     if not fitting:
         owner = ", ".join(sorted(owners)) or "another assignment"
         raise CourseError(
-            f"By its participant ids, this worksheet is for {owner}, not for "
+            f"By its ids and names, this worksheet is for {owner}, not for "
             f"{', '.join(wanted)}. Grade that assignment, or give the right worksheet."
         )
     if len(fitting) > 1:

@@ -84,9 +84,11 @@ class Shelf:
         target = self.attempts / attempt.folder
         if target.exists():
             return
-        if receipt is not None:
-            write_atomically(self.attempts / f"{attempt.folder}.receipt.txt", receipt)
         incoming = self._cleared(".incoming")
+        if receipt is not None:
+            # Written in there first, where a rerun clears whatever a killed one left.
+            write_atomically(incoming / "receipt", receipt)
+            (incoming / "receipt").replace(self.attempts / f"{attempt.folder}.receipt.txt")
         for path, entry in files.items():
             write_atomically(incoming / path, entry.read())
         incoming.rename(target)

@@ -91,9 +91,10 @@ class _Filler:
     def fill(self, column: Column, points: float | None, grades: list[Grade]) -> FilledColumn:
         points = points or column.points
         if not points:
+            stated = repr(column.stated_points) if column.stated_points else "nothing"
             raise CourseError(
-                f'The sheet does not say clearly how many points "{column.header}" is worth. '
-                "Pass --points."
+                f'The sheet gives {stated} as the points of "{column.header}", which is not '
+                "clearly a number above 0. Pass --points."
             )
         assignment = grades[0].assignment
         scores = {grade.student: _scaled(grade, points) for grade in grades}

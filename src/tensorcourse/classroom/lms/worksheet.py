@@ -1,6 +1,7 @@
 """Find the students and the grade columns in a sheet from Canvas, Moodle or Blackboard."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -35,7 +36,11 @@ class Column:
     header: str
     title: str
     id: str
-    points: float | None
+    stated_points: str
+
+    @property
+    def points(self) -> float | None:
+        return parse_number(self.stated_points)
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +71,9 @@ class Worksheet:
 
 def parse_number(text: str) -> float | None:
     """A number with either decimal mark. None for 1,000 and 1.000, which can be read both ways."""
+    text = unicodedata.normalize("NFKC", text)
+    if re.fullmatch(r"\d([.,]\d+)?[Ee][+-]?\d\d?", text):
+        return float(text.replace(",", "."))
     if re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", text):
         return None
     found = re.fullmatch(r"(\d{1,3}(?:[\s.,']\d{3})+?|\d{1,9})(?:[.,](\d+))?", text)
@@ -92,13 +100,14 @@ def read_worksheet(sheet: Path) -> Worksheet:
                 "Download the sheet again and give it unchanged."
             )
     if lms == "Moodle":
-        columns, numbers = _moodle_column(sheet, header, keys, people)
+        columns = [_moodle_column(sheet, header, keys, people)]
     elif lms == "Canvas":
-        columns, numbers = _canvas_columns(header, keys, points_row)
+        columns = _canvas_columns(header, keys, points_row)
     else:
-        columns, numbers = _blackboard_columns(header)
+        columns = _blackboard_columns(header)
     if not columns:
         raise CourseError(f"{sheet} has no assignment column. Add one in {lms} and export again.")
+    numbers = [column.stated_points for column in columns]
     numbers += [person.row.value(column.index) for column in columns for person in people]
     marks = [found[1] for text in numbers if (found := re.search(r"\d([.,])\d\d?$", text))]
     return Worksheet(lms, source, delimiter, columns, people, max(".,", key=marks.count))
@@ -160,11 +169,8 @@ def _person(lms: str, row: Row, keys: list[str]) -> Person | None:
     )
 
 
-def _canvas_columns(
-    header: Row, keys: list[str], points_row: Row | None
-) -> tuple[list[Column], list[str]]:
-    """The assignment columns, and the numbers that were read for them."""
-    columns, numbers = [], []
+def _canvas_columns(header: Row, keys: list[str], points_row: Row | None) -> list[Column]:
+    columns = []
     for index, (text, _, _) in enumerate(header.cells):
         stated = points_row.value(index) if points_row else ""
         if not text or keys[index] in (*_HANDLES, *_NAMES, "section", "rootaccount", "notes"):
@@ -173,26 +179,23 @@ def _canvas_columns(
             continue
         found = re.fullmatch(r"(.*?)\s*\((\d+)\)", text, re.DOTALL)
         title, id_ = found.groups() if found else (text, "")
-        columns.append(Column(index, printable(text), title, id_, parse_number(stated)))
-        numbers.append(stated)
-    return columns, numbers
+        columns.append(Column(index, printable(text), title, id_, stated))
+    return columns
 
 
-def _moodle_column(
-    sheet: Path, header: Row, keys: list[str], people: list[Person]
-) -> tuple[list[Column], list[str]]:
+def _moodle_column(sheet: Path, header: Row, keys: list[str], people: list[Person]) -> Column:
     if "scale" in keys:
         raise CourseError(f"{sheet} is graded on a scale. Set the grade type to Point in Moodle.")
     maximum = keys.index("maximumgrade") if "maximumgrade" in keys else None
-    numbers = [text for person in people if (text := person.row.value(maximum))]
-    stated = {parse_number(text) for text in numbers}
+    texts = filter(None, (person.row.value(maximum) for person in people))
+    stated = " or ".join({parse_number(text): text for text in texts}.values())
     index = keys.index("grade")
     title = printable(header.value(index))
-    return [Column(index, title, title, "", stated.pop() if len(stated) == 1 else None)], numbers
+    return Column(index, title, title, "", stated)
 
 
-def _blackboard_columns(header: Row) -> tuple[list[Column], list[str]]:
-    columns, numbers = [], []
+def _blackboard_columns(header: Row) -> list[Column]:
+    columns = []
     for index, (text, _, _) in enumerate(header.cells):
         found = _BLACKBOARD_COLUMN.fullmatch(text)
         if not found or _key(found["title"]) in ("total", "weightedtotal", "overallgrade"):
@@ -200,7 +203,5 @@ def _blackboard_columns(header: Row) -> tuple[list[Column], list[str]]:
         # A column shown as a percentage or a letter does not take points, so it has none here.
         stated = re.sub(r"\s*score$", "", (found["points"] or "").strip().lower())
         if not stated.startswith("up to"):  # Calculated by Blackboard.
-            points = parse_number(stated)
-            columns.append(Column(index, printable(text), found["title"], found["id"], points))
-            numbers.append(stated)
-    return columns, numbers
+            columns.append(Column(index, printable(text), found["title"], found["id"], stated))
+    return columns
