@@ -1,167 +1,1799 @@
 # %% [markdown]
 # # Lesson 6: Dataset, Sampler and DataLoader
+#
+# [Course index](index.ipynb) · [Previous: Indexing, masks and argmax](05_masks.ipynb) ·
+# [Exercises](../exercises/06_data_loading.ipynb)
 
 # %% [markdown]
 # ## Why this matters
+#
+# So far all the digits have sat in one tensor. Real data is seldom so kind. It lives in a million
+# files, or arrives over a network, or is a heap of sentences of different lengths. A model still
+# wants the same thing every time: a small, tidy batch of tensors, and then the next one.
+#
+# PyTorch has three tools for getting from the one to the other. Code that uses them wrongly often
+# runs without complaint, and trains on every sample twice, or on nothing at all. By the end you
+# will be able to turn files or a stream into batches, choose their order, share the work between
+# processes, and check that each sample arrives exactly once.
+#
+# This is a double lesson of about two hours, with a break after Part 3.
+#
+# | Part | The question it answers | Minutes |
+# |---|---|---|
+# | [1 Datasets](#Part-1-Datasets) | How do I get one sample? | 20 |
+# | [2 Batches](#Part-2-Batches) | How do samples become a batch? | 20 |
+# | [3 Samplers](#Part-3-Samplers) | Which samples, and in what order? | 25 |
+# | [4 Streams and workers](#Part-4-Streams-and-workers) | What if loading is slow? | 20 |
+# | [5 Pipelines](#Part-5-Pipelines) | How do I build a stream in steps? | 25 |
+# | [Common mistakes](#Common-mistakes), [cheat sheet](#Cheat-sheet) | What went wrong? | 10 |
+
+# %%
+import csv
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch.utils.data import DataLoader, Dataset
+
+from tensorcourse import explore, pictures, show
+from tensorcourse.data import load_digits
+from tensorcourse.lessons import fails, predict
+
+images, labels = load_digits()
 
 # %% [markdown]
 # ## Part 1 Datasets
 
 # %% [markdown]
 # ### Three jobs
+#
+# A **sample** is one example, such as an image with its label. Loading samples is split into three
+# jobs, so that you can change one without touching the others.
+#
+# ```text
+#    Sampler                Dataset                  DataLoader
+#  which ones?            fetch each one           put them together
+#
+#   7, 2, 5   ---->   (images[7], labels[7])  ---->  images: (3, 8, 8)
+#                     (images[2], labels[2])         labels: (3,)
+#                     (images[5], labels[5])
+#   indices                 samples                    one batch
+# ```
+#
+# The Sampler knows nothing about images, and the Dataset knows nothing about order. The DataLoader
+# runs them both. Here they are at work on ten digits. Do not study the code yet; read each row of
+# the picture from left to right.
+
+# %%
+from torch.utils.data import TensorDataset
+
+torch.manual_seed(0)
+ten_digits = TensorDataset(images[40:50], labels[40:50])
+pictures.loading(DataLoader(ten_digits, batch_size=4, shuffle=True))
+
+# %% [markdown]
+# Every index turns up once. One such pass over all the data is an **epoch**, and training takes
+# many of them.
 
 # %% [markdown]
 # ### A dataset of your own
+#
+# A dataset is a class with two special methods. Python calls `__len__` when you write
+# `len(dataset)`, and `__getitem__` when you write `dataset[3]`. This kind is called **map style**,
+# because it maps an index to a sample.
+#
+# Our first one holds letters, so that you can never mistake a sample for an index.
+
+
+# %%
+class Letters(Dataset[str]):
+    def __init__(self, text: str) -> None:
+        self.text = text
+
+    def __len__(self) -> int:
+        return len(self.text)
+
+    def __getitem__(self, index: int) -> str:
+        return self.text[index]
+
+
+letters = Letters("abcdefghij")
+len(letters), letters[0], letters[3]
+
+# %% [markdown]
+# That is the whole contract: say how many samples there are, and return **one** of them on request.
+# An index past the end should raise `IndexError`, which the string does for us here. A Python list
+# keeps the same contract, so a list will do as a small dataset.
+#
+# The `[str]` in `Dataset[str]` is only a type hint: it tells a reader what a sample is. You may
+# leave it out, and `Any` means "anything".
 
 # %% [markdown]
 # ### Reading files lazily
+#
+# Nothing in that contract says that the samples are in memory. A map-style dataset needs only
+# **random access**: a way to get sample 5,000 without going through the 4,999 before it. A folder
+# of files gives you that.
+#
+# Image data often comes as one file for each image, plus an *annotations* table with each file's
+# name and label. Let us lay out some digits like that. The table is a CSV file: plain text, a row
+# on each line, commas between the values. Pillow, imported as `PIL`, reads and writes the images.
+
+# %%
+from PIL import Image
+
+
+def write_digit_files(folder: Path, count: int) -> None:
+    rows = ["file,label"]
+    for i in range(count):
+        name = f"scan_{i:03}.png"
+        Image.fromarray(images[100 + i].numpy()).save(folder / name)
+        rows.append(f"{name},{labels[100 + i].item()}")
+    (folder / "annotations.csv").write_text("\n".join(rows) + "\n")
+
+
+with tempfile.TemporaryDirectory() as temporary:
+    folder = Path(temporary)
+    write_digit_files(folder, 3)
+    print(sorted(path.name for path in folder.iterdir()))
+    print((folder / "annotations.csv").read_text())
+
+# %% [markdown]
+# A `Path` names a file or folder, and `/` joins a name on to it. The temporary folder is deleted
+# when its `with` block ends, so the lesson leaves nothing on your disk.
+#
+# Now the dataset. Look at how the work is divided. `__init__` runs once and reads only the small
+# table. `__getitem__` opens one image, at the moment when someone asks for it. Putting work off
+# until it is needed is called being **lazy**. The two `transform` arguments are the subject of the
+# next section.
+
+# %%
+Transform = Callable[[Any], Any]  # a function of one argument
+
+
+class DigitFiles(Dataset[Any]):
+    def __init__(
+        self,
+        folder: Path,
+        transform: Transform | None = None,
+        target_transform: Transform | None = None,
+    ) -> None:
+        self.folder = folder
+        self.transform = transform
+        self.target_transform = target_transform
+        with (folder / "annotations.csv").open(newline="") as file:
+            self.rows = list(csv.DictReader(file))  # a dict for each row, keyed by the header
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, index: int) -> tuple[Any, Any]:
+        row = self.rows[index]
+        with Image.open(self.folder / row["file"]) as picture:
+            image = torch.from_numpy(np.array(picture))
+        label = int(row["label"])  # everything in a CSV file is text
+        if self.transform is not None:
+            image = self.transform(image)
+        if self.target_transform is not None:
+            label = self.target_transform(label)
+        return image, label
+
+
+with tempfile.TemporaryDirectory() as temporary:
+    write_digit_files(Path(temporary), 12)
+    digit_files = DigitFiles(Path(temporary))
+    image, label = digit_files[0]
+
+print(digit_files.rows[0])
+pictures.images(image, [label])
+
+# %% [markdown]
+# The block has ended, so the folder and all its files are gone. The dataset object is still here.
+# What can it still do?
+
+# %%
+predict("len(digit_files)", raises=...)
+predict("digit_files[0]", raises=..., match="No such file or directory")
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# The length comes from the table, which `__init__` read into memory. An image is read from disk on
+# every access, even one that was read before. This is how a dataset can be far larger than your
+# memory. It is also why a missing file may go unnoticed until the middle of an epoch.
+#
+# </details>
 
 # %% [markdown]
 # ### Transforms
+#
+# The files hold uint8 pixels, and a network wants float32. We could write that conversion into the
+# class, but the next project would want another. So the dataset takes a function, `transform`, and
+# applies it to each image on its way out. `target_transform` does the same for the label, which is
+# also called the *target*.
+#
+# Pass the function itself, without brackets. A `lambda` is a short way to write one:
+# `lambda n: n % 2` takes `n` and returns `n % 2`.
+
+
+# %%
+def scale(image: torch.Tensor) -> torch.Tensor:
+    return image.float() / 16
+
+
+with tempfile.TemporaryDirectory() as temporary:
+    write_digit_files(Path(temporary), 12)
+    odd_or_even = DigitFiles(Path(temporary), transform=scale, target_transform=lambda n: n % 2)
+    image, target = odd_or_even[0]
+
+print(image.dtype, "brightest:", image.max().item(), "target:", target)
+
+# %% [markdown]
+# Why not transform everything once, in `__init__`? Because a transform may be random. Nudging an
+# image differently each time it is read, called **augmentation**, shows the model more variety than
+# you have files. Here is one file read six times, through a transform that calls two others in
+# turn.
+
+
+# %%
+def nudge(image: torch.Tensor) -> torch.Tensor:
+    step = int(torch.randint(-1, 2, ()))  # -1, 0 or 1
+    return image.roll(step, dims=1)  # slides the columns sideways
+
+
+torch.manual_seed(0)
+with tempfile.TemporaryDirectory() as temporary:
+    write_digit_files(Path(temporary), 1)
+    nudged = DigitFiles(Path(temporary), transform=lambda image: nudge(scale(image)))
+    six_reads = torch.stack([nudged[0][0] for _ in range(6)])
+
+pictures.images(six_reads)
+
+# %% [markdown]
+# The same index gave different images. So a transform runs **on each access**, on **one sample**,
+# and returns a new tensor without changing the one it was given.
 
 # %% [markdown]
 # ### Wrapping and splitting datasets
+#
+# Three ready-made helpers save you a class. `TensorDataset` takes tensors with the same first size,
+# and its sample `i` is a tuple of row `i` from each. `Subset` shows chosen indices of another
+# dataset, numbered afresh from 0.
+
+# %%
+from torch.utils.data import Subset, random_split
+
+digits = TensorDataset(images.float() / 16, labels)
+image, label = digits[7]
+print(len(digits), image.shape, label)
+
+vowels = Subset(letters, [0, 4, 8])
+print(len(vowels), vowels[0], vowels[1], vowels[2])
+
+# %% [markdown]
+# To test a model fairly you keep some samples away from it. `random_split` deals a dataset into
+# Subsets that do not overlap, by counts or by fractions.
+#
+# The split must be the same tomorrow, or today's test samples will leak into tomorrow's training.
+# So give it a `torch.Generator`: a private source of random numbers with its own seed. Unlike the
+# global one that `torch.manual_seed` sets, no other code draws from it.
+
+
+# %%
+def seeded(seed: int) -> torch.Generator:
+    return torch.Generator().manual_seed(seed)
+
+
+train, test = random_split(digits, [0.8, 0.2], generator=seeded(0))
+print(len(train), len(test))
+print("the first test samples are digits", test.indices[:5])
+
+# %%
+predict("len(test.dataset)", value=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# A Subset copies nothing. It holds a list of indices and the *whole* original, as `.dataset`. Both
+# halves share that one object, so setting a transform on `train.dataset` would change the test
+# samples too.
+#
+# </details>
 
 # %% [markdown]
 # ## Part 2 Batches
 
 # %% [markdown]
 # ### Batch size and drop_last
+#
+# A `DataLoader` wraps a dataset, and you read it with a `for` loop. Each turn gives one batch, and
+# each new loop is a new epoch.
+
+# %%
+loader = DataLoader(digits, batch_size=500)
+for batch_images, batch_labels in loader:
+    print(batch_images.shape, batch_labels.shape)
+
+# %% [markdown]
+# The loader added the batch axis at the front. 1,797 is not a multiple of 500, so **the last batch
+# is short**. Always read a batch's size from the batch. If you need equal sizes, `drop_last=True`
+# throws the short one away.
+
+# %%
+predict("len(DataLoader(letters, batch_size=4))", value=...)
+predict("len(DataLoader(letters, batch_size=16, drop_last=True))", value=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# The length of a loader counts batches, not samples. Ten letters make batches of 4, 4 and 2. With a
+# batch size of 16 the only batch is a short one, so `drop_last` leaves nothing, and a loop over
+# that loader silently does nothing.
+#
+# </details>
+
+# %% [markdown]
+# How large should a batch be? Models are trained by *stochastic gradient descent*, or SGD: look at
+# a batch, work out on average how the model should change, take a small step that way, and repeat.
+# Each batch stands in for the whole dataset. We can see how good a stand-in it is with a simpler
+# average, the brightness.
+
+# %%
+for size in [1, 16, 256]:
+    loader = DataLoader(digits, size, shuffle=True, drop_last=True, generator=seeded(0))
+    means = torch.stack([batch_images.mean() for batch_images, _ in loader])
+    print(
+        f"size {size:3}: {len(loader):4} steps, means from {means.min():.2f} to {means.max():.2f}"
+    )
+print(f"all the digits: {digits.tensors[0].mean():.2f}")
+
+# %% [markdown]
+# Small batches give many steps in an epoch, each based on a rough estimate. Large batches give
+# steadier estimates and keep the hardware busy, but they take fewer steps and need more memory.
+# Sizes from 32 to 256 are a common place to start.
 
 # %% [markdown]
 # ### Shuffling
+#
+# A batch is a fair stand-in only if it is well mixed. Data is often stored in order, one class
+# after another. See what the first batch would teach a model then.
+
+# %%
+by_label = Subset(digits, labels.argsort(stable=True).tolist())  # all the 0s, then the 1s, ...
+
+in_order, their_labels = next(iter(DataLoader(by_label, batch_size=10)))  # the first batch
+pictures.images(in_order, their_labels)
+
+shuffled, their_labels = next(iter(DataLoader(by_label, 10, shuffle=True, generator=seeded(0))))
+pictures.images(shuffled, their_labels)
+
+# %% [markdown]
+# Unshuffled, the model would learn that everything is a 0, then that everything is a 1.
+# `shuffle=True` mixes the indices, and mixes them anew for every epoch. Images stay with their
+# labels, since one index fetches both.
+
+# %%
+letter_loader = DataLoader(letters, batch_size=5, shuffle=True, generator=seeded(0))
+print("epoch 0:", list(letter_loader))
+print("epoch 1:", list(letter_loader))
+
+# %% [markdown]
+# The two epochs differ, yet running the cell again gives the same two, thanks to the generator. The
+# usual settings are these: for training, shuffle; for testing, do not shuffle, and never drop the
+# last batch, since every sample must count.
 
 # %% [markdown]
 # ### Default collation
+#
+# Turning a list of samples into one batch is called **collating**. The loader does it with
+# `default_collate`, which you can call yourself. It keeps the structure of a sample, and stacks
+# whatever it finds in each place.
+
+# %%
+from torch.utils.data import default_collate
+
+pairs = [(torch.tensor([1.0, 2.0]), 7), (torch.tensor([3.0, 4.0]), 8)]
+print(default_collate(pairs))
+
+records = [
+    {"pixels": np.array([1, 2], dtype=np.uint8), "weight": 0.5, "file": "a.png"},
+    {"pixels": np.array([3, 4], dtype=np.uint8), "weight": 2.0, "file": "b.png"},
+]
+for key, value in default_collate(records).items():
+    print(f"{key}: {value}")
+
+# %% [markdown]
+# A list of pairs became a pair of tensors, held in a list. A list of dicts became one dict. NumPy
+# arrays and Python numbers became tensors, and strings stayed strings. Two cases catch almost
+# everybody.
+
+# %%
+predict("default_collate([0.5, 2.0])", dtype=...)
+predict("default_collate([[1, 2, 3], [4, 5, 6]])[0]", value=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# A Python float has 64 bits, and collation keeps them all, although `torch.tensor([0.5, 2.0])`
+# would be float32.
+#
+# A Python list counts as structure, like a tuple: three separate fields. So you get three tensors,
+# and the first holds the first field of each sample. If a list of numbers is meant as one vector,
+# make it a tensor in `__getitem__`.
+#
+# </details>
 
 # %% [markdown]
 # ### Padding with collate_fn
+#
+# Stacking needs equal shapes. Images can be resized until they match, but text cannot: a sentence
+# is turned into one integer for each word, and you cannot stretch three words into five. Instead,
+# short sentences are **padded** with a filler up to the longest in their batch.
+#
+# For that you give the loader your own `collate_fn`. It receives a list of samples, and whatever it
+# returns is the batch. This one also returns a mask, so that later code can tell words from filler.
+
+# %%
+from torch.nn.utils.rnn import pad_sequence
+
+sentences: Any = [torch.tensor(words) for words in [[4, 0, 7], [9], [3, 8, 0, 5, 2], [6, 1]]]
+
+
+def pad_with_mask(samples: list[torch.Tensor]) -> dict[str, torch.Tensor]:
+    words = pad_sequence(samples, batch_first=True, padding_value=0)
+    lengths = torch.tensor([len(sample) for sample in samples])
+    real = torch.arange(words.shape[1]) < lengths.unsqueeze(1)  # (T,) against (B, 1)
+    return {"words": words, "real": real}
+
+
+batch = next(iter(DataLoader(sentences, batch_size=4, collate_fn=pad_with_mask)))
+show(words=batch["words"], real=batch["real"])
+
+# %% [markdown]
+# `pad_sequence` makes a table of filler, of the samples' dtype, and copies each sample into the
+# start of its row. Without `batch_first=True` the batch axis would come second.
+#
+# Look at the zeros in `words`. Two of them are real words. That is why the lengths are measured on
+# the samples, **before** padding; counting the non-zeros afterwards would get those rows wrong.
+#
+# When each sample is a tuple, take the list apart first. `zip(*samples)` does it in one step: the
+# `*` hands each sample to `zip` as a separate argument.
+
+# %%
+names, ages = zip(*[("Ada", 36), ("Alan", 41), ("Grace", 85)])  # noqa: B905
+names, ages
 
 # %% [markdown]
 # ### Turning batching off
+#
+# Sometimes a dataset's items are batches already. `batch_size=None` tells the loader to pass each
+# item through as it is. That is not the default.
+
+# %%
+predict("next(iter(DataLoader(digits)))[0]", shape=...)
+predict("next(iter(DataLoader(digits, batch_size=None)))[0]", shape=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# The default is `batch_size=1`, which still batches, so there is a batch axis of size 1. With
+# `None` no axis is added.
+#
+# </details>
+
+# %% [markdown]
+# With batching off, a `collate_fn` is given **one sample**, not a list. It no longer makes a batch;
+# it only converts.
+
+
+# %%
+def received(given: Any) -> str:
+    return f"collate_fn got {given!r}"
+
+
+print(next(iter(DataLoader(letters, batch_size=2, collate_fn=received))))
+print(next(iter(DataLoader(letters, batch_size=None, collate_fn=received))))
 
 # %% [markdown]
 # ### Means over a loader
+#
+# You will often want one number for a whole epoch: the accuracy, the loss, the brightness. You see
+# only a batch at a time, so keep two running figures, a **total** and a **count**, and divide once
+# at the end. What share of the test digits are sevens?
+
+# %%
+sevens, seen = 0, 0
+for _, batch_labels in DataLoader(test, batch_size=100):
+    sevens += (batch_labels == 7).sum().item()
+    seen += len(batch_labels)
+
+print(f"{sevens} of {seen}: {sevens / seen:.3f}")
+
+# %% [markdown]
+# Count the samples that really arrive. Every shortcut is wrong for some loader: `len(loader)`
+# counts batches, `len(loader) * batch_size` forgets that the last one is short, and
+# `len(loader.dataset)` includes samples that were dropped or never chosen. Averaging the batches'
+# own means [is wrong too](#Averaging-the-batch-means).
+#
+# The total may just as well be a tensor. Sum each batch over its batch axis alone, and you keep a
+# total for every feature.
 
 # %% [markdown]
 # ## Part 3 Samplers
+#
+# Samplers, and everything after them, rest on a piece of Python that you have used in every `for`
+# loop, perhaps without seeing it. We start there.
 
 # %% [markdown]
 # ### Iterables and iterators
+#
+# An **iterable** is anything that a `for` loop can go through: a list, a string, a loader. Think of
+# it as a book. `iter(book)` gives an **iterator**, a bookmark that remembers one place in it.
+# `next(bookmark)` returns the item at that place and moves on.
+
+# %%
+book = ["a", "b"]
+bookmark = iter(book)
+print(next(bookmark))
+print(next(bookmark))
+with fails(StopIteration):
+    next(bookmark)
+
+# %% [markdown]
+# A `for` loop calls `iter` once, then `next` until `StopIteration` says that nothing is left. Now
+# you can read `next(iter(loader))`: start a pass, and take its first batch.
+#
+# A book can be read many times, since each loop gets a new bookmark. A bookmark only moves
+# forwards.
+
+# %%
+numbers = iter([1, 2, 3])
+predict("[sum(numbers), sum(numbers)]", value=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# Both sums are given the same iterator. The first uses it up. The second finds it empty, and there
+# is no error to tell you so. Remember this one: it is how a second epoch comes to have no batches.
+#
+# </details>
 
 # %% [markdown]
 # ### Generators and yield
+#
+# The easy way to make an iterator is a function with `yield` in it. Calling such a function runs
+# none of its code. It returns a **generator**, an iterator that runs the code a little at a time:
+# each `next` goes as far as the next `yield`, hands over that value, and pauses there. (It has
+# nothing to do with `torch.Generator`, which makes random numbers.)
+
+
+# %%
+def countdown(start: int) -> Iterator[int]:
+    for number in range(start, 0, -1):
+        print(f"  (working on {number})")
+        yield number
+
+
+launch = countdown(3)
+print("nothing has run yet")
+print(next(launch))
+print(next(launch))
+
+# %% [markdown]
+# We never asked for the 1, so it was never worked on. Generators are lazy, and so they may even be
+# endless. `list()` of an endless one would never return; `islice(items, n)` takes at most `n` items
+# and stops.
+
+# %%
+from itertools import islice
+
+
+def powers_of_two() -> Iterator[int]:
+    power = 1
+    while True:
+        yield power
+        power *= 2
+
+
+powers = powers_of_two()
+print(list(islice(powers, 4)))
+print(list(islice(powers, 4)))
+
+# %% [markdown]
+# The second slice carried on where the first stopped, because a generator is a bookmark. Two short
+# forms are worth knowing. `yield from items` yields each of `items` in turn. And
+# `(n * n for n in items)`, with round brackets, is a generator too, good for one pass only.
 
 # %% [markdown]
 # ### A sampler of your own
+#
+# A sampler is an iterable of indices. You make a class iterable by giving it an `__iter__` method,
+# which `iter()` calls. Write that method with `yield`, and every call makes a fresh generator. The
+# object is then a book, and can be read in every epoch.
+
+# %%
+from torch.utils.data import Sampler
+
+
+class Backwards(Sampler[int]):
+    def __init__(self, n: int) -> None:
+        self.n = n
+
+    def __iter__(self) -> Iterator[int]:
+        yield from range(self.n - 1, -1, -1)
+
+    def __len__(self) -> int:
+        return self.n
+
+
+pictures.loading(DataLoader(letters, batch_size=4, sampler=Backwards(len(letters))))
+
+# %% [markdown]
+# The sampler never sees a letter. It yields plain Python ints, one at a time, and the loader groups
+# them.
+#
+# `__len__` is optional: looping works without it, and only `len(loader)` needs it. If you write it,
+# it must be the number of indices that one pass yields, which need not be the size of the dataset.
 
 # %% [markdown]
 # ### The samplers that come with torch
+#
+# You have used two already. `shuffle=False` makes a `SequentialSampler` and `shuffle=True` a
+# `RandomSampler`, which is why you give a loader `shuffle=True` or a sampler, never both. Since
+# samplers are iterables, `list` shows what they do.
+
+# %%
+from torch.utils.data import RandomSampler, SequentialSampler, SubsetRandomSampler
+
+print("in order:        ", list(SequentialSampler(letters)))
+print("shuffled:        ", list(RandomSampler(letters, generator=seeded(0))))
+print("only these:      ", list(SubsetRandomSampler([1, 5, 7, 9], generator=seeded(0))))
+
+with_replacement = RandomSampler(letters, replacement=True, generator=seeded(0))
+pictures.loading(DataLoader(letters, batch_size=5, sampler=with_replacement))
+
+# %% [markdown]
+# Shuffling is like dealing a pack of cards: each index comes exactly once. With `replacement=True`
+# each card goes back before the next draw, so some indices repeat and others never come.
+# `num_samples=` sets how many draws make an epoch.
 
 # %% [markdown]
 # ### A new order every epoch
+#
+# A good shuffle has two properties that seem to pull apart. Each epoch should have a new order, and
+# you should be able to get any epoch's order back, to chase a bug or resume a run. The answer is to
+# compute the order from a seed **and** the epoch's number.
+#
+# `torch.randperm(n)` gives the numbers below `n` in a random order. This sampler uses it to pick a
+# few samples for a quick check.
+
+
+# %%
+class SpotCheck(Sampler[int]):
+    def __init__(self, n: int, count: int, seed: int) -> None:
+        self.n, self.count, self.seed = n, count, seed
+        self.epoch = 0
+
+    def set_epoch(self, epoch: int) -> None:
+        self.epoch = epoch
+
+    def __iter__(self) -> Iterator[int]:
+        generator = torch.Generator().manual_seed(self.seed + self.epoch)
+        order = torch.randperm(self.n, generator=generator)
+        yield from order[: self.count].tolist()
+
+
+spot_check = SpotCheck(100, count=5, seed=42)
+for epoch in [0, 1, 2, 1]:
+    spot_check.set_epoch(epoch)
+    print(f"epoch {epoch}:", list(spot_check))
+
+# %% [markdown]
+# Epoch 1 came back exactly. Three details make this work well:
+#
+# - The generator is made in `__iter__`, so a pass does not depend on how many passes came before.
+# - It is a private generator. Calling `torch.manual_seed` here would reset the random numbers of
+#   the whole program.
+# - `.tolist()` gives Python ints. Looping over the tensor would yield 0-d tensors.
+#
+# The loader does not call `set_epoch`. Your training loop must, before each epoch.
 
 # %% [markdown]
 # ### Balancing classes
+#
+# Suppose that the task is to spot nines. Only one digit in ten is a nine, so a model that always
+# says "no" is 90% right, and it has little reason to learn more.
+# `WeightedRandomSampler(weights, num_samples)` can show it the rare class more often. It draws with
+# replacement, and an index with twice the weight is twice as likely.
+
+# %%
+from torch.utils.data import WeightedRandomSampler
+
+predict("max(WeightedRandomSampler([0.1, 0.9], num_samples=1000))", value=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# The sampler knows nothing of classes. It wants **one weight for each sample**, so two weights
+# describe a dataset of two samples. Give it one weight for each class, and you train on samples 0
+# and 1 for ever.
+#
+# </details>
+
+# %% [markdown]
+# The weights belong to samples, not to classes. To balance the classes, give each sample the weight
+# 1 / (the size of its class). Every class then adds up to the same total, 1. `bincount` counts how
+# often 0, 1, 2, ... occur, and indexing the counts with the labels looks up each sample's own.
+
+# %%
+is_nine = (labels == 9).long()
+class_sizes = is_nine.bincount()
+weights = 1 / class_sizes[is_nine]
+print("class sizes:", class_sizes.tolist(), "weights:", weights.shape)
+
+balanced = WeightedRandomSampler(weights.tolist(), num_samples=len(digits), generator=seeded(0))
+print(f"share of nines in an epoch: {is_nine[list(balanced)].float().mean():.2f}")
+batch_images, batch_labels = next(iter(DataLoader(digits, batch_size=12, sampler=balanced)))
+pictures.images(batch_images, batch_labels)
+
+# %% [markdown]
+# About half of the epoch is now nines. There are no new ones, of course: each of the 180 is shown
+# about five times. The balance holds on average, not in every batch. Use it for training only, and
+# test on the data as it is.
 
 # %% [markdown]
 # ### Batch samplers
+#
+# A **batch sampler** goes one step further and decides the groups too. It yields *lists* of
+# indices, one list for each batch. `BatchSampler` makes one out of an ordinary sampler, and that is
+# just what a loader does with your `batch_size`.
+
+# %%
+from torch.utils.data import BatchSampler
+
+list(BatchSampler(Backwards(10), batch_size=4, drop_last=False))
+
+# %% [markdown]
+# It goes in through a different argument, `batch_sampler=`. Any iterable of lists will do, and the
+# lists may differ in length.
+
+# %%
+pictures.loading(DataLoader(letters, batch_sampler=[[0, 4, 8], [1, 2], [9, 7, 5, 3]]))
+
+# %% [markdown]
+# A batch sampler has already settled the order and the sizes, so it cannot be combined with
+# `batch_size`, `shuffle`, `sampler` or `drop_last`. If you write one as a class, its `__len__`
+# counts batches.
 
 # %% [markdown]
 # ### Batches by length
+#
+# Here is a reason to choose the groups. Padding is wasted work, and one long sentence makes every
+# row of its batch long. If sentences of similar length travel together, there is little to pad.
+#
+# `sorted` with a `key` orders the *indices* by the length of their sentences. The dataset itself
+# stays as it is.
+
+# %%
+lengths = [2, 9, 3, 8, 1, 9]
+texts: Any = [torch.ones(length, dtype=torch.int64) for length in lengths]
+
+shortest_first = sorted(range(len(lengths)), key=lambda index: lengths[index])
+print("indices, shortest first:", shortest_first)
+
+first, second = DataLoader(texts, batch_size=3, collate_fn=pad_with_mask)
+show(as_stored_0=first["words"], as_stored_1=second["words"])
+
+groups = [shortest_first[:3], shortest_first[3:]]
+first, second = DataLoader(texts, batch_sampler=groups, collate_fn=pad_with_mask)
+show(by_length_0=first["words"], by_length_1=second["words"])
+
+# %% [markdown]
+# Every word here is a 1, so the zeros are the padding: 22 cells as stored, and only 4 by length.
+# For training you would also shuffle the order of the groups in each epoch, so that the short
+# sentences do not always come first.
 
 # %% [markdown]
 # ### Splitting across ranks
+#
+# Large models train on several GPUs at once, with one copy of the program for each. The copies are
+# numbered from 0, and a copy's number is its **rank**. Each should get its own share of the epoch.
+#
+# `DistributedSampler` deals the indices out like cards. It needs only the number of copies and a
+# rank, so we can try it without any GPU. Ten letters do not divide among three ranks, though.
+
+# %%
+from torch.utils.data import DistributedSampler
+
+predict("[len(DistributedSampler(letters, 3, rank)) for rank in range(3)]", value=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# The ranks compare notes after every batch, so one that ran out early would leave the others
+# waiting. The sampler makes the shares equal by repeating indices from the start of the order. With
+# `drop_last=True` it cuts off the end instead.
+#
+# </details>
+
+# %%
+for rank in range(3):
+    share: Any = DistributedSampler(letters, num_replicas=3, rank=rank, shuffle=False)
+    print(f"rank {rank}:", list(share))
+
+# %% [markdown]
+# The order was padded to twelve, and each rank took `order[rank::3]`. Indices 0 and 1 appear twice.
+# That is harmless in training, but it makes a test score slightly wrong.
+#
+# By default this sampler shuffles first. The ranks never discuss it: each computes the **same**
+# order from the same seed and epoch, and takes its own slice. So it has a `set_epoch`, just like
+# our `SpotCheck`, and you must call it.
+#
+# ---
+#
+# **This is the place for a break.** You now know all that most projects need. If you come back to a
+# restarted kernel, select the next cell and choose *Run > Run All Above Selected Cell*.
+#
+# ---
 
 # %% [markdown]
 # ## Part 4 Streams and workers
 
 # %% [markdown]
 # ### Iterable datasets
+#
+# Some data has no "sample 5,000". Readings arrive from a sensor, rows come from a database, or a
+# huge compressed file can only be read from its start. When random access is impossible or costly,
+# use an **iterable-style** dataset, or *stream*. It has `__iter__` in place of `__getitem__`, and
+# it yields the samples themselves.
+
+# %%
+from torch.utils.data import IterableDataset
+
+
+class Words(IterableDataset[str]):
+    def __init__(self, text: str) -> None:
+        self.text = text
+
+    def __iter__(self) -> Iterator[str]:
+        yield from self.text.split()
+
+
+counting = "one two three four five six seven"
+pictures.loading(DataLoader(Words(counting), batch_size=3))
+
+# %% [markdown]
+# The column of indices has gone. The loader simply takes the next three samples, and collates them
+# as before. As with a sampler, start the reading in `__iter__` and not in `__init__`, so that every
+# epoch begins afresh.
+
+# %%
+predict(
+    "DataLoader(Words(counting), shuffle=True)", raises=..., match="expected unspecified shuffle"
+)
+predict("len(DataLoader(Words(counting)))", raises=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# Shuffling means choosing indices, and a stream has none. Nor does the loader know how long a
+# stream is, unless you give the class a `__len__`.
+#
+# </details>
+
+# %% [markdown]
+# A stream sets its own order, so it takes no `shuffle=True`, no `sampler` and no `batch_sampler`.
+# Part 5 shows how it can shuffle itself.
 
 # %% [markdown]
 # ### Workers are processes
+#
+# While a loader reads files, the model waits. With `num_workers=2`, two **workers** prepare the
+# next batches in the background while your loop is busy with this one.
+#
+# Workers are not threads. Each is a separate *process*: another running Python, with its own memory
+# and **its own copy of the dataset**. How the copy gets there depends on your system.
+#
+# | Start method | The default on | A new worker |
+# |---|---|---|
+# | fork | Linux, up to Python 3.13 | is a clone of this process, and knows all that it knows |
+# | spawn | macOS and Windows | is a fresh Python, and must be sent the dataset |
+# | forkserver | Linux, from Python 3.14 | must be sent the dataset too |
+#
+# The sending is done by `pickle`, which packs an object's data but only the *name* of its class.
+# The worker is expected to import that class, and nobody can import a notebook cell. In a project
+# you put the class in a `.py` file. For notebooks this course has `portable(dataset)`, a wrapper
+# that packs the class's code as well. It also takes a function, such as a `collate_fn`.
+#
+# The next cell starts real workers, which can take ten seconds on macOS or Windows. Inside a
+# worker, `get_worker_info()` says which one it is; anywhere else it returns `None`.
+
+# %%
+import os
+import warnings
+
+from torch.utils.data import get_worker_info
+
+from tensorcourse.portable import portable
+
+# Two warnings that some machines give. Neither matters for examples as small as ours.
+warnings.filterwarnings("ignore", message="This DataLoader will create")  # few cores
+warnings.filterwarnings("ignore", message="This process .* is multi-threaded")  # fork
+
+
+class WhoReads(Dataset[str]):
+    def __init__(self) -> None:
+        self.home = os.getpid()  # the number of the process that made the dataset
+        self.reads = 0
+
+    def __len__(self) -> int:
+        return 6
+
+    def __getitem__(self, index: int) -> str:
+        self.reads += 1
+        info = get_worker_info()
+        reader = "the loop" if info is None else f"worker {info.id}"
+        place = "this process" if os.getpid() == self.home else "another process"
+        return f"{index}: {reader}, in {place}"
+
+
+who_reads = WhoReads()
+for reports in DataLoader(portable(who_reads), batch_size=2, num_workers=2):
+    print(reports)
+
+# %% [markdown]
+# The sampler stayed here. It sent the indices of a whole batch to each worker in turn, and the
+# batches came back in the usual order. Six samples were read, and `__getitem__` counts every read.
+
+# %%
+predict("who_reads.reads", value=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# The workers counted on their own copies, which vanished with them when the epoch ended. Whatever a
+# dataset stores while it is in a worker, be it a counter or a cache, never reaches your object.
+#
+# </details>
+
+# %% [markdown]
+# Workers are started again for every epoch, unless you pass `persistent_workers=True`. They pay off
+# when samples are slow to read; for tensors already in memory they usually cost more than they
+# save. Begin with `num_workers=0`, where errors are easiest to read, and add workers when you have
+# measured a wait.
 
 # %% [markdown]
 # ### Sharding a stream
+#
+# With a map-style dataset, the sampler tells each worker what to read. A stream has no sampler.
+# Each worker just runs `__iter__` on its own copy, and you can guess what follows.
+# (`pictures.loading` acts out the workers without starting any, so it is quick.)
+
+# %%
+pictures.loading(DataLoader(Words(counting), batch_size=3, num_workers=2))
+
+# %% [markdown]
+# Every word comes twice, and nothing warns you. The stream must divide the work itself, which is
+# called **sharding**. Each copy asks which worker it is and how many there are, and keeps only its
+# own share.
+
+
+# %%
+class ShardedWords(IterableDataset[str]):
+    def __init__(self, text: str) -> None:
+        self.text = text
+
+    def __iter__(self) -> Iterator[str]:
+        info = get_worker_info()
+        me, workers = (0, 1) if info is None else (info.id, info.num_workers)
+        for position, word in enumerate(self.text.split()):
+            if position % workers == me:
+                yield word
+
+
+pictures.loading(DataLoader(ShardedWords(counting), batch_size=3, num_workers=2))
+
+# %% [markdown]
+# Each word now comes once. The question is asked in `__iter__`, because `__init__` ran in your
+# process, before there were any workers. And `None` is treated as "worker 0 of 1", so the class
+# still works with `num_workers=0`.
+#
+# You could also give each worker one unbroken block of the data. Then take care with the remainder:
+# two blocks of `7 // 2` words lose the seventh.
+#
+# Let us check the picture against real workers. This is the last cell that starts any.
+
+# %%
+list(DataLoader(portable(ShardedWords(counting)), batch_size=3, num_workers=2))
+
+# %% [markdown]
+# Notice that the order has changed, and that **each worker makes its own batches**. So every worker
+# may end on a short batch, and `drop_last` drops one from each.
+#
+# Try it in the explorer, which holds ten letters.
+#
+# 1. With the map-style dataset, raise `num_workers`. Do the batches change?
+# 2. Switch to `iterable`, with 3 workers. How many samples come out?
+# 3. Switch to `iterable, sharded`, with 3 workers and batches of 4, and turn on `drop_last`. Guess
+#    first how many of the ten letters survive.
+
+# %%
+explore.loading()
 
 # %% [markdown]
 # ### Random numbers in workers
+#
+# The loader gives each worker a different seed for the global random numbers of torch, NumPy and
+# Python's `random`, and new seeds in each epoch. So a transform like our `nudge` is safe. But a
+# generator that the dataset *stores* is copied along with it, seed and all.
+
+
+# %%
+class Dice(Dataset[int]):
+    def __init__(self) -> None:
+        self.generator = seeded(0)
+
+    def __len__(self) -> int:
+        return 8
+
+    def __getitem__(self, index: int) -> int:
+        return int(torch.randint(1, 7, (), generator=self.generator))
+
+
+pictures.loading(DataLoader(Dice(), batch_size=4, num_workers=2))
+
+# %% [markdown]
+# Both workers threw the same four numbers, and they will again in the next epoch. `worker_init_fn`
+# is the place to put that right. Each worker calls it once, with its number, before it reads
+# anything. There, `info.dataset` is the worker's own copy, and `info.seed` is its own seed.
+
+
+# %%
+def reseed(worker_id: int) -> None:
+    info: Any = get_worker_info()
+    info.dataset.generator.manual_seed(info.seed)
+
+
+pictures.loading(DataLoader(Dice(), 4, num_workers=2, worker_init_fn=reseed, generator=seeded(0)))
+
+# %% [markdown]
+# The same hook can open a connection for each worker, or tell each copy of a stream which share is
+# its own. (Behind `portable`, the copy is `info.dataset.wrapped`.)
 
 # %% [markdown]
 # ### pin_memory and non_blocking
+#
+# Datasets and workers stay on the CPU. If the model is on a GPU, your loop moves each batch there
+# with `.to(device)`. Two settings can make that cheaper on a CUDA GPU.
+#
+# - `pin_memory=True` makes the loader put each batch in *pinned* memory, which the operating system
+#   promises not to move. The GPU can fetch from there by itself.
+# - `.to(device, non_blocking=True)` asks for the copy and returns without waiting for it, so Python
+#   can get on with the next batch. Later work on the GPU waits its turn, so the results are the
+#   same.
+#
+# Written like this, the loop runs unchanged on any device. `choose_device()` gives the CPU unless
+# you have set `TENSORCOURSE_DEVICE`.
+
+# %%
+from tensorcourse.devices import choose_device
+
+device = choose_device()
+loader = DataLoader(digits, batch_size=256, pin_memory=device.type == "cuda")
+
+inked = torch.zeros((), dtype=torch.int64, device=device)
+for batch_images, _ in loader:
+    batch_images = batch_images.to(device, non_blocking=True)
+    inked += (batch_images > 0).sum()
+
+print("pixels with ink:", inked.item())
+
+# %% [markdown]
+# The total stays on the device, and `.item()` is called once at the end, since each call makes
+# Python wait for the GPU. Use `non_blocking` only on the way *to* the GPU: on the way back, you
+# could read the tensor before it has arrived.
+#
+# Does it help? Measure, and do it honestly. A GPU works through a queue while Python runs ahead, so
+# wait for it before you read the clock. Leave out the first pass, which pays for starting up, and
+# repeat the measurement.
+
+# %% tags=["nbval-ignore-output"]
+import time
+
+
+def epoch_seconds(loader: DataLoader[Any], non_blocking: bool) -> float:
+    start = time.perf_counter()
+    for (batch,) in loader:
+        batch.to(device, non_blocking=non_blocking).square().sum()
+    if device.type != "cpu":
+        torch.accelerator.synchronize()  # wait until the GPU has really finished
+    return time.perf_counter() - start
+
+
+photos = TensorDataset(torch.ones(512, 3, 64, 64))
+for pinned in [False, True] if device.type == "cuda" else [False]:
+    photo_loader = DataLoader(photos, batch_size=64, pin_memory=pinned)
+    warm_up, *runs = [epoch_seconds(photo_loader, non_blocking=pinned) for _ in range(6)]
+    print(f"{device}, pinned={pinned}: {min(runs) * 1000:.1f} to {max(runs) * 1000:.1f} ms")
+
+# %% [markdown]
+# On a CPU there is nothing to copy, so you get one line. On a CUDA GPU you get two, and pinning may
+# well lose here. It is an extra copy, and it pays only when workers do it in the background while
+# the GPU has real work to get on with.
 
 # %% [markdown]
 # ## Part 5 Pipelines
 
 # %% [markdown]
 # ### Stages
+#
+# A real stream has many chores: open files, parse lines, drop bad records, shuffle. One long
+# `__iter__` that does them all is hard to test and cannot be reused. Write a small **stage** for
+# each chore instead: a stream that takes another as its `source`. A chain of stages is a
+# **pipeline**.
+#
+# The two most useful are `Map`, which applies a function to each item, and `Filter`, which keeps
+# the items that pass a test.
+
+
+# %%
+class Map(IterableDataset[Any]):
+    def __init__(self, source: Iterable[Any], function: Transform) -> None:
+        self.source, self.function = source, function
+
+    def __iter__(self) -> Iterator[Any]:
+        for item in self.source:
+            yield self.function(item)
+
+
+class Filter(IterableDataset[Any]):
+    def __init__(self, source: Iterable[Any], keep: Transform) -> None:
+        self.source, self.keep = source, keep
+
+    def __iter__(self) -> Iterator[Any]:
+        for item in self.source:
+            if self.keep(item):
+                yield item
+
+
+# %% [markdown]
+# Logs often hold one record on each line, written in JSON, a text format that `json.loads` turns
+# into dicts and lists. A stage that parses JSON is just `Map` with that function.
+
+# %%
+import json
+
+log = ['{"digit": 3, "ink": 0.25}', "", '{"digit": 8, "ink": 0.5}', '{"digit": 1, "ink": 0.125}']
+
+not_blank = Filter(log, lambda line: line != "")
+parsed = Map(not_blank, json.loads)
+list(parsed)
+
+# %% [markdown]
+# Building a pipeline reads nothing. Items are *pulled* through it from the far end, one at a time:
+# `Map` asks `Filter`, and `Filter` asks the list. Here the last line is broken.
+
+# %%
+damaged = Map(['{"digit": 3}', '{"digit": 8}', "not JSON at all"], json.loads)
+predict("list(islice(damaged, 2))", raises=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# Only two items were asked for, so the third line was never parsed. `list(damaged)` would raise.
+#
+# </details>
+
+# %% [markdown]
+# A good stage keeps two promises.
+#
+# - It is **lazy**. It never calls `list(source)` or `len(source)`, so it works on a source that is
+#   huge or endless.
+# - It is **re-iterable**. `__init__` only stores its arguments, and all that changes during a pass
+#   lives in local variables of `__iter__`. Then it can be read again whenever its source can.
+#
+# Sharding makes a good stage too. Write it once, and no other stage needs to know about workers.
+# Use it exactly once in a pipeline, and early, so that no worker parses what it will then throw
+# away.
+
+
+# %%
+class Shard(IterableDataset[Any]):
+    def __init__(self, source: Iterable[Any]) -> None:
+        self.source = source
+
+    def __iter__(self) -> Iterator[Any]:
+        info = get_worker_info()
+        me, workers = (0, 1) if info is None else (info.id, info.num_workers)
+        yield from islice(self.source, me, None, workers)  # like [me::workers]
+
+
+pictures.loading(DataLoader(Map(Shard("abcdef"), str.upper), batch_size=3, num_workers=2))
 
 # %% [markdown]
 # ### Batching a stream
+#
+# A stage may also gather several items into one. The pattern is to collect items in a list, yield
+# it when it is complete, and start another. This generator gathers words into sentences. It has a
+# flaw.
+
+
+# %%
+def into_sentences(words: Iterable[str]) -> Iterator[list[str]]:
+    sentence = []
+    for word in words:
+        sentence.append(word)
+        if word.endswith("."):
+            yield sentence
+            sentence.clear()
+    if sentence:  # what is left at the end, unless that is nothing
+        yield sentence
+
+
+story = ["I", "came.", "I", "saw.", "The", "end"]
+predict("list(into_sentences(story))[0]", value=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# `yield` hands over the list itself, not a copy. `clear()` then empties the very list that the
+# reader is holding, and the same list is filled and yielded again. All three results are one
+# object, with whatever was put in it last. Write `sentence = []` to start a **new** list, and try
+# again.
+#
+# </details>
+
+# %% [markdown]
+# A batch stage is the same idea with a count in place of the full stop. This one gathers with
+# `islice`, and collates each group into tensors.
+
+
+# %%
+class Batch(IterableDataset[Any]):
+    def __init__(self, source: Iterable[Any], size: int) -> None:
+        self.source, self.size = source, size
+
+    def __iter__(self) -> Iterator[Any]:
+        bookmark = iter(self.source)  # just one, or each slice would start from the beginning
+        while True:
+            samples = list(islice(bookmark, self.size))
+            if not samples:
+                return
+            yield default_collate(samples)
+
+
+list(DataLoader(Batch(range(7), 3), batch_size=None))
+
+# %% [markdown]
+# In a generator, `return` ends the pass. The stream's items are batches now, so the loader gets
+# `batch_size=None`.
 
 # %% [markdown]
 # ### Shuffling with a buffer
+#
+# A full shuffle needs all the data at once, which a stream cannot offer. The compromise is a
+# **buffer**, a small waiting room. Fill it; then, for each new arrival, send out a random occupant.
+# When the source ends, empty the room in a random order.
+
+
+# %%
+class Shuffle(IterableDataset[Any]):
+    def __init__(self, source: Iterable[Any], buffer_size: int) -> None:
+        self.source, self.buffer_size = source, buffer_size
+
+    def __iter__(self) -> Iterator[Any]:
+        buffer = []
+        for item in self.source:
+            buffer.append(item)
+            if len(buffer) == self.buffer_size:
+                yield buffer.pop(int(torch.randint(len(buffer), ())))
+        while buffer:
+            yield buffer.pop(int(torch.randint(len(buffer), ())))
+
+
+torch.manual_seed(0)
+for buffer_size in [1, 3, 16]:
+    print(f"buffer of {buffer_size:2}:", list(Shuffle(range(16), buffer_size)))
+
+# %% [markdown]
+# A buffer of 1 shuffles nothing. With 3, no item can come more than two places early, so the order
+# is only stirred: it still runs roughly from small to large. Only a buffer as large as the data
+# gives a full shuffle. If your files are sorted by class, a small buffer will not save you: mix the
+# order of the files too.
+#
+# Put `Shuffle` **after** `Shard`. Workers have different random numbers, and if each took every
+# second item of a different order, some items would repeat and others would be lost.
 
 # %% [markdown]
 # ### Chained methods
+#
+# Nested stages read inside out: in `Batch(Map(Filter(...)))` the first step is written last. A
+# small wrapper lets you write them in the order in which they happen. Each method wraps the
+# pipeline so far in one more stage, and returns a new `Pipe`.
+
+
+# %%
+class Pipe(IterableDataset[Any]):
+    def __init__(self, last: Iterable[Any]) -> None:
+        self.last = last
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.last)
+
+    def then(self, stage: Callable[..., Any], *settings: Any) -> "Pipe":
+        return Pipe(stage(self.last, *settings))
+
+    def map(self, function: Transform) -> "Pipe":
+        return self.then(Map, function)
+
+    def filter(self, keep: Transform) -> "Pipe":
+        return self.then(Filter, keep)
+
+    def batch(self, size: int) -> "Pipe":
+        return self.then(Batch, size)
+
+
+nested = Batch(Map(Filter(range(10), lambda n: n % 2 == 1), lambda n: n * n), 2)
+chained = Pipe(range(10)).filter(lambda n: n % 2 == 1).map(lambda n: n * n).batch(2)
+print(list(nested))
+print(list(chained))
+
+# %% [markdown]
+# The two forms build the same stages. To add a stage of your own, write a class that takes its
+# source first and pass it to `then`, as we shall in a moment, or give `Pipe` one more method.
+#
+# Since every stage keeps its `source`, you can also list a pipeline by walking back along it. That
+# is a quick way to check that a shard comes before a shuffle.
+
+
+# %%
+def stages(pipe: Pipe) -> str:
+    chain: list[Any] = [pipe.last]
+    while hasattr(chain[0], "source"):
+        chain.insert(0, chain[0].source)
+    return " -> ".join(type(stage).__name__ for stage in chain)
+
+
+stages(chained)
 
 # %% [markdown]
 # ### Indexable stages
+#
+# Stages are not only for streams. If the source is map style, a stage can be map style too: it
+# passes the index back, and works on what it gets. The result still has a length, and works with
+# every sampler. `Subset` is a stage of this kind.
+
+
+# %%
+class MapIndexed(Dataset[Any]):
+    def __init__(self, source: Any, function: Transform) -> None:
+        self.source, self.function = source, function
+
+    def __len__(self) -> int:
+        return len(self.source)
+
+    def __getitem__(self, index: int) -> Any:
+        return self.function(self.source[index])
+
+
+capitals = MapIndexed(vowels, str.upper)
+pictures.loading(DataLoader(capitals, batch_size=3, sampler=Backwards(len(capitals))))
+
+# %% [markdown]
+# This is also how to augment `train` and leave `test` alone: wrap only the one.
+#
+# A lazy filter cannot be indexable, since it could not find its item 5 without testing all that
+# come before. So keep data indexable for as long as you can. Exact shuffling and sharing between
+# workers then come free.
 
 # %% [markdown]
 # ### From CSV files to batches
+#
+# Now for a whole job. A folder holds three CSV files, and a note that is not data. Each file has a
+# header and 60 rows, and each row is a label followed by 20 features, for which we borrow 20 pixels
+# of a digit.
+
+
+# %%
+def write_tables(folder: Path) -> None:
+    table = torch.cat([labels.unsqueeze(1), images.flatten(1)[:, 20:40].long()], dim=1)
+    for part in range(3):
+        with (folder / f"part_{part}.csv").open("w", newline="") as file:
+            writer = csv.writer(file)
+            writer.writerow(["label"] + [f"x{i}" for i in range(20)])
+            writer.writerows(table[part * 60 : (part + 1) * 60].tolist())
+    (folder / "notes.txt").write_text("Three parts of 60 rows each.")
+
+
+# %% [markdown]
+# We need two new stages and a function. `ListFiles` starts the pipeline; it sorts, because a folder
+# lists its files in no fixed order and all workers must see the same one. `ReadRows` turns each
+# path into many rows, with one file open at a time. `parse` turns a row of strings into a sample.
+
+
+# %%
+class ListFiles(IterableDataset[Path]):
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def __iter__(self) -> Iterator[Path]:
+        yield from sorted(self.folder.iterdir())
+
+
+class ReadRows(IterableDataset[list[str]]):
+    def __init__(self, source: Iterable[Path]) -> None:
+        self.source = source
+
+    def __iter__(self) -> Iterator[list[str]]:
+        for path in self.source:
+            with path.open(newline="") as file:
+                rows = csv.reader(file)  # an iterator of lists of strings
+                next(rows, None)  # skip this file's header; None if the file is empty
+                yield from rows
+
+
+def parse(row: list[str]) -> tuple[torch.Tensor, int]:
+    return torch.tensor([float(value) for value in row[1:]]), int(row[0])
+
+
+# %%
+torch.manual_seed(0)
+with tempfile.TemporaryDirectory() as temporary:
+    write_tables(Path(temporary))
+    pipeline = (
+        Pipe(ListFiles(Path(temporary)))
+        .filter(lambda path: path.suffix == ".csv")
+        .then(Shard)
+        .then(ReadRows)
+        .map(parse)
+        .then(Shuffle, 100)
+    )
+    print(stages(pipeline))
+
+    table_loader = DataLoader(pipeline, batch_size=50)
+    for epoch in range(2):
+        for features, targets in table_loader:
+            print(f"epoch {epoch}: {tuple(features.shape)}, labels {targets[:6].tolist()} ...")
+
+# %% [markdown]
+# Both epochs deliver all 180 rows, in different orders, and the buffer never holds more than 100.
+# The same code would read three thousand files. `Shard` comes before `ReadRows`, so workers would
+# share out whole files, and none would open a file that is not its own.
 
 # %% [markdown]
 # ### DataPipes in older code
+#
+# You may meet pipelines like ours under the name **DataPipes**. Older tutorials present
+# `torchdata.datapipes` and `DataLoader2` as the future of loading, but both were removed after
+# torchdata 0.9, and their successor, `torchdata.nodes`, now gets only fixes. For new code, build on
+# plain `IterableDataset`, as we did.
+#
+# A small set of DataPipes does live on inside torch, and you can already read it.
+
+# %%
+from torch.utils.data.datapipes.iter import IterableWrapper
+
+
+def is_even(n: int) -> bool:
+    return n % 2 == 0
+
+
+def square(n: int) -> int:
+    return n * n
+
+
+datapipe = IterableWrapper(range(12)).sharding_filter().filter(is_even).map(square)
+print(list(datapipe.batch(4)))
+
+with warnings.catch_warnings(action="ignore"):
+    without_stage = DataLoader(datapipe, batch_size=6, shuffle=True)
+with_stage = DataLoader(datapipe.shuffle(), batch_size=6, shuffle=True, generator=seeded(0))
+print("without a shuffle stage:", list(without_stage))
+print("with a shuffle stage:   ", list(with_stage))
+
+# %% [markdown]
+# A loader does accept `shuffle=True` for a DataPipe, but all it does is switch on the pipe's own
+# `shuffle()` stage. Without one, nothing is shuffled, although the warning that we silenced
+# promises otherwise. The rest translates like this.
+#
+# | In older code | In this lesson | Note |
+# |---|---|---|
+# | `IterableWrapper(items)` | `Pipe(items)` | |
+# | `SequenceWrapper(items).map(f)` | `MapIndexed(items, f)` | Indexable |
+# | `FileLister(folder).open_files()` | `ListFiles`, `ReadRows` | torch has no `parse_csv` |
+# | `.sharding_filter()` | `Shard` | Stops repeats across workers |
+# | `backward_compatibility.worker_init_fn` | | Does nothing, so the repeats stay |
+# | `.batch(n)` | `Batch` | Gives lists; load with `batch_size=None` |
+# | `traverse_dps(pipe)` | `stages(pipe)` | |
+# | `@functional_datapipe("name")` | A new method on `Pipe` | Raises if its cell is run twice |
 
 # %% [markdown]
 # ## What happens inside
+#
+# Take away the options, and a DataLoader for a map-style dataset is a generator of three lines. You
+# have met every piece of it.
+
+
+# %%
+def tiny_loader(dataset: Any, batch_sampler: Iterable[list[int]]) -> Iterator[Any]:
+    for indices in batch_sampler:  # the Sampler: which ones?
+        samples = [dataset[index] for index in indices]  # the Dataset: fetch each one
+        yield default_collate(samples)  # collate_fn: put them together
+
+
+real_loader = DataLoader(letters, batch_size=4)
+print(type(real_loader.sampler).__name__, "inside a", type(real_loader.batch_sampler).__name__)
+print(list(real_loader))
+print(list(tiny_loader(letters, BatchSampler(SequentialSampler(letters), 4, drop_last=False))))
+
+# %% [markdown]
+# The arguments of `DataLoader` mostly choose those pieces. `shuffle` picks the sampler,
+# `batch_size` and `drop_last` wrap it in a batch sampler, and `collate_fn` replaces the last line.
+# For a stream, the middle line calls `next` on the stream instead of indexing.
+#
+# With workers, the first line stays in your process and the other two move out. Each worker has a
+# queue of index lists, and is kept two batches ahead (`prefetch_factor`). Finished tensors come
+# back through shared memory, and the loader holds back any batch that arrives early, so that you
+# get them in order.
+#
+# A loader stores no batches, which is why `loader[0]` does not work. It is a book, and every `for`
+# loop gets a new bookmark.
 
 # %% [markdown]
 # ## Common mistakes
 
 # %% [markdown]
 # ### Samples of different sizes
+#
+# Default collation stacks, and stacking needs equal shapes. Resize images in a transform, and
+# [pad sequences](#Padding-with-collate_fn) in a `collate_fn`.
+
+# %%
+with fails(RuntimeError):
+    next(iter(DataLoader(sentences, batch_size=2)))
+
+next(iter(DataLoader(sentences, batch_size=2, collate_fn=pad_with_mask)))["words"]
 
 # %% [markdown]
 # ### A sample that cannot be collated
+#
+# Collation knows tensors, arrays, numbers, strings and containers of those. A Pillow image is none
+# of them. Nor is `None`, which is what a `__getitem__` without a `return` gives. The end of the
+# message names the culprit.
+
+# %%
+blank_picture = Image.new("L", (8, 8))
+with fails(TypeError, match="found <class .*>"):
+    default_collate([blank_picture, blank_picture])
+with fails(TypeError, match="found <class .*>"):
+    default_collate([None, None])
+
+converted = torch.from_numpy(np.array(blank_picture))
+default_collate([converted, converted]).shape
 
 # %% [markdown]
 # ### A transform that changes the stored data
+#
+# Indexing a stored tensor gives a view. A transform that works in place therefore writes into the
+# dataset, and does it again in every epoch.
+
+
+# %%
+def scale_in_place(image: torch.Tensor) -> torch.Tensor:
+    image /= 16
+    return image
+
+
+for transform in [scale_in_place, scale]:
+    scaled = MapIndexed(torch.full((1, 8, 8), 16.0), transform)
+    print(f"{transform.__name__:14} over three epochs:", [scaled[0].max().item() for _ in range(3)])
 
 # %% [markdown]
 # ### A sampler together with shuffle
+#
+# Both would decide the order. Leave `shuffle` out, and use a sampler that is random itself.
+
+# %%
+with fails(ValueError):
+    DataLoader(letters, sampler=[0, 4, 8], shuffle=True)
+
+list(DataLoader(letters, batch_size=3, sampler=SubsetRandomSampler([0, 4, 8], seeded(0))))
 
 # %% [markdown]
 # ### A sampler passed as batch_sampler
+#
+# `batch_sampler` must yield lists, and it leaves no room for `batch_size`. A sampler of single
+# indices belongs in `sampler`.
+
+# %%
+with fails(TypeError):
+    list(DataLoader(letters, batch_sampler=Backwards(4)))  # type: ignore[arg-type]
+with fails(ValueError):
+    DataLoader(letters, batch_sampler=[[3, 2], [1, 0]], batch_size=2)
+
+list(DataLoader(letters, sampler=Backwards(4), batch_size=2))
 
 # %% [markdown]
 # ### An empty second epoch
+#
+# A generator is good for one pass, whether it is a sampler or the source of a stage. Give the
+# loader a list, or an object whose `__iter__` starts afresh. Always test two epochs.
+
+# %%
+one_shot = DataLoader(letters, batch_sampler=([i, i + 1] for i in [0, 2]))
+print("generator:", list(one_shot), list(one_shot))
+
+repeatable = DataLoader(letters, batch_sampler=[[i, i + 1] for i in [0, 2]])
+print("list:     ", list(repeatable), list(repeatable))
 
 # %% [markdown]
 # ### The same order every epoch
+#
+# A sampler with `set_epoch` stays in epoch 0 until you tell it otherwise. It looks shuffled, so
+# this is easy to miss.
+
+# %%
+share = DistributedSampler(letters, num_replicas=2, rank=0)
+for epoch in range(2):
+    print(f"epoch {epoch}, forgotten:", list(share))
+for epoch in range(2):
+    share.set_epoch(epoch)
+    print(f"epoch {epoch}, set:      ", list(share))
 
 # %% [markdown]
 # ### Every sample once per worker
+#
+# An epoch that gets longer when you add workers is a stream that nobody
+# [sharded](#Sharding-a-stream).
+
+# %%
+pictures.loading(DataLoader(Words("a b c"), batch_size=3, num_workers=2))
+pictures.loading(DataLoader(Shard(Words("a b c")), batch_size=3, num_workers=2))
 
 # %% [markdown]
 # ### Batching twice
+#
+# If the pipeline makes batches, a default loader wraps each one in a batch of size 1.
+
+# %%
+batches = Batch(images, 50)
+print("default:        ", next(iter(DataLoader(batches))).shape)
+print("batch_size=None:", next(iter(DataLoader(batches, batch_size=None))).shape)
 
 # %% [markdown]
 # ### Averaging the batch means
+#
+# A mean of means gives every *batch* the same say, so the samples of a short batch count for too
+# much. Here one sample weighs as much as the other four together.
+
+# %%
+losses = TensorDataset(torch.tensor([1.0, 1.0, 1.0, 1.0, 6.0]))
+loss_batches = [batch for (batch,) in DataLoader(losses, batch_size=4)]
+
+print("mean of means:", torch.stack([batch.mean() for batch in loss_batches]).mean())
+print("total / count:", sum(b.sum() for b in loss_batches) / sum(len(b) for b in loss_batches))
 
 # %% [markdown]
 # ### Dividing by the length of the dataset
+#
+# A sampler or `drop_last` may leave samples out, and `loader.dataset` knows nothing of that. Every
+# score below is 1, so the mean had better be 1.
+
+# %%
+scores = TensorDataset(torch.ones(10))
+total, seen = 0.0, 0
+for (batch,) in DataLoader(scores, batch_size=2, sampler=SubsetRandomSampler([0, 1, 2])):
+    total += batch.sum().item()
+    seen += len(batch)
+
+print("by len(dataset):", total / len(scores))
+print("by samples seen:", total / seen)
 
 # %% [markdown]
 # ### A class that workers cannot import
+#
+# A notebook runs on a colleague's Linux machine, and on your Mac it stops with
+# `RuntimeError: DataLoader worker ... exited unexpectedly`. The real error happened in the worker.
+# We can act it out: pack a dataset, forget its class as a fresh Python would, and unpack.
+
+# %%
+import pickle
+
+
+class Rows(Dataset[int]):
+    def __getitem__(self, index: int) -> int:
+        return index * 10
+
+
+plain, wrapped = pickle.dumps(Rows()), pickle.dumps(portable(Rows()))
+del Rows
+
+with fails(AttributeError, match="attribute 'Rows'"):
+    pickle.loads(plain)
+print("with portable:", pickle.loads(wrapped)[3])
+
+# %% [markdown]
+# Move the class to a `.py` file and import it, or use `portable`, or set `num_workers=0`. Functions
+# from a cell and lambdas fail in the same way. In a script, also put the loop under
+# `if __name__ == "__main__":`, because each fresh worker imports the script and would otherwise run
+# the loop again.
 
 # %% [markdown]
 # ### Code from older tutorials
+#
+# You will meet three faulty lines on the web, and two of them once worked. Iterators no longer have
+# a `.next()` method, so write `next(iterator)`. `Sampler.__init__` no longer takes the data, so
+# store it yourself, as `Backwards` stores `n`.
+
+# %%
+with fails(AttributeError):
+    iter(DataLoader(letters)).next()  # type: ignore[attr-defined]
+print(next(iter(DataLoader(letters))))
+
+
+class OldSampler(Sampler[int]):
+    def __init__(self, data_source: Any) -> None:
+        super().__init__(data_source)  # type: ignore[call-arg]
+
+
+with fails(TypeError, match="takes exactly one argument"):
+    OldSampler(letters)
+
+# %% [markdown]
+# The third never worked. `super().__init__(...)` runs the parent class's `__init__`, but
+# `super(Child).__init__()`, with the class in the brackets, runs without error and skips it.
+
+
+# %%
+class Skipped(Letters):
+    def __init__(self) -> None:
+        super(Skipped).__init__()  # type: ignore[misc]
+
+
+class Mended(Letters):
+    def __init__(self) -> None:
+        super().__init__("abc")
+
+
+with fails(AttributeError):
+    len(Skipped())
+len(Mended())
 
 # %% [markdown]
 # ## Cheat sheet
+#
+# | To | Write |
+# |---|---|
+# | Serve samples by index | A `Dataset` with `__len__` and `__getitem__` |
+# | Serve a stream | An `IterableDataset` whose `__iter__` yields samples |
+# | Wrap tensors; take a part | `TensorDataset(x, y)`; `Subset(dataset, indices)` |
+# | Split repeatably | `random_split(dataset, [0.8, 0.2], generator=g)` |
+# | Make a private generator | `g = torch.Generator().manual_seed(seed)` |
+# | Load for training | `DataLoader(dataset, batch_size=64, shuffle=True)` |
+# | Keep only full batches | `drop_last=True` |
+# | Look at one batch | `next(iter(loader))` |
+# | Pad | `collate_fn=f`, where `f` takes a list of samples |
+# | Pass batches through | `batch_size=None` |
+# | Choose the order | `sampler=`, an iterable of ints |
+# | Choose the groups | `batch_sampler=`, an iterable of lists of ints |
+# | Balance classes | `WeightedRandomSampler(weights, n)`, a weight for each sample |
+# | Split across ranks | `DistributedSampler(dataset, num_replicas, rank)`, and `set_epoch` |
+# | Load in the background | `num_workers=2`; in a notebook, `portable(dataset)` |
+# | Shard a stream | `get_worker_info()` in `__iter__`: `None`, or `.id` and `.num_workers` |
+# | Set up each worker | `worker_init_fn=f` |
+# | Feed a CUDA GPU | `pin_memory=True`, then `batch.to(device, non_blocking=True)` |
+# | Take a few items of a stream | `list(islice(stream, n))` |
+# | Average over an epoch | Add up totals and counts, and divide once |
 
 # %% [markdown]
 # ## Practise
+#
+# The [exercises for this lesson](../exercises/06_data_loading.ipynb) have you write datasets,
+# samplers, collate functions and stages of your own. Ask three things of each: does every sample
+# arrive exactly once, is the last batch right, and does a second epoch work?
+#
+# This was the last lesson. In the [capstone](../exercises/07_capstone.ipynb) you put all six
+# together and build a recogniser for the digits.
