@@ -1,0 +1,752 @@
+# %% [markdown]
+# # Lesson 4: Reshape, view and contiguity
+#
+# [Course index](index.ipynb) ·
+# [Previous: Operations and reductions along a dim](03_reductions.ipynb) ·
+# [Exercises](../exercises/04_reshape.ipynb)
+#
+# ## Why this matters
+#
+# Our digits are 8 by 8 tables. A classifier that multiplies matrices wants each of them as one row
+# of 64 numbers. An image network wants an extra axis for colour, and a plotting library wants that
+# axis somewhere else. Much of the code around any model just hands the same numbers on in another
+# arrangement.
+#
+# Such code can go wrong without a sound: the shape is right, nothing raises, and the pictures are
+# scrambled. The cure is one small idea about how a tensor lies in memory. Once you have it, you
+# can work out what every operation in this lesson does, with nothing to learn by heart.
+#
+# By the end you will be able to rearrange a batch without mixing up its pixels, say whether two
+# tensors share their numbers, and explain why `view` sometimes refuses a job that `reshape` does.
+# Allow about an hour.
+
+# %%
+import numpy as np
+import torch
+
+from tensorcourse import explore, pictures, show
+from tensorcourse.data import load_digits
+from tensorcourse.lessons import fails, predict
+
+images, labels = load_digits()
+pictures.images(images[:8], labels[:8])
+
+# %% [markdown]
+# ## Reshape keeps the reading order
+#
+# Read a table as you read a page: along the first row, then along the second, and so on. That is
+# its **reading order**. `reshape` takes the numbers in reading order and writes them into a new
+# shape, in reading order again.
+
+# %%
+line = torch.arange(12)
+show(line)
+show(three_rows=line.reshape(3, 4), two_rows=line.reshape(2, 6))
+
+# %% [markdown]
+# Both tables still read 0, 1, 2, ... 11. Only the line breaks have moved, as when you make a
+# window narrower and its text wraps. And `line` itself keeps its shape: like `.float()`, `reshape`
+# returns its result, so you have to keep it.
+#
+# With more axes, reading order runs like hours, minutes and seconds: the last index changes
+# fastest, and the first slowest. So the first table is filled before the second begins.
+
+# %%
+show(two_tables=line.reshape(2, 2, 3))
+
+# %% [markdown]
+# Your turn. `x` below has the rows `[0, 1, 2]` and `[3, 4, 5]`. What is the first row after it has
+# been reshaped to three rows of two?
+
+# %%
+x = torch.arange(6).reshape(2, 3)
+predict("x.reshape(3, 2)[0]", value=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# `x` reads 0, 1, 2, 3, 4, 5, and the first two of those fill the first row. If you said `[0, 3]`,
+# you were thinking of turning columns into rows. That is another operation, and it comes soon.
+#
+# </details>
+
+# %% [markdown]
+# ## The count must match
+#
+# `reshape` never drops a number and never invents one, so the new sizes must multiply to
+# `numel()`. Twelve numbers fill 3 by 4, but not 5 by 3.
+
+# %%
+with fails(RuntimeError):
+    line.reshape(5, 3)
+
+# %% [markdown]
+# Because the count is fixed, any one size follows from the others. Write `-1` in its place and
+# torch does the division for you.
+
+# %%
+print(line.reshape(4, -1).shape)  # 12 / 4
+print(line.reshape(2, -1, 3).shape)  # 12 / (2 * 3)
+print(line.reshape(-1).shape)  # everything in one line
+
+# %% [markdown]
+# As a `dim`, `-1` meant "the last axis". As a size, it means "whatever is left". You get one per
+# shape. With two, torch could not know whether you meant 2 by 6 or 3 by 4.
+
+# %%
+with fails(RuntimeError, match="only one dimension can be inferred"):
+    line.reshape(-1, -1)
+
+# %% [markdown]
+# ## Keep the batch axis
+#
+# To **flatten** an image is to lay its rows end to end. The method `flatten()` does the same as
+# `reshape(-1)`. Here is a digit, and below it the same 64 pixels in one line. Can you find where
+# its second row begins?
+
+# %%
+digit = images[7]
+pictures.pixels(digit)
+digit.flatten()
+
+# %% [markdown]
+# For a batch you want one such line *per image*. Axis 0 says which image is which, and the labels
+# depend on it, so it has to survive. Plain `flatten()` runs all the images together. Give it
+# `start_dim` and it leaves the axes before that one alone.
+
+# %%
+batch = images[:10]
+print("the batch:           ", batch.shape)
+print("flatten():           ", batch.flatten().shape)
+print("flatten(start_dim=1):", batch.flatten(start_dim=1).shape)
+
+# %% [markdown]
+# Nothing is lost on the way. The reading order has not changed, so a reshape brings the pictures
+# back.
+
+# %%
+rows = batch.flatten(start_dim=1)
+pictures.images(rows.reshape(10, 8, 8), labels[:10])
+
+# %% [markdown]
+# You will often see the `-1` put in the batch's place, with the length of a row written in by
+# hand. Suppose that whoever wrote it had the wrong length in mind. There are 10 images of 64
+# pixels in `batch`.
+
+# %%
+predict("batch.reshape(-1, 32)", raises=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# 640 numbers make 20 rows of 32, and the count is all that torch checks. You now have 20 half
+# images for 10 labels. So state the size that you know must not change, the number of samples,
+# and spend the `-1` on the rest.
+#
+# </details>
+
+# %% [markdown]
+# ## Axes of size 1
+#
+# An axis of size 1 adds no numbers: it is one more pair of brackets. It still matters, because
+# broadcasting lines axes up, and because a model expects a certain number of them.
+#
+# `unsqueeze(dim)` inserts such an axis. `dim` is the place that the new axis has *in the result*.
+# It is the method form of lesson 3's `None`: `v.unsqueeze(1)` is the same as `v[:, None]`.
+
+# %%
+v = torch.tensor([7, 8, 9])
+show(v=v, as_row=v.unsqueeze(0), as_column=v.unsqueeze(1))
+
+# %% [markdown]
+# The everyday use is to turn one image into a batch of one, for code that takes only batches.
+# `squeeze(dim)` goes the other way, and removes axis `dim` if its size is 1.
+
+# %%
+batch_of_one = digit.unsqueeze(0)
+print(batch_of_one.shape)
+print(batch_of_one.squeeze(0).shape)
+
+# %% [markdown]
+# Without a `dim`, `squeeze()` chooses for itself. Say a model gives one score for each sample, as
+# a column `(N, 1)`, and you squeeze it to get `(N,)`. That works for five samples. Then comes a
+# batch with only one.
+
+# %%
+five_scores = torch.zeros(5, 1)
+one_score = torch.zeros(1, 1)
+print(five_scores.squeeze().shape)
+predict("one_score.squeeze()", shape=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# A bare `squeeze()` removes *every* axis of size 1. It cannot know that the first one is your
+# batch, so you get a 0-d tensor. Name the axis: `squeeze(1)` gives `(N,)` for every N.
+#
+# </details>
+
+# %% [markdown]
+# ## Swapping two axes
+#
+# To **transpose** a table is to turn its rows into columns: the number at `[i, j]` goes to
+# `[j, i]`. Lesson 3 wrote it `x.T`, and the method `x.t()` does the same. A `(2, 3)` table
+# becomes `(3, 2)`.
+#
+# `reshape(3, 2)` gives that shape too. Compare the numbers.
+
+# %%
+x = torch.arange(6).reshape(2, 3)
+show(x=x, transposed=x.t(), reshaped=x.reshape(3, 2))
+
+# %% [markdown]
+# In `transposed`, 0, 1, 2 still belong together: they were a row and are now a column. In
+# `reshaped`, that row has been broken, and the 2 has a new neighbour from the other row.
+#
+# On a picture the difference is hard to miss. Here is a digit with its outer columns trimmed, 8
+# high and 6 wide, made 6 high and 8 wide in both ways. (The trimming is a slice. We get to those
+# shortly.)
+
+# %%
+tall = images[0][:, 1:7]
+show(tall=tall, transposed=tall.t(), reshaped=tall.reshape(6, 8), image=True)
+
+# %% [markdown]
+# The transposed zero lies on its side, and it is still a zero. The reshaped one is noise. This is
+# the most important distinction in the lesson:
+#
+# - **Reshaping** keeps the reading order and changes where the axes begin and end.
+# - **Swapping** keeps each axis whole and changes the reading order.
+#
+# `t()` is for tables. With more axes, `transpose(a, b)` says which two to swap. To transpose every
+# image in a batch, leave axis 0 alone and swap the other two.
+
+# %%
+pictures.images(batch.transpose(1, 2), labels[:10])
+
+# %% [markdown]
+# ## Any order with permute
+#
+# A colour image has three **channels**: a table of red, one of green and one of blue. torch puts
+# the channel axis before the rows and columns, `(C, H, W)`. Image files and plotting libraries put
+# it last, `(H, W, C)`, so that a pixel's three numbers stand together.
+#
+# `permute` puts all the axes in a new order at once. You list the *old axis numbers* in the order
+# that you want them. To go from `(C, H, W)` to `(H, W, C)`:
+#
+# | Place in the result | first | second | third |
+# |---|---|---|---|
+# | The axis I want there | H | W | C |
+# | Its number now | 1 | 2 | 0 |
+#
+# In this tiny image the reds are 10 to 17, the greens 20 to 27 and the blues 30 to 37.
+
+# %%
+colour = torch.stack([torch.arange(8) + start for start in (10, 20, 30)]).reshape(3, 2, 4)
+for_plotting = colour.permute(1, 2, 0)
+show(colour)
+show(for_plotting)
+
+# %% [markdown]
+# Each innermost row is now one pixel: 10, 20, 30 are the red, green and blue of the top left
+# corner. Try another order yourself.
+
+# %%
+block = torch.zeros(5, 6, 7)
+predict("block.permute(2, 0, 1)", shape=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# Read the arguments as "first old axis 2, then old axis 0, then old axis 1". Their sizes are 7, 5
+# and 6. If you got `(6, 7, 5)`, you read them as places to send the axes *to*. They say where each
+# axis comes *from*.
+#
+# </details>
+
+# %% [markdown]
+# ## The buffer and its strides
+#
+# Now for the idea that explains all this, which you glimpsed in lesson 1. A computer's memory has
+# no rows and columns. It is one long line, and a tensor keeps its numbers in a stretch of that
+# line, which we call its **buffer** (torch says *storage*).
+#
+# The table that you see is a way of walking through the buffer. For each axis the tensor notes a
+# **stride**: how many cells to move along the buffer when that axis's index goes up by one.
+
+# %%
+x = torch.arange(12).reshape(3, 4)
+print(x.stride())
+pictures.memory(x)
+
+# %% [markdown]
+# The strides are `(4, 1)`. The next column is in the very next cell. The next row is 4 cells on,
+# because a whole row of 4 lies in between. So to find `x[2, 1]`, in row 2 and column 1, torch
+# takes two steps of 4 and one step of 1, and looks at position 9. (The picture's other words,
+# *offset* and *contiguous*, each get a section below.)
+#
+# The same reasoning works for any number of axes. What has to be stepped over to get from a pixel
+# to the same pixel of the next image? The shape of `batch` is `(10, 8, 8)`.
+
+# %%
+predict("batch.stride()", value=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# The next column is 1 cell away. The next row is a row away, 8 cells. The next image is 8 rows of
+# 8 away, 64 cells. The 10 plays no part: how many images there are does not change how far apart
+# they lie.
+#
+# </details>
+
+# %% [markdown]
+# Here is what a transpose really does.
+
+# %%
+x = torch.arange(6).reshape(2, 3)
+pictures.memory(x=x, transposed=x.t(), reshaped=x.reshape(3, 2))
+
+# %% [markdown]
+# There is one buffer, and not a number has moved. `t()` swapped the two sizes and the two strides,
+# from `(3, 1)` to `(1, 3)`, so its rows hop through the buffer in threes. `reshape` kept the
+# straight walk and cut it into shorter rows. Either takes the same tiny time for six numbers or
+# for a billion.
+#
+# ## Slices and the offset
+#
+# You can slice a tensor as you slice a list, with `start:stop:step`, and with one slice for each
+# axis, separated by commas. A bare `:` takes the whole axis. Lesson 5 has much more on this.
+#
+# A slice moves no numbers either. It needs just one more note, the **offset**: the position in the
+# buffer where the walk starts. Here we take the rows from 1 on, and every second column.
+
+# %%
+x = torch.arange(12).reshape(3, 4)
+part = x[1:, ::2]
+print("strides", part.stride(), "offset", part.storage_offset())
+pictures.memory(x, part)
+
+# %% [markdown]
+# Skipping a row moved the start to position 4. Taking every second column doubled that axis's
+# stride. So `part[1, 1]` is at the offset 4, plus one step of 4, plus one step of 2: position 10.
+#
+# That is the whole design. **A tensor is a buffer, a shape, strides and an offset.** In the
+# explorer you set the last three by hand, over a buffer of twelve numbers. Things to try:
+#
+# 1. Make the plain table: 3 rows, 4 columns, row stride 4, column stride 1.
+# 2. Make its transpose. Which four sliders have to move?
+# 3. Set the row stride to 0. What do the rows have in common? We will use this later.
+
+# %%
+explore.strides()
+
+# %% [markdown]
+# ## Views share memory
+#
+# A tensor that walks through another's buffer is called a **view** of it. Transposing, permuting,
+# squeezing and slicing always give views. `reshape` usually does, and we will soon see when not.
+#
+# Views are fast and take no room. The price is that there is only one set of numbers, so a write
+# through one tensor shows in the other, as it did with the NumPy bridge in lesson 1.
+
+# %%
+original = torch.zeros(6, dtype=torch.int64)
+table = original.reshape(2, 3)
+table[1, 0] = 99
+show(table, original)
+
+# %% [markdown]
+# We wrote to `table`, and `original` changed. Reading from a view is always safe. Before you
+# *write* to one, with `=` on an index, with `+=`, or with a method whose name ends in `_`, ask who
+# else is using the buffer.
+#
+# ## Contiguous or not
+#
+# A tensor is **contiguous** when its reading order runs straight through the buffer: one cell after
+# the next, with no gaps and no going back. What you get from `torch.arange` or `torch.zeros` is
+# contiguous. A view may or may not be.
+
+# %%
+x = torch.arange(6).reshape(2, 3)
+print("x:        ", x.is_contiguous())
+print("x.t():    ", x.t().is_contiguous())  # reads positions 0, 3, 1, 4, 2, 5
+print("x[:, :2]: ", x[:, :2].is_contiguous())  # reads 0, 1, 3, 4
+print("x[1:]:    ", x[1:].is_contiguous())  # reads 3, 4, 5
+
+# %% [markdown]
+# There is nothing wrong with a tensor that is not contiguous. You can add it, sum it and multiply
+# it like any other. It matters in one common situation: when you ask for a new shape.
+#
+# ## view and reshape
+#
+# The method `view` takes the same arguments as `reshape`, and adds a promise: the result is always
+# a view. On a contiguous tensor that is easy to keep.
+
+# %%
+x = torch.arange(6).reshape(2, 3)
+x.view(-1)
+
+# %% [markdown]
+# Now flatten the transpose. Its reading order visits positions 0, 3, 1, 4, 2, 5: forward 3, back 2,
+# forward 3. A tensor with one axis has only one stride, and no single step makes that walk. So
+# `view` refuses.
+
+# %%
+with fails(RuntimeError, match="view size is not compatible with input tensor's size and stride"):
+    x.t().view(-1)
+
+# %% [markdown]
+# `reshape` makes no such promise, and it does not refuse. What will it give, and where will those
+# numbers live?
+
+# %%
+predict("x.t().reshape(-1)", value=...)
+
+# %%
+predict("x.t().reshape(-1)", shares_memory=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# `reshape` follows the reading order of the tensor that you give it, not the order of the buffer.
+# The transpose has the rows `[0, 3]`, `[1, 4]` and `[2, 5]`. No stride can read them from the old
+# buffer in one line, so `reshape` copies them into a new one.
+#
+# </details>
+
+# %% [markdown]
+# So **`reshape` gives a view when it can, and a copy when it must**. The same goes for `flatten`.
+# Use `reshape` when you only want the numbers, which is nearly always. Use `view` when you mean to
+# write through the result, and would rather get an error than a copy.
+#
+# In this explorer, turn on `flatten` alone, then `transpose` alone, then both, and count the
+# buffers each time. With both on, find the one number of rows that needs no copy. Why that one?
+
+# %%
+explore.reshape()
+
+# %% [markdown]
+# ## Making a real copy
+#
+# Two methods copy, for two different reasons.
+#
+# `contiguous()` is about **order**. It returns the same table with its numbers laid out in reading
+# order, after which any `view` with the right count works.
+
+# %%
+x = torch.arange(6).reshape(2, 3)
+transposed = x.t()
+tidy = transposed.contiguous()
+pictures.memory(transposed, tidy)
+
+# %% [markdown]
+# The two tables are equal, and their buffers differ. It is tempting to conclude that
+# `contiguous()` is a way to get a copy. Try it on `x` itself.
+
+# %%
+predict("x.contiguous()", shares_memory=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# `x` is already contiguous, so there is nothing to do, and you get `x` itself back. It is the same
+# thrift as `.float()` on a tensor that is already float32.
+#
+# </details>
+
+# %% [markdown]
+# `clone()` is about **ownership**. It always makes a new buffer, so you can write to the result and
+# nobody else will notice.
+
+# %%
+mine = x.clone()
+mine[0, 0] = 99
+show(mine, x)
+
+# %% [markdown]
+# A clone has a fresh buffer. Does that mean that it is in reading order?
+
+# %%
+predict("x.t().clone().is_contiguous()", value=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# `clone()` copies the layout along with the numbers, so the clone of a transpose has the strides
+# `(1, 3)` too. Each method does only its own job. When you need both, write
+# `.clone().contiguous()`.
+#
+# </details>
+
+# %% [markdown]
+# ## expand and repeat
+#
+# There are two ways to turn one row into several equal rows. They look the same from outside.
+
+# %%
+row = torch.tensor([[1, 2, 3]])
+pictures.memory(row=row, expanded=row.expand(2, 3), repeated=row.repeat(2, 1))
+
+# %% [markdown]
+# `repeat` really writes the row twice. `expand` uses the trick from the explorer, a **stride
+# of 0**: going down a row does not move in the buffer at all. Broadcasting stretches an axis in
+# just this way, which is why it needs no copies.
+#
+# Their arguments differ too:
+#
+# - `expand` takes the **sizes that you want**, with `-1` for "as it is". Only an axis of size 1 can
+#   grow, so an `unsqueeze` often comes first.
+# - `repeat` takes **how many times** to lay out each axis, with `1` for "as it is".
+#
+# Both accept extra arguments on the left, which make new axes in front. With that in mind: `row`
+# has shape `(1, 3)`, and `row.expand(4, 3)` has shape `(4, 3)`.
+
+# %%
+predict("row.repeat(4, 3)", shape=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# Four times down and three times across: 1 * 4 rows and 3 * 3 columns. To get `(4, 3)` you would
+# write `row.repeat(4, 1)`.
+#
+# </details>
+
+# %% [markdown]
+# The saving can be large. Here are the bytes behind a thousand showings of one digit.
+
+# %%
+one = images[0].clone()
+print("expand:", one.expand(1000, -1, -1).untyped_storage().nbytes())
+print("repeat:", one.repeat(1000, 1, 1).untyped_storage().nbytes())
+
+# %% [markdown]
+# Use `expand` for something that you will only read. If you will write to it, each element needs a
+# cell of its own, so use `repeat`.
+#
+# ## Reversing with flip
+#
+# On a list, `[::-1]` reverses. For a view, that would take a negative stride, and torch's strides
+# are never negative. Instead there is `flip(dim)`, which reverses the order along an axis, and
+# always copies.
+
+# %%
+digit = images[7]
+show(digit=digit, flip_0=digit.flip(0), flip_1=digit.flip(1), image=True)
+
+# %% [markdown]
+# Axis 0 counts the rows, so `flip(0)` puts the last row first and the digit is upside down. Axis 1
+# counts the columns, so `flip(1)` exchanges left and right.
+#
+# ## Splitting and merging axes
+#
+# You have all the tools now. To combine them safely, think of `reshape` as able to do two things:
+# **split** an axis into several, and **merge** neighbouring axes into one.
+#
+# Splitting makes groups. Here are the temperatures of three days, measured four times a day. Split
+# the axis of 12 into (day, time of day), and a reduction does the rest.
+
+# %%
+readings = torch.tensor([8.0, 14, 16, 10, 9, 17, 19, 11, 5, 9, 11, 7])
+by_day = readings.reshape(3, 4)
+pictures.reduction(by_day, dim=1, op="mean")
+
+# %% [markdown]
+# The order of the two sizes matters. The last index changes fastest, so neighbours end up along
+# the *later* axis. Always split as **(which group, place within the group)**. `reshape(4, 3)` would
+# run too, but its second row would mix one day's evening with the next day's morning.
+#
+# Now a harder job: cut a table into its left half and its right half, as a batch of two tables.
+# The shape must go from `(4, 6)` to `(2, 4, 3)`. Asking for that shape directly cannot work,
+# because the first table would get the first twelve numbers in reading order: the top half.
+
+# %%
+sheet = torch.arange(24).reshape(4, 6)
+show(sheet=sheet, wrong=sheet.reshape(2, 4, 3))
+
+# %% [markdown]
+# Do it in two steps, and write down what each axis means after every step.
+#
+# | Step | Axes | Shape |
+# |---|---|---|
+# | Start | (row, column) | `(4, 6)` |
+# | Split the columns where they are | (row, which half, column within the half) | `(4, 2, 3)` |
+# | Move "which half" to the front | (which half, row, column within the half) | `(2, 4, 3)` |
+
+# %%
+split = sheet.reshape(4, 2, 3)
+halves = split.permute(1, 0, 2)
+show(sheet, halves)
+
+# %% [markdown]
+# The same two steps cut a digit down the middle.
+
+# %%
+pictures.images(digit.reshape(8, 2, 4).permute(1, 0, 2), ["left", "right"])
+
+# %% [markdown]
+# Merging is the reverse. Only neighbours can merge, so first `permute` the two axes next to each
+# other, the slower one on the left, and then `reshape`. Nearly every rearrangement that you will
+# meet follows this recipe: **split, permute, merge**.
+#
+# ## What happens inside
+#
+# You will often read that `view` needs a contiguous tensor. Here is a test. Every second number of
+# a line is certainly not contiguous, since it has gaps.
+
+# %%
+evens = torch.arange(12)[::2]
+print(evens, evens.is_contiguous())
+predict("evens.view(2, 3)", raises=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# The gaps are all the same size. A step of 2 to the next column and a step of 6 to the next row
+# visit the right cells, so a view exists. The picture below shows it.
+#
+# </details>
+
+# %%
+pictures.memory(evens=evens, viewed=evens.view(2, 3))
+
+# %% [markdown]
+# What `view` really needs is **compatible strides**. It looks at your request as splits and merges.
+#
+# - A split always works. An evenly spaced walk can be cut into evenly spaced pieces.
+# - A merge works if each row ends just where one more step would begin the next. In numbers: the
+#   outer stride must equal the inner size times the inner stride.
+#
+# | Table | Shape | Strides | Outer stride against inner size * inner stride | `view(-1)` |
+# |---|---|---|---|---|
+# | `x` | `(2, 3)` | `(3, 1)` | 3 against 3 * 1 | works |
+# | `x.t()` | `(3, 2)` | `(1, 3)` | 1 against 2 * 3 | raises |
+# | `viewed` | `(2, 3)` | `(6, 2)` | 6 against 3 * 2 | works |
+#
+# (Axes of size 1 are left out of the test, because no step is ever taken along them.) A contiguous
+# tensor passes for every pair of axes, which is where the rule of thumb comes from. `reshape` runs
+# the same test, and copies when it fails.
+#
+# ## Common mistakes
+#
+# ### Swapping axes with reshape
+#
+# Three pupils each have two marks, and we want one row per test. The shape comes out right, so
+# nothing complains, but the first row mixes marks from both tests.
+
+# %%
+marks = torch.tensor([[11, 91], [12, 92], [13, 93]])
+show(marks=marks, wrong=marks.reshape(2, 3), mended=marks.t())
+
+# %% [markdown]
+# If the axes are to change places, use `t`, `transpose` or `permute`. Test such code on numbers
+# that you can recognise, because checking the shape proves nothing.
+#
+# ### Calling view after a transpose
+
+# %%
+x = torch.arange(12).reshape(3, 4)
+with fails(RuntimeError, match="view size is not compatible with input tensor's size and stride"):
+    x.T.view(12)
+
+x.T.reshape(12)  # mended
+
+# %% [markdown]
+# In older code you will see `.contiguous().view(...)`, which gives the same numbers.
+#
+# ### Writing a size in by hand
+#
+# A line written for 8 by 8 digits meets images that have been trimmed to 6 by 6. With ten of them
+# you are lucky, and get an error. With sixteen, the count happens to fit.
+
+# %%
+ten, sixteen = images[:10, 1:7, 1:7], images[:16, 1:7, 1:7]
+with fails(RuntimeError):
+    ten.reshape(-1, 64)
+
+print("wrong: ", sixteen.reshape(-1, 64).shape)
+print("mended:", sixteen.reshape(sixteen.shape[0], -1).shape)
+
+# %% [markdown]
+# Sixteen images went in and nine "samples" came out. Read the number of samples from the shape,
+# and keep the `-1` out of the batch's place.
+#
+# ### Squeezing without a dim
+#
+# Our 1,797 digits in batches of 4 leave a last batch of one. Code that worked 449 times then loses
+# its batch axis.
+
+# %%
+for count in (4, 1):
+    scores = torch.zeros(count, 10, 1)
+    print(f"{count} in the batch: wrong {scores.squeeze().shape}, mended {scores.squeeze(2).shape}")
+
+# %% [markdown]
+# ### Writing into an expanded tensor
+#
+# The three rows are one piece of memory, so a write to one of them is a write to all.
+
+# %%
+wrong = torch.zeros(1, 2).expand(3, 2)
+wrong[0, 0] = 8
+
+mended = torch.zeros(1, 2).repeat(3, 1)
+mended[0, 0] = 8
+show(wrong, mended)
+
+# %% [markdown]
+# When one operation would write to the same cell several times, torch notices and stops you. The
+# cure is the same: `repeat`, or a `clone()` *after* the `expand`.
+
+# %%
+stretched = torch.zeros(1, 2).expand(3, 2)
+with fails(RuntimeError, match="more than one element .* refers to a single memory location"):
+    stretched += 1
+
+# %% [markdown]
+# ### Reversing with a negative step
+
+# %%
+with fails(ValueError):
+    torch.arange(4)[::-1]
+
+torch.arange(4).flip(0)  # mended
+
+# %% [markdown]
+# NumPy does allow negative strides, so there `[::-1]` gives a view. torch cannot share that view.
+# Have NumPy lay the numbers out afresh with its `copy()` first.
+
+# %%
+backwards = np.arange(4)[::-1]
+with fails(ValueError, match="At least one stride in the given numpy array is negative"):
+    torch.from_numpy(backwards)
+
+torch.from_numpy(backwards.copy())  # mended
+
+# %% [markdown]
+# ## Cheat sheet
+#
+# | To do this | Write | Shares memory? |
+# |---|---|---|
+# | New shape, same reading order | `x.reshape(3, -1)` | When it can |
+# | The same, and never a copy | `x.view(3, -1)` | Yes, or it raises |
+# | Merge the axes from one onwards | `x.flatten(start_dim=1)` | When it can |
+# | Add or remove an axis of size 1 | `x.unsqueeze(dim)`, `x.squeeze(dim)` | Yes |
+# | Swap two axes | `x.t()` for a table, `x.transpose(a, b)` | Yes |
+# | Put the axes in any order | `x.permute(1, 2, 0)`: old numbers, new order | Yes |
+# | Take a regular part | `x[1:, ::2]` | Yes |
+# | Stretch an axis of size 1, to read | `x.expand(4, -1)`: sizes | Yes |
+# | Lay out real copies | `x.repeat(4, 1)`: counts | No |
+# | Reverse an axis | `x.flip(dim)` | No |
+# | Put the buffer in reading order | `x.contiguous()` | If it already was |
+# | Get numbers of your own | `x.clone()` | No |
+# | See the layout | `x.stride()`, `x.storage_offset()`, `x.is_contiguous()` | |
+#
+# ## Practise
+#
+# The [exercises for this lesson](../exercises/04_reshape.ipynb) start with flattening a batch and
+# end with cutting images into patches and shrinking them. When one puzzles you, try your code on a
+# small `torch.arange` and look at each step with `show` or `pictures.memory`.
+#
+# Then go on to [lesson 5](05_masks.ipynb), where you pick out just the elements that you want.

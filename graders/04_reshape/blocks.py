@@ -1,0 +1,337 @@
+"""Lesson 4: split, permute, merge."""
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, tensor
+
+from tensorcourse.data import load_digits
+from tensorcourse.grading import Draw, Exercise, Mistake, Rule, as_tensor
+
+DIGITS = load_digits()[0]
+FRACTIONAL_SIZE = (
+    "A size must be an int, and `/` always gives a float, even for `4 / 2`. Divide with `//`."
+)
+
+
+def images_for_a_strip(draw: Draw) -> dict[str, object]:
+    n, h, w = draw.shape(3)
+    floats = draw.floats(n, h, w)
+    # The digits are all 8 by 8, so most cases use other images.
+    return {"batch": draw.choice([DIGITS[draw.indices(n, len(DIGITS))], floats, floats])}
+
+
+film_strip = Exercise(
+    "film_strip",
+    level="core",
+    kind="debug",
+    section="view and reshape",
+    rules=[Rule.NO_LOOPS],
+    example={"batch": torch.arange(12.0).reshape(2, 2, 3)},
+    edges={
+        "a single image": {"batch": torch.arange(6.0).reshape(1, 2, 3)},
+        "images one pixel wide": {"batch": torch.arange(6.0).reshape(3, 2, 1)},
+        "images one pixel high": {"batch": torch.arange(6.0).reshape(2, 1, 3)},
+        "three handwritten digits": {"batch": DIGITS[:3]},
+    },
+    random=images_for_a_strip,
+    oracle=lambda batch: as_tensor(np.hstack(list(batch)), batch.dtype),
+    mistakes=[
+        Mistake(
+            "view_after_transpose",
+            "After the transpose, a row of the strip is no evenly spaced walk through the buffer, "
+            "so no view of it exists. The numbers must be copied into their new order.",
+            [
+                lambda batch: batch.transpose(0, 1).view(batch.shape[1], -1),
+                lambda batch: batch.contiguous().transpose(0, 1).view(batch.shape[1], -1),
+            ],
+        ),
+        Mistake(
+            "transpose_dropped",
+            "The shape is right, but the strip's top row now runs on through the first image's "
+            "other rows. The transpose was needed: it brings together the top rows of all the "
+            "images. Mend the step after it.",
+            [
+                lambda batch: batch.reshape(batch.shape[1], -1),
+                lambda batch: batch.view(batch.shape[1], -1),
+            ],
+            section="Splitting and merging axes",
+        ),
+        Mistake(
+            "columns_interleaved",
+            "Your strip has the first column of every image, then every second column, and so "
+            "on. In a merge the left axis changes more slowly, so N must stand before W.",
+            lambda batch: batch.permute(1, 2, 0).flatten(1),
+            section="Splitting and merging axes",
+        ),
+        Mistake(
+            "stacked_downwards",
+            "Your images stand one below the other, because N was merged with H. Side by side, "
+            "the height stays H, and N merges with W.",
+            lambda batch: batch.flatten(0, 1),
+            section="Splitting and merging axes",
+        ),
+    ],
+    hints=(
+        "Print the strides after the transpose. Could a single stride walk along a row of the "
+        "strip?",
+        "The axes are in the right order. What fails is the method that promises never to copy.",
+        "Keep the transpose, and give the same two sizes to the method that copies when it must.",
+    ),
+)
+
+
+def blocks_of(image: NDArray[np.float32], size: int) -> list[list[NDArray[np.float32]]]:
+    tops, lefts = (range(0, length, size) for length in image.shape)
+    return [[image[top : top + size, left : left + size] for left in lefts] for top in tops]
+
+
+def table(rows: int, columns: int) -> Tensor:
+    return torch.arange(float(rows * columns)).reshape(rows, columns)
+
+
+def split(image: Tensor, p: int) -> Tensor:
+    """(patch row, row within it, patch column, column within it)."""
+    return image.reshape(image.shape[0] // p, p, image.shape[1] // p, p)
+
+
+def split_backwards(image: Tensor, p: int) -> Tensor:
+    return image.reshape(p, image.shape[0] // p, p, image.shape[1] // p)
+
+
+def image_to_cut(draw: Draw) -> dict[str, object]:
+    p, down, across = draw.shape(3)
+    return {"image": draw.floats(down * p, across * p), "p": p}
+
+
+to_patches = Exercise(
+    "to_patches",
+    level="challenge",
+    section="Splitting and merging axes",
+    rules=[Rule.NO_LOOPS],
+    example={"image": table(4, 4), "p": 2},
+    edges={
+        "a wide image": {"image": table(4, 6), "p": 2},
+        "a tall image": {"image": table(6, 4), "p": 2},
+        "one row of patches": {"image": table(3, 6), "p": 3},
+        "one column of patches": {"image": table(4, 2), "p": 2},
+        "a single patch": {"image": table(3, 3), "p": 3},
+        "patches of one pixel": {"image": table(2, 3), "p": 1},
+    },
+    random=image_to_cut,
+    oracle=lambda image, p: as_tensor(
+        [patch for band in blocks_of(image, p) for patch in band], "float32"
+    ),
+    mistakes=[
+        Mistake(
+            "patches_in_reading_order",
+            "Each of your patches is just the next `p * p` numbers in reading order, but a real "
+            "patch takes a piece of several rows. Reshaping alone never changes the order: split "
+            "both axes, permute, and only then merge.",
+            [
+                lambda image, p: image.reshape(-1, p, p),
+                lambda image, p: image.view(-1, p, p),
+                lambda image, p: image.view(len(image) // p, p, -1, p).reshape(-1, p, p),
+            ],
+        ),
+        Mistake(
+            "patches_downwards",
+            "Your patches are right, but they run down the image first. In a merge the left axis "
+            "changes more slowly, so the patch's row must stand before the patch's column.",
+            lambda image, p: split(image, p).permute(2, 0, 1, 3).reshape(-1, p, p),
+        ),
+        Mistake(
+            "patches_transposed",
+            "Each patch has the right pixels, with its rows and columns swapped. Keep the row "
+            "within a patch in front of the column within it.",
+            lambda image, p: split(image, p).permute(0, 2, 3, 1).reshape(-1, p, p),
+        ),
+        Mistake(
+            "split_backwards",
+            "Your patches collect pixels that lie far apart. Neighbours end up along the later "
+            "axis of a split, so split each axis as (which patch, place within it): `p` comes "
+            "second.",
+            [
+                lambda image, p: split_backwards(image, p).permute(1, 3, 0, 2).reshape(-1, p, p),
+                lambda image, p: split_backwards(image, p).permute(0, 2, 1, 3).reshape(-1, p, p),
+            ],
+        ),
+        Mistake(
+            "split_out_of_place",
+            "Your pixels were regrouped before the permute. A split leaves each axis where it "
+            "is: both parts of H come first, and then both parts of W.",
+            lambda image, p: (
+                image.reshape(len(image) // p, -1, p, p).transpose(1, 2).reshape(-1, p, p)
+            ),
+        ),
+        Mistake(
+            "height_and_width_exchanged",
+            "Your code works on square images only. The first two sizes of the split must come "
+            "from H, which is `shape[0]`, and the last two from W.",
+            [
+                lambda image, p: (
+                    image.reshape(-1, p, len(image) // p, p).transpose(1, 2).reshape(-1, p, p)
+                ),
+                lambda image, p: (
+                    image.reshape(len(image) // p, p, len(image) // p, p)
+                    .transpose(1, 2)
+                    .reshape(-1, p, p)
+                ),
+            ],
+        ),
+        Mistake(
+            "grid_not_merged",
+            "Your patches are right, and still stand in a grid with two axes. Merge those two "
+            "into one axis that counts the patches.",
+            lambda image, p: split(image, p).transpose(1, 2),
+        ),
+        Mistake(
+            "only_split",
+            "Your result has four axes, and the pixels are still in the image's reading order. "
+            "Split to `(H // p, p, W // p, p)`, and then permute and merge as well.",
+            [split, lambda image, p: image.reshape(len(image) // p, -1, p, p)],
+        ),
+        Mistake(
+            "windows_overlap",
+            "Your patches overlap: each starts one pixel after the one before. It should start "
+            "`p` pixels after it.",
+            [
+                lambda image, p: image.unfold(0, p, 1).unfold(1, p, 1).flatten(0, 1),
+                lambda image, p: (
+                    image.unfold(0, p, 1).unfold(1, p, 1)[: len(image) // p, : image.shape[1] // p]
+                ).flatten(0, 1),
+            ],
+        ),
+        Mistake(
+            "view_after_permute",
+            "After the axes have been reordered, the patches are no evenly spaced walk through "
+            "the buffer, so `view` cannot merge them. Use the method that copies when it has to.",
+            lambda image, p: split(image, p).transpose(1, 2).view(-1, p, p),
+            section="view and reshape",
+        ),
+        Mistake(
+            "fractional_size",
+            FRACTIONAL_SIZE,
+            [
+                lambda image, p: image.reshape(len(image) / p, p, image.shape[1] / p, p),
+                lambda image, p: image.view(len(image) / p, p, image.shape[1] / p, p),
+                lambda image, p: image.reshape(image.numel() / p**2, p, p),
+            ],
+        ),
+    ],
+    hints=(
+        "A pixel's row says two things: which row of patches it is in, and which row within the "
+        "patch. The same goes for its column.",
+        "Split, permute, merge. Begin by reshaping to `(H // p, p, W // p, p)`, and write down "
+        "what each of the four axes means.",
+        "Axes 0 and 2 of the split say which patch. Permute them to the front, keep the other two "
+        "in order, and reshape to `(-1, p, p)`.",
+    ),
+)
+
+
+def batch_to_pool(draw: Draw) -> dict[str, object]:
+    n, down, across = draw.shape(3)
+    k = draw.integer(2, 3)
+    return {"batch": draw.floats(n, down * k, across * k), "k": k}
+
+
+def split_batch(batch: Tensor, k: int) -> Tensor:
+    n, h, w = batch.shape
+    return batch.reshape(n, h // k, k, w // k, k)
+
+
+average_pool = Exercise(
+    "average_pool",
+    level="challenge",
+    section="Splitting and merging axes",
+    rules=[Rule.NO_LOOPS],
+    example={"batch": tensor([[[1.0, 3.0, 10.0, 20.0], [5.0, 7.0, 30.0, 60.0]]]), "k": 2},
+    edges={
+        "a square image": {"batch": table(4, 4).unsqueeze(0), "k": 2},
+        "one block per image": {"batch": table(6, 3).reshape(2, 3, 3) - 6, "k": 3},
+        "blocks of one pixel": {"batch": table(2, 3).unsqueeze(0), "k": 1},
+        "two handwritten digits": {"batch": DIGITS[:2].float(), "k": 4},
+    },
+    random=batch_to_pool,
+    oracle=lambda batch, k: as_tensor(
+        [
+            [[block.sum() / k**2 for block in band] for band in blocks_of(image, k)]
+            for image in batch
+        ],
+        "float32",
+    ),
+    mistakes=[
+        Mistake(
+            "runs_for_blocks",
+            "You averaged runs of `k * k` numbers in reading order, but a block takes a piece of "
+            "`k` different rows. Split H into two axes where it stands, and W likewise.",
+            lambda batch, k: batch.reshape(len(batch), batch.shape[1] // k, -1, k * k).mean(3),
+        ),
+        Mistake(
+            "split_backwards",
+            "You averaged pixels that lie far apart. Neighbours end up along the later axis of a "
+            "split, so split each axis as (which block, place within it): `k` comes second.",
+            lambda batch, k: batch.reshape(len(batch), k, batch.shape[1] // k, k, -1).mean((1, 3)),
+        ),
+        Mistake(
+            "averaged_across_blocks",
+            "You averaged over the axes that say which block, and kept the `k` by `k` places "
+            "within a block. `dim` names the axes that disappear.",
+            lambda batch, k: split_batch(batch, k).mean((1, 3)),
+        ),
+        Mistake(
+            "wrong_pair_of_axes",
+            "Your mean runs over the wrong pair of axes. After the split, the two of size `k` "
+            "are not neighbours. If you take two means in a row, the first renumbers the axes.",
+            [
+                lambda batch, k: split_batch(batch, k).mean((3, 4)),
+                lambda batch, k: split_batch(batch, k).mean((2, 3)),
+            ],
+        ),
+        Mistake(
+            "one_direction_only",
+            "You averaged along only one axis of each block, so an axis of size `k` is left. "
+            "`mean` takes a tuple of dims, and both must go.",
+            [
+                lambda batch, k: split_batch(batch, k).mean(2),
+                lambda batch, k: split_batch(batch, k).mean(4),
+            ],
+        ),
+        Mistake(
+            "averaged_everything",
+            "Without a `dim`, `mean` makes one number of the whole batch. Name the axes that run "
+            "within a block.",
+            lambda batch, k: batch.mean(),
+        ),
+        Mistake(
+            "height_and_width_exchanged",
+            "Your code works on square images only. In the split, the blocks of H come first, and "
+            "the blocks of W after them.",
+            lambda batch, k: batch.reshape(len(batch), -1, k, batch.shape[1] // k, k).mean((2, 4)),
+        ),
+        Mistake(
+            "fractional_size",
+            FRACTIONAL_SIZE,
+            lambda batch, k: batch.reshape(len(batch), batch.shape[1] / k, k, -1, k),
+        ),
+        Mistake(
+            "one_pixel_per_block",
+            "You kept each block's top left pixel and dropped the others. All `k * k` pixels "
+            "should count towards the mean.",
+            lambda batch, k: batch[:, ::k, ::k],
+        ),
+        Mistake(
+            "largest_for_mean",
+            "You took the largest pixel of each block, which is max pooling. This task asks for "
+            "the mean.",
+            lambda batch, k: split_batch(batch, k).amax((2, 4)),
+        ),
+    ],
+    hints=(
+        "If the pixels of a block had axes of their own, one reduction would finish the job.",
+        "Split H into (which block, row within it), and W in the same way. `mean` takes a tuple "
+        "of dims.",
+        "Reshape to `(N, H // k, k, W // k, k)`, and take the mean over the two axes of size `k`.",
+    ),
+)
