@@ -1,0 +1,833 @@
+# %% [markdown]
+# # Lesson 2: Dtypes and scaling
+#
+# [Course index](index.ipynb) · [Previous: Tensors](01_tensors.ipynb) ·
+# [Exercises](../exercises/02_dtypes.ipynb)
+#
+# ## Why this matters
+#
+# Our digits are stored as small whole numbers: 0 for blank paper, 16 for full ink. A neural network
+# wants fractions, preferably between 0 and 1. So nearly every program that learns from images
+# starts by converting one kind of number into another.
+#
+# That step is one line long, and it is a favourite hiding place for bugs. In Python, `200 + 100` is
+# always 300. In a tensor it can be 44, with no error and no warning. Whether it is depends on the
+# tensor's **dtype**, short for *data type*.
+#
+# After this lesson you will be able to choose a dtype, foresee the dtype of a result, scale pixels
+# to 0..1 and back, and compare floats safely. It takes about an hour.
+
+# %%
+import numpy as np
+import torch
+
+from tensorcourse import explore, pictures, show
+from tensorcourse.data import load_digits
+from tensorcourse.lessons import fails, predict
+
+images, labels = load_digits()
+digit = images[0]
+
+# %% [markdown]
+# ## One dtype for the whole tensor
+#
+# A Python list can mix `3`, `0.5` and `True`. A tensor cannot: all its elements are the same kind
+# of number, and `dtype` says which. Here is our first digit, a zero.
+
+# %%
+print("images:", images.dtype)
+print("labels:", labels.dtype)
+pictures.pixels(digit, white=16)
+
+# %% [markdown]
+# Read the name `uint8` in three parts: **u**nsigned (never negative), **int**eger, **8** bits. A
+# bit is a 0 or a 1, and eight of them make 256 patterns, which stand for the numbers 0 to 255.
+#
+# Five dtypes cover almost all that you will meet:
+#
+# | dtype | Holds | Used for |
+# |---|---|---|
+# | `torch.uint8` | whole numbers from 0 to 255 | pixels, as they are stored |
+# | `torch.int64` | whole numbers of either sign, to about 19 digits | labels, counts |
+# | `torch.float32` | fractions, to about 7 significant digits | what a network computes with |
+# | `torch.float64` | fractions, to about 16 significant digits | Python's and NumPy's floats |
+# | `torch.bool` | `True` or `False` | answers to yes-or-no questions |
+#
+# `torch.tensor` picks a dtype by looking at your numbers. To pick it yourself, pass `dtype=`, which
+# `zeros`, `full`, `arange` and the others take as well.
+
+# %%
+show(
+    whole=torch.tensor([0, 1, 2]),
+    one_point=torch.tensor([0, 1, 2.0]),
+    truths=torch.tensor([True, False, True]),
+    chosen=torch.tensor([0, 1, 2], dtype=torch.uint8),
+)
+
+# %% [markdown]
+# Notice the second one: a single decimal point turned all three elements into floats.
+#
+# ## What a dtype costs
+#
+# Why not use the roomiest dtype for everything? Because room takes memory. Eight bits are one
+# **byte**, so the number in a dtype's name, divided by 8, is the bytes that each element takes.
+# `element_size()` tells you that, and `nbytes` is the total for the tensor.
+
+# %%
+for dtype in (torch.bool, torch.uint8, torch.int16, torch.float32, torch.int64, torch.float64):
+    blank = torch.zeros(images.shape, dtype=dtype)
+    print(f"{dtype!s:14} {blank.element_size()} x {blank.numel():,} = {blank.nbytes:,} bytes")
+
+# %% [markdown]
+# For our tiny digits it hardly matters. For a million photographs it is the difference between
+# 150 gigabytes as uint8 and 600 as float32. So the habit is: **store pixels as uint8, and convert
+# them just before you compute.**
+#
+# Between uint8 and int64 lie `int16` and `int32`. Nobody remembers their limits; `torch.iinfo`
+# (integer info) does.
+
+# %%
+for dtype in (torch.uint8, torch.int16, torch.int32, torch.int64):
+    limits = torch.iinfo(dtype)
+    print(f"{dtype!s:12} {limits.min:,} to {limits.max:,}")
+
+# %% [markdown]
+# ## Casting
+#
+# To **cast** is to convert to another dtype. `x.to(dtype)` does it, the same `.to` that moves a
+# tensor to a device. The common casts have short names, inherited from the C language:
+#
+# | Short form | Means | Its name in error messages |
+# |---|---|---|
+# | `x.float()` | `x.to(torch.float32)` | `Float` |
+# | `x.double()` | `x.to(torch.float64)` | `Double` |
+# | `x.long()` | `x.to(torch.int64)` | `Long` |
+# | `x.byte()` | `x.to(torch.uint8)` | `Byte` |
+# | `x.bool()` | `x.to(torch.bool)` | `Bool` |
+
+# %%
+ink = torch.tensor([0, 5, 13, 16], dtype=torch.uint8)
+show(ink=ink, as_float=ink.float(), as_bool=ink.bool())
+
+# %% [markdown]
+# The floats are the same numbers as before: 13 became 13.0. Casting does not scale anything. As a
+# bool, zero is `False` and all else is `True`.
+#
+# Now a question. Replace the `...` with your guess, such as `torch.int64`, then run the cell.
+
+# %%
+ink = torch.tensor([0, 5, 13, 16], dtype=torch.uint8)
+ink.float()
+predict("ink", dtype=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# A cast *returns* a tensor and leaves the original alone, as `"abc".upper()` does with a string.
+# The second line made a float tensor and dropped it. To keep it, give it a name:
+# `ink = ink.float()`.
+#
+# </details>
+
+# %% [markdown]
+# So does a cast always give you a tensor of your own, which you can safely write to?
+
+# %%
+weights = torch.tensor([0.5, 1.5, 2.5])
+predict("weights.float()", shares_memory=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# `weights` is float32 already. With nothing to convert, `.float()` hands back the very same object:
+# `weights.float() is weights`. A cast is no promise of a copy. When you need one, use `x.clone()`.
+#
+# </details>
+
+# %% [markdown]
+# ## When dtypes meet
+#
+# Arithmetic between a tensor and a number happens to every element. Arithmetic between two tensors
+# of one shape pairs their elements up. Either way you get a new tensor, and it needs a dtype.
+
+# %%
+ink = torch.tensor([0, 5, 13, 16], dtype=torch.uint8)
+offsets = torch.tensor([100, 200, 300, 400])
+show(plus_one=ink + 1, times_a_half=ink * 0.5, plus_offsets=ink + offsets)
+
+# %% [markdown]
+# Three results, three dtypes. Choosing the result's dtype is called **promotion**, and it
+# follows three rules:
+#
+# 1. There are three kinds of number: bool, then integer, then float. The later kind wins. That is
+#    why `ink * 0.5` is float32.
+# 2. Between two tensors of the same kind, the result is wide enough for both dtypes. That is why
+#    `ink + offsets` is int64.
+# 3. A plain Python number of the same kind adapts to the tensor, and so does a 0-d tensor. That is
+#    why `ink + 1` is still uint8.
+#
+# Try the rules on this one.
+
+# %%
+predict("ink * 1000", dtype=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# Rule 3. Promotion looks at dtypes and **never at values**, so torch does not notice that 16,000
+# has no place in a uint8. We shall soon see what is stored instead. `ink * 1000.0` would be
+# float32, by rule 1.
+#
+# </details>
+
+# %% [markdown]
+# ## Two kinds of division
+#
+# Division is the exception to those rules. As in Python, `/` is *true* division: it gives floats
+# even when both sides are integers. Its sibling `//` divides and then rounds **down**, and integers
+# stay integers.
+
+# %%
+ink = torch.tensor([0, 5, 13, 16], dtype=torch.uint8)
+show(ink=ink, true_division=ink / 4, floor_division=ink // 4)
+
+# %% [markdown]
+# Use `/` when you ask *what share?* Use `//` when you ask *which group?* or *how many whole ones?*
+# Above, `ink // 4` sorts brightness into groups of four: 0 to 3 are group 0, 4 to 7 are group 1,
+# and so on.
+#
+# What `//` throws away never comes back, so when you both multiply and floor, the order matters.
+# Here are two attempts at brightness as a whole percentage of 16.
+
+# %%
+wide = ink.long()
+show(floored_first=wide // 16 * 100, floored_last=wide * 100 // 16)
+
+# %%
+changes = torch.tensor([7, -7])
+predict("changes // 2", value=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# Down means towards minus infinity, not towards zero. The whole number just below 3.5 is 3, and the
+# one just below -3.5 is -4.
+#
+# </details>
+
+# %% [markdown]
+# ## The mean needs floats
+#
+# Before you scale data, look at it. `min()`, `max()` and `sum()` each boil a whole tensor down to
+# one number. It comes as a 0-d tensor, and `.item()` takes it out.
+
+# %%
+print("darkest:  ", images.min().item())
+print("brightest:", images.max().item())
+print("all ink:  ", images.sum().item())
+
+# %% [markdown]
+# The total is far beyond 255, and it is right: `sum` always adds integers up in int64. You might
+# expect `mean()` to be as obliging.
+
+# %%
+with fails(RuntimeError):
+    images.mean()
+
+# %% [markdown]
+# The mean of whole numbers is usually a fraction. torch will not round it to fit a uint8, and will
+# not guess which float dtype you would like. Cast first.
+
+# %%
+images.float().mean()
+
+# %% [markdown]
+# The same goes for bools. A comparison such as `digit > 0` asks its question of every element and
+# gives a bool tensor. `True` counts as 1 and `False` as 0, so the sum is *how many*, and the mean
+# is *what share*. (Lesson 5 does much more with comparisons.)
+
+# %%
+inked = digit > 0
+show(inked)
+print("how many:  ", inked.sum().item())
+print("what share:", inked.float().mean().item())
+
+# %% [markdown]
+# ## Scaling by the maximum
+#
+# Networks learn best from inputs of a modest size, so we map brightness to the range 0..1. Divide
+# by the largest value that the **sensor** can give. Since `/` gives float32, no cast is needed.
+
+# %%
+scaled = digit / 16
+pictures.pixels(scaled, white=1)
+
+# %% [markdown]
+# It is the same picture with other numbers in it.
+#
+# Most code that you will read divides by 255, because most cameras use the whole range of uint8.
+# But that number belongs to the camera, not to the dtype. Our sensor stops at 16. Here are both,
+# drawn with 1.0 as white.
+
+# %%
+both = torch.stack([digit / 16, digit / 255])
+pictures.images(both, ["/ 16", "/ 255"], white=1)
+
+# %% [markdown]
+# Dividing by 255 raises no error. It just leaves the digit nearly black.
+#
+# It is also tempting to divide each image by its own `max()`. But then a faint digit and a bold one
+# come out alike, and the same pixel value means something different in every image. One fixed
+# number for all images keeps them comparable.
+#
+# ## uint8 wraps around
+#
+# Now for the sum that we began with.
+
+# %%
+pixels = torch.tensor([10, 100, 200], dtype=torch.uint8)
+predict("pixels + 100", value=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# The result is uint8 (rule 3), and 300 does not fit. Like the mileage counter of an old car, a
+# uint8 that passes 255 starts again from 0. What is left is 300 - 256 = 44.
+#
+# </details>
+
+# %% [markdown]
+# This is called **wrapping around**, or *overflow*. It happens at the lower end too: one below 0 is
+# 255. That ruins differences between images. `abs()` removes minus signs, but it cannot help here,
+# because there never was one.
+
+# %%
+before = torch.tensor([50, 50, 50], dtype=torch.uint8)
+after = torch.tensor([53, 50, 47], dtype=torch.uint8)
+show(in_uint8=after - before, with_abs=(after - before).abs(), cast_first=after.long() - before)
+
+# %% [markdown]
+# Even the plain average of two pixels goes wrong. Below, both results are float32, and only one is
+# right. In the first, the sum had already wrapped by the time `/` made it a float.
+
+# %%
+a = torch.tensor([20, 200], dtype=torch.uint8)
+b = torch.tensor([40, 100], dtype=torch.uint8)
+show(too_late=(a + b) / 2, in_time=(a.float() + b) / 2)
+
+# %% [markdown]
+# Python works out an expression one step at a time, and each step has a dtype of its own. So **cast
+# before the arithmetic**. Casting one side is enough; promotion takes care of the other.
+#
+# ## Stopping at the ends with clamp
+#
+# When you turn up an image's brightness, you want white to stay white. `clamp(low, high)` does
+# that: it raises whatever is below `low`, lowers whatever is above `high`, and leaves the rest.
+# For one end only, write `clamp(min=0)` or `clamp(max=255)`.
+
+# %%
+readings = torch.tensor([-40, 0, 120, 255, 300])
+show(readings=readings, clamped=readings.clamp(0, 255))
+
+# %% [markdown]
+# Let us double the contrast of three pixels, and clamp the result to be safe.
+
+# %%
+pixels = torch.tensor([10, 100, 200], dtype=torch.uint8)
+predict("(pixels * 2).clamp(0, 255)", value=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# `pixels * 2` is worked out first, in uint8, where 400 wraps to 144. By the time `clamp` looks,
+# every value lies within 0..255, as every uint8 does. It finds nothing to do.
+#
+# </details>
+
+# %% [markdown]
+# The safe order is always the same: **widen, compute, clamp, cast back.** To *widen* is to cast
+# to a dtype with room for the result, such as float32 or int64.
+
+# %%
+widened = pixels.float()
+doubled = widened * 2
+limited = doubled.clamp(0, 255)
+show(widened, doubled, limited, back=limited.to(torch.uint8))
+
+# %% [markdown]
+# See it on a real digit, stretched to nearly the full range of uint8. Run the cell and slide `add`
+# up from 0. Find the first value at which the middle picture goes wrong, and say why it is that
+# one. Then go all the way to 255: why is the digit's ink nearly back to where it began?
+
+# %%
+explore.dtypes()
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# It goes wrong as soon as the brightest pixel plus `add` reaches 256. Adding 255 is one step short
+# of a full turn, so it lowers every inked pixel by just 1. Only the background, which started at 0,
+# stops short of wrapping, and ends as white.
+#
+# </details>
+
+# %% [markdown]
+# ## Back to uint8
+#
+# To save a float image in a file, you need whole numbers again. What does a cast do with a
+# fraction?
+
+# %%
+fractions = torch.tensor([0.2, 0.99, 2.7, -2.7])
+predict("fractions.long()", value=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# A cast to an integer dtype does not round. It cuts off all that follows the decimal point, so 0.99
+# becomes 0 and -2.7 becomes -2. This is called *truncating*.
+#
+# </details>
+
+# %% [markdown]
+# For the *nearest* whole number, call `round()` first. It changes the values and keeps the dtype,
+# so you still need the cast. An exact half goes to its even neighbour, as in Python: 0.5 to 0, and
+# 1.5 to 2.
+#
+# A float image may also have strayed a little outside 0..1, and a value that is out of range does
+# not survive the cast. So the way back has four steps. Here they are for our sensor's 0..16.
+
+# %%
+edited = torch.tensor([-0.1, 0.3, 0.55, 0.99, 1.2])
+inside = edited.clamp(0, 1)
+stretched = inside * 16
+rounded = stretched.round()
+show(edited, inside, stretched)
+show(rounded, back=rounded.to(torch.uint8))
+
+# %% [markdown]
+# Follow 0.99 through the steps. It is stretched to 15.84 and rounded to 16. Without `round` it
+# would end as 15, and the image as a whole would come out slightly darker.
+#
+# ## Min max scaling
+#
+# Some data has no fixed maximum: temperatures, prices, heights. Then you can take the ends from the
+# data itself. Subtract the minimum, so that the values start at 0. Then divide by the **spread**,
+# the distance from minimum to maximum, so that they end at 1.
+
+# %%
+celsius = torch.tensor([-5.0, 0.0, 10.0, 15.0])
+shifted = celsius - celsius.min()
+spread = celsius.max() - celsius.min()
+show(celsius, shifted, scaled=shifted / spread)
+
+# %% [markdown]
+# What if the thermometer is stuck, and the spread is 0? Python's own `0 / 0` raises an error.
+
+# %%
+stuck = torch.tensor([7.0, 7.0, 7.0])
+predict("(stuck - stuck.min()) / (stuck.max() - stuck.min())", raises=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# Floats have special values for this. `1 / 0` is `inf`, infinity, and `0 / 0` is `nan`, *not a
+# number*. A tensor stores them and carries on.
+#
+# </details>
+
+# %% [markdown]
+# One `nan` is enough to spoil all that is computed from it. It is not even equal to itself, so use
+# `isnan()` to look for it.
+
+# %%
+ratios = torch.tensor([1.0, 0.0, 3.0]) / torch.tensor([2.0, 0.0, 4.0])
+show(ratios, where_is_it=ratios.isnan(), mean=ratios.mean())
+
+# %% [markdown]
+# This is no rare accident. Three of the 64 pixels are blank in every one of our 1,797 digits, so
+# scaling each pixel by its own spread would run into it at once.
+#
+# Decide what constant data should become (zeros are the usual choice), and test for it before you
+# divide. A 0-d tensor works in an `if`, so `if spread == 0:` is all it takes.
+#
+# You will also see people divide by `spread + 1e-8` (that is 0.00000001). It avoids the `nan`, and
+# is harmless as long as real spreads are much larger. On very small measurements it swamps the
+# data.
+#
+# ## Writing in place keeps the dtype
+#
+# `x = x / 16` makes a new tensor, which can have whatever dtype the result needs. `x /= 16` looks
+# like shorthand for that, but it works **in place**: it writes the results into the memory that `x`
+# already has. A uint8 has no room for a fraction.
+
+# %%
+ink = torch.tensor([0, 5, 13, 16], dtype=torch.uint8)
+with fails(RuntimeError):
+    ink /= 16
+
+# %% [markdown]
+# At least that was loud. Assigning to an element also writes into existing memory. Let us prepare
+# a tensor to hold two shares, and fill it in.
+
+# %%
+counts = torch.tensor([3, 1])
+shares = torch.zeros_like(counts)
+shares[0] = 3 / 4
+shares[1] = 1 / 4
+predict("shares", value=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# `zeros_like` copies the dtype as well as the shape, so `shares` is int64. An assignment casts the
+# value to fit the tensor, never the other way round, and both fractions are truncated. A tensor
+# that is to hold fractions must be float from the start.
+#
+# </details>
+
+# %% [markdown]
+# In-place writes carry a second risk. Remember that `.float()` may return the tensor itself. This
+# function leaves an integer tensor alone, and quietly overwrites a float32 one.
+
+
+# %%
+def halved(x: torch.Tensor) -> torch.Tensor:
+    x = x.float()
+    x /= 2
+    return x
+
+
+integers = torch.tensor([2, 4, 6])
+floats = torch.tensor([2.0, 4.0, 6.0])
+halved(integers)
+halved(floats)
+show(integers, floats)
+
+# %% [markdown]
+# Plain `return x / 2` has neither problem.
+#
+# ## Labels stay int64
+#
+# After all this casting, it is natural to make everything a float. But a label is not an amount. A
+# 6 is not twice a 3, and there is no digit 2.5. A label is a *position*: it says which of the ten
+# classes to look at. Positions are whole numbers.
+
+# %%
+names = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"]
+print(names[labels[3]])
+
+with fails(TypeError):
+    names[labels[3].float()]
+
+# %% [markdown]
+# torch's own tools for classification use labels in the same way, and int64 is the dtype that they
+# all accept. So a dataset that is ready for a network has **float32 inputs and int64 labels.**
+#
+# ## NumPy brings float64
+#
+# Data often arrives through NumPy, and NumPy's floats are float64 unless it is told otherwise.
+# `torch.from_numpy` keeps the dtype that it finds.
+
+# %%
+measured = torch.from_numpy(np.array([0.25, 0.5, 1.0]))
+weights = torch.tensor([4.0, 2.0, 1.0])
+predict("measured * weights", dtype=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# Rule 2: float64 is the wider of the two. It spreads in this way to everything that it touches,
+# and doubles the memory as it goes.
+#
+# </details>
+
+# %% [markdown]
+# Not every operation promotes. Those that networks are built from insist on equal dtypes. One is
+# `torch.dot`, which multiplies two vectors pair by pair and adds up the products.
+
+# %%
+with fails(RuntimeError):
+    torch.dot(measured, weights)
+
+torch.dot(measured.float(), weights)
+
+# %% [markdown]
+# When an error mentions `Double`, look for the place where NumPy data came in, and cast it there,
+# once. (Apple's `mps` device has no float64 at all.)
+#
+# ## Floats are approximate
+#
+# You cannot write 2/3 exactly with seven decimal digits. A float32 has the same trouble, and stores
+# the nearest number that it can. Printing a tensor rounds to four decimals, which hides this.
+# `.item()` shows it.
+
+# %%
+two_thirds = torch.tensor(2) / 3
+print("printed:", two_thirds)
+print("stored: ", two_thirds.item())
+print("Python: ", 2 / 3)
+
+# %% [markdown]
+# Seven digits are right. The rest is not a bug, only the distance to the nearest float32. Python's
+# floats are float64, so they stay right for longer.
+#
+# The limit is on *significant* digits, wherever the decimal point stands. Large whole numbers meet
+# it too.
+
+# %%
+ticket = torch.tensor(16_777_217)
+predict("ticket.float().long()", value=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# A float32 holds every whole number up to 16,777,216, which is 2 to the power 24. Beyond that it
+# has to skip some, and this is the first. Keep ids, counts and timestamps in int64.
+#
+# </details>
+
+# %% [markdown]
+# ## Comparing floats
+#
+# Every step of a calculation rounds a little. So two routes to the same number may end a hair
+# apart, and `==` notices a hair.
+
+# %%
+computed = torch.tensor([0.1, 0.3]) + torch.tensor([0.2, 0.6])
+expected = torch.tensor([0.3, 0.9])
+show(computed, expected, equal=computed == expected)
+print(computed[1].item(), "against", expected[1].item())
+
+# %% [markdown]
+# One sum was lucky and one was not. With floats, ask instead whether they are *close*.
+# `torch.isclose` answers for each element, and `torch.allclose` gives one Python bool for them all.
+# Both want two tensors of the same dtype.
+
+# %%
+print(torch.isclose(computed, expected))
+print(torch.allclose(computed, expected))
+
+# %% [markdown]
+# `a` is close to `b` when the gap between them is at most `atol + rtol * abs(b)`. The *absolute*
+# tolerance `atol` is a fixed allowance, `1e-8` by default. The *relative* tolerance `rtol` grows
+# with the numbers, and is `1e-5` by default. Near zero the relative part vanishes, so there you
+# will often want to set `atol` yourself.
+
+# %%
+print(torch.allclose(torch.tensor(1_000_001.0), torch.tensor(1_000_000.0)))
+print(torch.allclose(torch.tensor(0.000001), torch.tensor(0.0)))
+print(torch.allclose(torch.tensor(0.000001), torch.tensor(0.0), atol=1e-5))
+
+# %% [markdown]
+# A gap of 1 passed, and a gap of a millionth did not. For integers and bools none of this is
+# needed: they are exact, and `==` is the right tool.
+#
+# ## Half precision
+#
+# Large networks often use floats of only 16 bits, to halve their memory and run faster on a GPU.
+# There are two, and they economise differently. `float16` (`.half()`) keeps about 3 digits and ends
+# at 65,504. `bfloat16` keeps only 2 or 3, but reaches as far as float32 does.
+
+# %%
+exact = torch.tensor([3.14159, 257.0, 2049.0, 70_000.0])
+show(exact, half=exact.half(), bfloat=exact.bfloat16())
+
+# %% [markdown]
+# The total ink of our digits, 561,718, would be `inf` in float16. Know these two when you see them,
+# and stay with float32 until you have a reason to leave it.
+#
+# ## What happens inside
+#
+# A tensor's memory is only bits. The dtype is a note kept beside them, which says how many bits
+# make one element and how to read them.
+#
+# An integer is written in binary: from the right, its bits are worth 1, 2, 4, 8 and so on. Here is
+# our sum again.
+
+# %%
+print(f"  200     {200:08b}")
+print(f"+ 100     {100:08b}")
+print(f"= 300   {300 // 256} {300 % 256:08b}")
+print(f"kept:     {300 % 256:08b} = {300 % 256}")
+
+# %% [markdown]
+# 300 needs a ninth bit, worth 256. A uint8 has eight, so that bit is dropped. Wrapping around is
+# nothing more than this. torch does not check for it, since a check on every element would slow
+# down every sum.
+#
+# A float works like scientific notation (`6.02e23`), but in base 2. Of the 32 bits in a float32,
+# one is the sign, 8 say where the point goes, and 23 hold the digits. Because the point moves,
+# floats lie close together near zero and far apart among large numbers. `torch.nextafter` finds a
+# float's next neighbour, so we can measure the gaps.
+
+# %%
+for start in (1.0, 1_000.0, 1_000_000.0, 16_777_216.0):
+    here = torch.tensor(start)
+    gap = torch.nextafter(here, here * 2) - here
+    print(f"after {start:>10,.0f} the next float32 is {gap.item():.7f} further")
+
+# %% [markdown]
+# There is the missing 16,777,217: it falls in a gap. And this is why `allclose` has a tolerance
+# that grows with the numbers.
+#
+# Finally, here is why a real cast must copy. The number 13 is one byte as a uint8, and four quite
+# different bytes as a float32, so torch has to find new memory and write every element afresh.
+
+# %%
+ink = torch.tensor([0, 5, 13, 16], dtype=torch.uint8)
+pictures.memory(ink=ink, as_float=ink.float())
+
+# %% [markdown]
+# ## Common mistakes
+#
+# Only four of these raise an error. For the others, your best defence is to print a result's
+# `dtype`, `min()` and `max()`, and ask whether you believe them.
+#
+# ### Throwing the cast away
+#
+# `.float()` and `.to()` return their result. On a line of their own they do nothing.
+
+# %%
+x = torch.arange(3)
+x.float()
+print("wrong: ", x.dtype)
+
+x = x.float()
+print("mended:", x.dtype)
+
+# %% [markdown]
+# ### Averaging integers or bools
+#
+# `mean` wants floats, and the cast has to come before it.
+
+# %%
+passed = torch.tensor([35, 80, 65, 90]) > 50
+with fails(RuntimeError):
+    passed.mean()
+
+print("mended:", passed.float().mean())
+
+# %% [markdown]
+# ### Dividing integers in place
+#
+# `/=` cannot change a dtype. Make a new tensor.
+
+# %%
+x = torch.tensor([51, 255], dtype=torch.uint8)
+with fails(RuntimeError):
+    x /= 255
+
+print("mended:", x / 255)
+
+# %% [markdown]
+# ### Flooring a ratio
+#
+# Three out of four is not zero. A share needs `/`.
+
+# %%
+right, total = torch.tensor(3), 4
+print("wrong: ", right // total)
+print("mended:", right / total)
+
+# %% [markdown]
+# ### Computing in uint8
+#
+# The sign of it is bright specks in dark places, or dark specks in bright ones. Here the aim was to
+# darken a digit by 3, and the blank paper wrapped round to 253.
+
+# %%
+wrong = digit - 3
+mended = (digit.float() - 3).clamp(min=0).to(torch.uint8)
+show(wrong, mended)
+
+# %% [markdown]
+# ### Casting back without scaling
+#
+# Everything below 1 is truncated to 0, and the image turns black. Multiply and round first.
+
+# %%
+x = torch.tensor([0.2, 0.6, 0.99])
+print("wrong: ", x.to(torch.uint8))
+print("mended:", (x * 16).round().to(torch.uint8))
+
+# %% [markdown]
+# ### Scaling a constant
+#
+# The top left pixel is blank in every digit. Its spread is 0, and 0 / 0 is `nan`.
+
+# %%
+corner = torch.stack([image[0, 0] for image in images[:3]]).float()
+spread = corner.max() - corner.min()
+print("wrong: ", (corner - corner.min()) / spread)
+
+divisor = spread if spread > 0 else 1
+print("mended:", (corner - corner.min()) / divisor)
+
+# %% [markdown]
+# ### Storing fractions in an integer tensor
+#
+# The `_like` functions inherit a dtype, and `torch.full((2,), 0)` takes int64 from its `0`. Say
+# what you need with `dtype=`.
+
+# %%
+counts = torch.tensor([4, 1])
+wrong = torch.zeros_like(counts)
+mended = torch.zeros_like(counts, dtype=torch.float32)
+wrong[0] = 0.8
+mended[0] = 0.8
+show(wrong, mended)
+
+# %% [markdown]
+# ### Feeding float64 to a network
+#
+# `torch.nn.Linear` is the simplest layer of a network. All you need to know for now is that its
+# weights are float32. Cast the data to match.
+
+# %%
+layer = torch.nn.Linear(3, 4)
+features = torch.from_numpy(np.ones((2, 3)))
+with fails(RuntimeError):
+    layer(features)
+
+print("mended:", layer(features.float()).dtype)
+
+# %% [markdown]
+# ### Casting the labels too
+#
+# `cross_entropy` measures how badly a network's scores fit the labels. It uses each label as a
+# position among the ten scores.
+
+# %%
+scores = torch.zeros(2, 10)
+answers = torch.tensor([0.0, 2.0])
+with fails(RuntimeError):
+    torch.nn.functional.cross_entropy(scores, answers)
+
+print("mended:", torch.nn.functional.cross_entropy(scores, answers.long()))
+
+# %% [markdown]
+# ## Cheat sheet
+#
+# | To | Write | Remember |
+# |---|---|---|
+# | Cast | `x.float()`, `x.long()`, `x.to(torch.uint8)` | Keep the result. It may be `x` itself |
+# | Count bytes | `x.element_size()`, `x.nbytes` | uint8 1, float32 4, int64 and float64 8 |
+# | Find a dtype's limits | `torch.iinfo(torch.int16)` | It has `.min` and `.max` |
+# | Get a share | `x / n` | Always floats. `/=` fails on integers |
+# | Get a group number | `x // n` | Rounds down, so do it last |
+# | Look at data | `x.min()`, `x.max()`, `x.sum()`, `x.mean()` | `mean` needs floats |
+# | Scale to 0..1 | `x / 16` | The sensor's maximum, not always 255 |
+# | Min-max scale | `(x - low) / (high - low)` | Constant data gives `nan` |
+# | Compute with pixels | widen, compute, `clamp`, cast back | uint8 wraps without a word |
+# | Go back to uint8 | `clamp`, multiply, `round`, cast | A cast alone truncates |
+# | Take data from NumPy | `torch.from_numpy(a).float()` | But labels get `.long()` |
+# | Compare floats | `torch.allclose(a, b)`, `torch.isclose(a, b)` | Set `atol` near zero |
+#
+# ## Practise
+#
+# Open the [exercises for this lesson](../exercises/02_dtypes.ipynb). Some ask you to write a
+# function, and some hand you one that looks right and is not.
+#
+# So far we have summed up a whole tensor in one number. In
+# [lesson 3](03_reductions.ipynb) you will get one number for each row, or for each image.

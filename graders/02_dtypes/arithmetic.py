@@ -1,0 +1,414 @@
+"""Lesson 2: computing with uint8 pixels."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, tensor
+
+from tensorcourse.grading import Draw, Exercise, Mistake, Rule, Tolerance, as_tensor
+
+uint8 = partial(tensor, dtype=torch.uint8)
+
+
+def photo(draw: Draw) -> Tensor:
+    return draw.ints(*draw.shape(draw.integer(1, 3)), low=0, high=255, dtype=torch.uint8)
+
+
+mean_brightness = Exercise(
+    "mean_brightness",
+    level="warm-up",
+    section="The mean needs floats",
+    rules=[Rule.NO_LOOPS],
+    # Tight enough to notice a detour through half precision.
+    tolerance=Tolerance(relative=1e-5, absolute=1e-6),
+    example={"pixels": uint8([[0, 10, 20], [100, 200, 255]])},
+    edges={
+        "a mean that is not whole": {"pixels": uint8([0, 1, 1])},
+        "an all-black image": {"pixels": uint8([[0, 0], [0, 0]])},
+        "a large, bright image": {"pixels": torch.full((20, 20), 251, dtype=torch.uint8)},
+        "a 0-d tensor": {"pixels": uint8(200)},
+        "four axes, some of size 1": {"pixels": uint8([[[[1], [5], [250]]]])},
+    },
+    random=lambda draw: {"pixels": photo(draw)},
+    oracle=lambda pixels: sum(pixels.ravel().tolist()) / pixels.size,
+    mistakes=[
+        Mistake(
+            "mean_of_integers",
+            "`mean` was given uint8 values, and it needs floats. Cast before the `mean`, not after "
+            "it, and use what the cast returns: on a line of its own, a cast does nothing.",
+            lambda pixels: pixels.mean().item(),
+        ),
+        Mistake(
+            "fraction_lost",
+            "Your mean was rounded down to a whole number, as `//` and `int` do. The mean of whole "
+            "numbers is usually a fraction, and the task wants it kept.",
+            [
+                lambda pixels: pixels.sum().item() // pixels.numel(),
+                lambda pixels: float(pixels.sum() // pixels.numel()),
+            ],
+            section="Two kinds of division",
+        ),
+        Mistake(
+            "rounded",
+            "You rounded the mean. Return it as it is, even if it prints with many digits.",
+            [
+                lambda pixels: round(pixels.float().mean().item()),
+                lambda pixels: pixels.float().mean().round().item(),
+                lambda pixels: round(pixels.float().mean().item(), 1),
+                lambda pixels: round(pixels.float().mean().item(), 2),
+                lambda pixels: round(pixels.float().mean().item(), 3),
+                lambda pixels: round(pixels.float().mean().item(), 4),
+            ],
+            section="Floats are approximate",
+        ),
+        Mistake(
+            "divided_by_one_axis",
+            "You divided the total by the size of the first axis, which is what `len` gives. "
+            "`numel()` counts the pixels on all the axes.",
+            [
+                lambda pixels: pixels.sum().item() / len(pixels),
+                lambda pixels: pixels.sum().item() / pixels.shape[0],
+            ],
+        ),
+        Mistake(
+            "one_image_assumed",
+            "You counted the pixels of one image, but the input may have any shape and any number "
+            "of axes. `numel()` counts them all.",
+            [
+                lambda pixels: pixels.sum().item() / 64,
+                lambda pixels: pixels.sum().item() / (pixels.shape[0] * pixels.shape[1]),
+                lambda pixels: pixels.sum().item() / (pixels.shape[-2] * pixels.shape[-1]),
+            ],
+        ),
+        Mistake(
+            "divided_by_shape",
+            "You divided by the shape, which is a tuple of sizes. `numel()` gives the count.",
+            lambda pixels: pixels.sum().item() / pixels.shape,
+        ),
+        Mistake(
+            "scaled",
+            "You scaled the pixels as well. The task wants the mean in the pixels' own units.",
+            [
+                lambda pixels: (pixels / 255).mean().item(),
+                lambda pixels: (pixels / 16).mean().item(),
+            ],
+        ),
+        Mistake(
+            "total_only",
+            "That is the total of the pixels. The mean shares it out among them.",
+            [lambda pixels: pixels.sum().item(), lambda pixels: float(pixels.sum())],
+        ),
+        Mistake(
+            "total_wrapped",
+            "Your total was added up in uint8, so it wrapped around at 256. Python's own `sum` "
+            "does that to a tensor. Cast first, and use the tensor's methods.",
+            lambda pixels: pixels.sum(dtype=torch.uint8).item() / pixels.numel(),
+            section="uint8 wraps around",
+        ),
+        Mistake(
+            "half_precision",
+            "Your mean is right to only about three digits, because it was computed in a 16-bit "
+            "float. Use float32.",
+            [
+                lambda pixels: pixels.half().mean().item(),
+                lambda pixels: pixels.bfloat16().mean().item(),
+            ],
+            section="Half precision",
+        ),
+    ],
+    hints=(
+        "There are two obstacles: `mean` refuses integers, and it gives a tensor, not a float.",
+        "`.float()` deals with the first, and `.item()` with the second.",
+        "Chain three calls on `pixels`: the cast, then `mean()`, then `item()`.",
+    ),
+)
+
+
+def two_frames(draw: Draw) -> dict[str, Any]:
+    before = photo(draw)
+    return {"before": before, "after": draw.ints(*before.shape, low=0, high=255, dtype=torch.uint8)}
+
+
+frame_change = Exercise(
+    "frame_change",
+    level="warm-up",
+    kind="repair",
+    section="uint8 wraps around",
+    rules=[Rule.NO_LOOPS],
+    example={"before": uint8([10, 50, 200]), "after": uint8([15, 50, 197])},
+    edges={
+        "the largest changes": {"before": uint8([0, 255]), "after": uint8([255, 0])},
+        "a 0-d tensor": {"before": uint8(9), "after": uint8(7)},
+    },
+    random=two_frames,
+    oracle=lambda before, after: as_tensor(
+        np.maximum(before, after) - np.minimum(before, after), "float32"
+    ),
+    mistakes=[
+        Mistake(
+            "subtracted_in_uint8",
+            "The subtraction still happens in uint8, so a pixel that got darker wraps around. A "
+            "cast only counts if you use what it returns, and it must come before the minus.",
+            [
+                lambda before, after: (after - before).abs().float(),
+                lambda before, after: (after - before).abs(),
+            ],
+        ),
+        Mistake(
+            "swapped_in_uint8",
+            "Swapping the two sides only moves the problem: now a pixel that got brighter wraps "
+            "around. Subtract in a dtype that has negative numbers.",
+            lambda before, after: (before - after).abs().float(),
+        ),
+        Mistake(
+            "sign_kept",
+            "Nothing wraps now, but some changes come out negative. The task asks how far each "
+            "pixel moved, whichever way it went.",
+            [
+                lambda before, after: after.float() - before,
+                lambda before, after: before.float() - after,
+            ],
+        ),
+        Mistake(
+            "one_direction_only",
+            "Changes in one direction are lost: `clamp` turns a negative difference into 0. You "
+            "want its size without its sign.",
+            [
+                lambda before, after: (after.float() - before).clamp(min=0),
+                lambda before, after: (before.float() - after).clamp(min=0),
+            ],
+        ),
+        Mistake(
+            "int8_too_narrow",
+            "int8 has negative numbers, but it ends at 127, so large changes still wrap around. "
+            "Differences of pixels run from -255 to 255.",
+            lambda before, after: (after.char() - before.char()).abs().float(),
+        ),
+    ],
+    hints=(
+        "Print `after - before` inside the function. What are its values, and its dtype?",
+        "`.float()` returns a tensor. It does not change the one that you call it on.",
+        "Keep the result of the cast, as in `after = after.float()`, before you subtract.",
+    ),
+)
+
+
+def slider_move(draw: Draw) -> dict[str, Any]:
+    return {"pixels": photo(draw), "amount": draw.choice([-1, 1]) * draw.integer(10, 160)}
+
+
+def stopped_at_the_ends(pixels: Any, amount: int) -> Any:
+    moved = [min(max(value + amount, 0), 255) for value in pixels.ravel().tolist()]
+    return as_tensor(np.reshape(moved, pixels.shape), "uint8")
+
+
+brighten = Exercise(
+    "brighten",
+    level="core",
+    section="Stopping at the ends with clamp",
+    rules=[Rule.NO_LOOPS],
+    example={"pixels": uint8([[0, 100, 150], [200, 230, 255]]), "amount": 50},
+    edges={
+        "passing 255": {"pixels": uint8([245, 246, 250]), "amount": 10},
+        "passing 0": {"pixels": uint8([5, 20, 200]), "amount": -20},
+        "an amount of 0": {"pixels": uint8([0, 1, 127, 128, 254, 255]), "amount": 0},
+        "an amount of 255": {"pixels": uint8([0, 1, 128, 255]), "amount": 255},
+        "an amount of -255": {"pixels": uint8([0, 1, 128, 255]), "amount": -255},
+        "a 0-d tensor": {"pixels": uint8(100), "amount": 27},
+        "four axes, some of size 1": {"pixels": uint8([[[[3], [5], [250]]]]), "amount": -1},
+    },
+    random=slider_move,
+    oracle=stopped_at_the_ends,
+    mistakes=[
+        Mistake(
+            "wrapped",
+            "Your values wrapped around: in uint8, 250 + 10 is 4, and no later `clamp` can tell. "
+            "Widen before you add, and clamp before you cast back, keeping each step's result.",
+            [
+                lambda pixels, amount: pixels + amount,
+                lambda pixels, amount: (pixels + amount).float(),
+            ],
+            section="uint8 wraps around",
+        ),
+        Mistake(
+            "added_in_place",
+            "`+=` writes into the caller's own tensor, and it adds in uint8, where 250 + 10 wraps "
+            "around to 4. Add in a new, wider tensor.",
+            lambda pixels, amount: pixels.add_(amount),
+            section="Writing in place keeps the dtype",
+        ),
+        Mistake(
+            "limits_mixed_up",
+            "`clamp` takes the lower limit first, then the upper. A single number is read as the "
+            "lower limit.",
+            [
+                lambda pixels, amount: (pixels.long() + amount).clamp(255).byte(),
+                lambda pixels, amount: (pixels.long() + amount).clamp(255, 0).byte(),
+            ],
+        ),
+        Mistake(
+            "reflected_at_zero",
+            "`abs` turns a sum of -15 into 15, so the darkest pixels get brighter again. They "
+            "should stop at 0.",
+            lambda pixels, amount: (pixels.long() + amount).abs().clamp(0, 255).byte(),
+        ),
+        Mistake(
+            "no_lower_limit",
+            "You stop at 255 but not at 0. `amount` may be negative, and a sum below 0 wraps "
+            "around to a bright value in the cast.",
+            lambda pixels, amount: (pixels.long() + amount).clamp(max=255).byte(),
+        ),
+        Mistake(
+            "no_upper_limit",
+            "You stop at 0 but not at 255, so a larger sum wraps around to a dark value in the "
+            "cast. `clamp` takes both limits.",
+            lambda pixels, amount: (pixels.long() + amount).clamp(min=0).byte(),
+        ),
+        Mistake(
+            "limit_off_by_one",
+            "One of your limits is off by one. Unlike `range`, `clamp` includes both of its "
+            "limits, and a uint8 runs from exactly 0 to exactly 255.",
+            [
+                lambda pixels, amount: (pixels.long() + amount).clamp(0, 256).byte(),
+                lambda pixels, amount: (pixels.long() + amount).clamp(0, 254).byte(),
+                lambda pixels, amount: (pixels.long() + amount).clamp(1, 255).byte(),
+            ],
+        ),
+        Mistake(
+            "limit_of_another_range",
+            "Your upper limit belongs to another range of values. These pixels run from 0 to 255.",
+            [
+                lambda pixels, amount: (pixels.long() + amount).clamp(0, 16).byte(),
+                lambda pixels, amount: (pixels.long() + amount).clamp(0, 1).byte(),
+            ],
+        ),
+        Mistake(
+            "not_cast_back",
+            "Your values are right, but they are still in the wide dtype that you computed in. "
+            "Finish with a cast back to uint8, and return what it gives.",
+            [
+                lambda pixels, amount: (pixels.float() + amount).clamp(0, 255),
+                lambda pixels, amount: (pixels.long() + amount).clamp(0, 255),
+            ],
+        ),
+        Mistake(
+            "int8_too_narrow",
+            "int8 is no wider than uint8: it runs from -128 to 127. The sums here run from -255 "
+            "to 510, so they need at least int16.",
+            lambda pixels, amount: (pixels.char() + amount).long().clamp(0, 255).byte(),
+            section="What a dtype costs",
+        ),
+        Mistake(
+            "never_darker",
+            "A negative `amount` should make the image darker, and in your code it does not.",
+            [
+                lambda pixels, amount: (pixels.long() + abs(amount)).clamp(0, 255).byte(),
+                lambda pixels, amount: (pixels.long() + max(amount, 0)).clamp(0, 255).byte(),
+            ],
+        ),
+        Mistake(
+            "not_added",
+            "`amount` should be added to each pixel, not subtracted or multiplied. Its own sign "
+            "says which way to go.",
+            [
+                lambda pixels, amount: (pixels.long() * amount).clamp(0, 255).byte(),
+                lambda pixels, amount: (pixels.long() - amount).clamp(0, 255).byte(),
+            ],
+        ),
+    ],
+    hints=(
+        "230 + 50 is 280, and a uint8 cannot hold that even for a moment. Where is there room?",
+        "Widen with `.long()` or `.float()`. `clamp(low, high)` stops values at both ends.",
+        "Take `pixels.long() + amount`, clamp it to 0..255, and cast it with `.to(torch.uint8)`.",
+    ),
+)
+
+brightness_bins = Exercise(
+    "brightness_bins",
+    level="core",
+    section="Two kinds of division",
+    rules=[Rule.NO_LOOPS],
+    example={"pixels": uint8([0, 85, 86, 170, 171, 255]), "n_bins": 3},
+    edges={
+        "either side of a border": {"pixels": uint8([63, 64, 191, 192]), "n_bins": 4},
+        "a single bin": {"pixels": uint8([0, 128, 255]), "n_bins": 1},
+        "a bin for every value": {"pixels": uint8([0, 1, 254, 255]), "n_bins": 256},
+        "narrow bins": {"pixels": uint8([1, 2, 129, 253, 255]), "n_bins": 255},
+        "a 0-d tensor": {"pixels": uint8(200), "n_bins": 5},
+    },
+    # With an odd count no pixel lies on a border, where a float width could round either way.
+    random=lambda draw: {"pixels": photo(draw), "n_bins": 2 * draw.integer(2, 20) + 1},
+    oracle=lambda pixels, n_bins: as_tensor(np.floor(pixels / (256 / n_bins)), "int64"),
+    mistakes=[
+        Mistake(
+            "width_rounded",
+            "You rounded the width of a bin to a whole number, which moves the borders. Round "
+            "only once, at the end.",
+            [
+                lambda pixels, n_bins: pixels.long() // (256 // n_bins),
+                lambda pixels, n_bins: (pixels // (256 // n_bins)).long(),
+                lambda pixels, n_bins: (pixels // round(256 / n_bins)).long(),
+            ],
+        ),
+        Mistake(
+            "all_in_bin_zero",
+            "Every pixel lands in bin 0, because what you divide by 256 is always below 256. "
+            "Either you round down before multiplying, or the product wraps around in uint8.",
+            [
+                lambda pixels, n_bins: pixels.long() // 256 * n_bins,
+                lambda pixels, n_bins: (pixels * n_bins).long() // 256,
+            ],
+        ),
+        Mistake(
+            "computed_in_uint8",
+            "You computed in uint8, which cannot hold 256: it wraps around to 0, and you divide "
+            "by that. Widen the pixels first.",
+            lambda pixels, n_bins: (pixels * n_bins // 256).long(),
+            section="uint8 wraps around",
+        ),
+        Mistake(
+            "int16_too_narrow",
+            "int16 ends at 32,767, and a pixel times `n_bins` can be twice that. Widen further.",
+            lambda pixels, n_bins: (pixels.short() * n_bins // 256).long(),
+            section="What a dtype costs",
+        ),
+        Mistake(
+            "not_floored",
+            "Your bin numbers have fractions, because `/` is true division. Which bin a pixel is "
+            "in is a whole number: round down.",
+            lambda pixels, n_bins: pixels.long() * n_bins / 256,
+        ),
+        Mistake(
+            "rounded_to_nearest",
+            "You rounded to the nearest whole number, so the upper half of each bin spills into "
+            "the next. Only whole widths count: round down.",
+            lambda pixels, n_bins: (pixels.long() * n_bins / 256).round().long(),
+        ),
+        Mistake(
+            "range_of_255",
+            "You divided by 255, which puts the borders in the wrong places. The bins share out "
+            "all the values from 0 to 255, and there are 256 of those.",
+            [
+                lambda pixels, n_bins: pixels.long() * n_bins // 255,
+                lambda pixels, n_bins: (pixels.long() * n_bins // 255).clamp(max=n_bins - 1),
+                lambda pixels, n_bins: pixels.long() * (n_bins - 1) // 255,
+            ],
+        ),
+        Mistake(
+            "count_for_width",
+            "You divided by `n_bins`, as if it were the width of a bin. It is how many bins there "
+            "are.",
+            [
+                lambda pixels, n_bins: pixels.long() // n_bins,
+                lambda pixels, n_bins: (pixels // n_bins).long(),
+            ],
+        ),
+    ],
+    hints=(
+        "The bin is `pixel / (256 / n_bins)`, rounded down. Can one division do that?",
+        "`//` divides and rounds down. Do it last, and make room for the product that comes first.",
+        "Widen with `.long()`, multiply by `n_bins`, then floor-divide by 256.",
+    ),
+)
