@@ -1,0 +1,767 @@
+# %% [markdown]
+# # Lesson 3: Operations and reductions along a dim
+#
+# [Course index](index.ipynb) · [Previous: Dtypes and scaling](02_dtypes.ipynb) ·
+# [Exercises](../exercises/03_reductions.ipynb)
+
+# %% [markdown]
+# ## Why this matters
+#
+# How much ink is in each image? What does a typical 3 look like? Which known digit is most like
+# this new one? With lists, each answer takes a few nested loops. With tensors, each takes one line,
+# built from two moves:
+#
+# - **Broadcasting** stretches a small tensor so that it can be combined with a larger one.
+# - A **reduction** merges many numbers into one, such as their sum.
+#
+# These two moves are also behind the most annoying bugs in PyTorch: the code runs, the result looks
+# reasonable, and the numbers are wrong. The cure is to know the shape of a result before you run
+# the line, and that is the skill we practise here.
+#
+# By the end you will be able to choose `dim` without guessing, say whether two shapes fit together,
+# and recognise a handwritten digit in a few lines with no loop. Allow about an hour.
+
+# %%
+import torch
+
+from tensorcourse import explore, pictures, show
+from tensorcourse.data import load_digits
+from tensorcourse.lessons import fails, predict
+
+images, labels = load_digits()
+digits = images / 16  # float32 from 0 to 1, as in lesson 2
+digits.shape
+
+# %% [markdown]
+# ## Element by element
+#
+# When two tensors have the same shape, `+`, `-`, `*`, `/` and `**` pair up the numbers that stand
+# in the same place. Such an operation is called **elementwise**.
+
+# %%
+a = torch.tensor([[1.0, 2.0], [3.0, 4.0]])
+b = torch.tensor([[10.0, 20.0], [30.0, 40.0]])
+show(a=a, b=b, a_plus_b=a + b, a_times_b=a * b)
+
+# %% [markdown]
+# The top right of `a * b` is 2 times 20, and no other number had a say in it. The result is a new
+# tensor of the same shape; `a` and `b` are as they were.
+#
+# Methods such as `abs()`, `sqrt()`, `exp()` and `clamp()` also treat each element on its own.
+# Images are tensors, so all of this works on them. Here are a 3 and an 8, a blend of the two, and
+# the places where they differ.
+
+# %%
+three, eight = digits[3], digits[8]
+blend = (three + eight) / 2
+difference = (three - eight).abs()
+show(three, eight, blend, difference, image=True)
+
+# %% [markdown]
+# ## Broadcasting
+#
+# Look again at `(three + eight) / 2`. On the left are 64 numbers, and on the right just one.
+# PyTorch used the 2 again and again, as if it had been stretched to 8 x 8. That stretching is
+# **broadcasting**.
+#
+# It works for more than single numbers. Add a vector of three numbers to a table with three
+# columns, and every row gets the same vector.
+
+# %%
+table = torch.tensor([[1.0, 2.0, 3.0], [4.0, 5.0, 6.0]])
+per_column = torch.tensor([10.0, 20.0, 30.0])
+pictures.broadcast(table, per_column, op="+")
+
+# %% [markdown]
+# The dashed cells are the stretched ones. The picture says "dim" for axis, as PyTorch does, and
+# counts from the end, like a list: dim -1 is the last axis.
+#
+# The table has three columns, and a vector of three numbers worked. It also has two rows. What
+# about a vector of two numbers, one for each row?
+#
+# Replace the `...` with `True` or `False`, then run the cell.
+
+# %%
+per_row = torch.tensor([100.0, 200.0])
+predict("table + per_row", raises=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# PyTorch does not look for an axis that happens to fit. It always holds a vector against the
+# **last** axis. There the table has 3 numbers and `per_row` has 2, so it raises an error.
+#
+# </details>
+
+# %% [markdown]
+# ## The broadcasting rule
+#
+# One rule decides every case. Write the two shapes one above the other, **lined up from the
+# right**. If one is shorter, fill its gap on the left with 1s. Then compare the sizes, axis by
+# axis:
+#
+# 1. If they are equal, the result has that size.
+# 2. If one of them is 1, that tensor is stretched along this axis to the other's size.
+# 3. Otherwise, it is an error.
+#
+# Here is the rule for a batch of five images and a single image. The single image counts as
+# `(1, 8, 8)`, so it is used once for each of the five.
+
+# %%
+pictures.broadcast((5, 8, 8), (8, 8))
+
+# %% [markdown]
+# And here is why our vector of two was refused.
+
+# %%
+pictures.broadcast((2, 3), (2,))
+
+# %% [markdown]
+# Only a 1 stretches. A 2 is not repeated to fill a 4, although it would go in evenly.
+#
+# Try the rule yourself, on paper if you like. Write your guess as a tuple.
+
+# %%
+predict("torch.ones(4, 1, 3) + torch.ones(2, 1)", shape=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# Lined up from the right, `(2, 1)` counts as `(1, 2, 1)`. Then 4 meets 1, 1 meets 2, and 3 meets 1,
+# which gives `(4, 2, 3)`. Both tensors are stretched, each along different axes, and the result is
+# larger than either.
+#
+# </details>
+
+# %% [markdown]
+# Now play with it. Set `a` to `(3, 4)`, and find every shape for `b` that fails. One of them is
+# `(3,)`. Which shape holds three numbers too, and does fit?
+
+# %%
+explore.broadcast()
+
+# %% [markdown]
+# ## Adding an axis with None
+#
+# We still want to add one number to each row of `table`. The rule says how: the two numbers must
+# have shape `(2, 1)`. Then their 2 meets the table's 2, and their 1 is stretched across the three
+# columns.
+#
+# Inside square brackets, `:` means "all of this axis", as it does for a list. `None` means "put a
+# new axis of size 1 here". The numbers stay the same; only the shape changes.
+
+# %%
+show(per_row=per_row, as_column=per_row[:, None], as_row=per_row[None, :])
+
+# %% [markdown]
+# These are three different tensors to PyTorch. `(2,)` is a plain vector, `(2, 1)` is a table with
+# one column, and `(1, 2)` is a table with one row. In broadcasting, **a plain vector acts as a
+# row**. If you mean a column, you have to say so.
+
+# %%
+pictures.broadcast(table, per_row[:, None], op="+")
+
+# %% [markdown]
+# ## Every pair at once
+#
+# Here are three numbers, minus the same three numbers standing in a column. It is tempting to
+# expect three zeros.
+
+# %%
+ages = torch.tensor([10.0, 13.0, 40.0])
+predict("ages[:, None] - ages", shape=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# `(3, 1)` meets `(3,)`, which counts as `(1, 3)`. The column is stretched to the right and the row
+# is stretched downwards, so the result is `(3, 3)`.
+#
+# </details>
+
+# %% [markdown]
+# A column against a row gives **every pair**. The two need not even be of the same length.
+
+# %%
+other_ages = torch.tensor([9.0, 30.0])
+pictures.broadcast(ages[:, None], other_ages[None, :], op="-")
+
+# %% [markdown]
+# Row `i`, column `j` of the result is `ages[i] - other_ages[j]`. That is a double loop, written
+# without a loop. Each tensor keeps an axis of its own and has a 1 where the other's axis is.
+#
+# Done on purpose, this is how you compare every image with every other. Done by accident, it is a
+# well-known bug, which we will meet under [Common mistakes](#Common-mistakes).
+
+# %% [markdown]
+# ## From many numbers to one
+#
+# So far, results were at least as large as their inputs. A **reduction** goes the other way. With
+# no arguments, it merges all the elements into one, whatever the shape.
+
+# %%
+print("sum ", table.sum())
+print("mean", table.mean())
+print("max ", table.max())
+print("min ", table.min())
+print("std ", table.std())
+
+# %% [markdown]
+# The last is the **standard deviation**: roughly, how far the numbers typically lie from their
+# mean. Like `mean`, it needs floats. Each result is a 0-d tensor, and `.item()` turns it into a
+# Python number.
+
+# %% [markdown]
+# ## The axis that disappears
+#
+# Often you want one number for each row, or for each image. For that, every reduction takes an
+# argument called `dim`: the number of an axis.
+#
+# Axis 0 of `table` counts its rows. So what does this give? Write your guess as a list.
+
+# %%
+show(table)
+predict("table.sum(dim=0)", value=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# Most people guess `[6, 15]`, the sum of each row. But `dim=0` adds the rows *to each other*:
+# 1 + 4, 2 + 5 and 3 + 6. Afterwards there are no rows left to count.
+#
+# </details>
+
+# %% [markdown]
+# This is the sentence to take away from the lesson:
+#
+# > **`dim` is the axis that disappears.**
+#
+# Write down the shape and cross out position `dim`. What remains is the shape of the result. For a
+# table of shape `(2, 3)`, crossing out position 0 leaves `(3,)`, and crossing out position 1 leaves
+# `(2,)`.
+
+# %%
+pictures.reduction(table, dim=0)
+pictures.reduction(table, dim=1)
+
+# %% [markdown]
+# To choose `dim`, work backwards. First ask what you want one number *for*. That axis must stay,
+# so `dim` is the other one.
+#
+# It works the same with more axes. The first thirty digits are 0 to 9, written three times over.
+# We stack them into three sets of ten.
+
+# %%
+sets = torch.stack([digits[0:10], digits[10:20], digits[20:30]])
+pictures.images(digits[:30], labels[:30])
+sets.shape
+
+# %% [markdown]
+# The axes are (set, digit, row, column). We would like one typical picture of each digit. So the
+# digit, row and column axes stay, and the set axis goes.
+
+# %%
+templates = sets.mean(dim=0)
+pictures.images(templates, labels[:10])
+templates.shape
+
+# %% [markdown]
+# Each pixel of a template is the mean of that same pixel in three images. We will use these
+# templates to recognise digits at the end of the lesson.
+
+# %% [markdown]
+# ## Negative dims and several dims
+#
+# Like list indices, dims can count from the end: `-1` is the last axis, and `-2` the one before it.
+# That is handy when you know what the last axes mean but not how many stand in front.
+#
+# And `dim` may be a tuple. Then all the axes that it names disappear together. Take a small batch
+# of two images, each with three rows and four columns.
+
+# %%
+batch = torch.tensor(
+    [
+        [[0, 1, 2, 0], [1, 0, 0, 3], [0, 2, 1, 0]],
+        [[4, 0, 0, 5], [0, 9, 6, 0], [7, 0, 0, 8]],
+    ]
+).float()
+pictures.reduction(batch, dim=(1, 2))
+
+# %% [markdown]
+# Rows and columns are gone, and one total is left for each image. With negative dims, the very same
+# call measures the ink in one image, in a batch, or in a stack of batches.
+
+# %%
+print(three.sum(dim=(-2, -1)).shape)
+print(digits.sum(dim=(-2, -1)).shape)
+print(sets.sum(dim=(-2, -1)).shape)
+
+# %% [markdown]
+# You can also reduce in two steps. `batch` has shape `(2, 3, 4)`, and `batch.sum(dim=(0, 1))` has
+# shape `(4,)`. Is this the same?
+
+# %%
+predict("batch.sum(dim=0).sum(dim=1)", shape=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# The first step leaves `(3, 4)`, and the remaining axes are **numbered afresh**. Axis 1 is now the
+# one of size 4, so that one goes, and `(3,)` is left. A tuple spares you this bookkeeping.
+#
+# </details>
+
+# %% [markdown]
+# In the explorer, say the shape aloud before each change. Which `dim` gives one number for each
+# image? Which gives one for each column? Leave `keepdim` off for now; it is coming soon.
+
+# %%
+explore.reduction(batch)
+
+# %% [markdown]
+# ## max gives a pair
+#
+# `sum`, `mean` and `std` return a tensor. `max` and `min` do too, until you give them a `dim`. Then
+# they tell you two things: the largest or smallest values, and where they were found.
+
+# %%
+readings = torch.tensor([[2.0, 8.0, 4.0], [5.0, 1.0, 3.0]])
+best = readings.max(dim=1)
+show(readings=readings, values=best.values, indices=best.indices)
+
+# %% [markdown]
+# The first row's largest value is 8, at position 1. The second row's is 5, at position 0. You can
+# pick the parts by name, as here, or unpack them: `values, indices = readings.max(dim=1)`.
+#
+# When you want only the values, use `amax` and `amin`. They return a plain tensor, and they accept
+# several dims, which `max` and `min` do not.
+
+# %%
+print(readings.amax(dim=1))
+print(batch.amax(dim=(1, 2)))
+
+# %% [markdown]
+# ## keepdim
+#
+# Now we put the two moves together: reduce a tensor, then broadcast the result back against it.
+# Say we want to divide each row of `readings` by its own largest value, its peak.
+
+# %%
+with fails(RuntimeError):
+    readings / readings.amax(dim=1)
+
+# %% [markdown]
+# You have seen this error before. The peaks have shape `(2,)`, a plain vector acts as a row, and a
+# row of 2 does not fit a table with 3 columns. We need a column, `(2, 1)`.
+#
+# `keepdim=True` gives exactly that. The reduced axis does not disappear: it stays, with size 1.
+
+# %%
+pictures.reduction(readings, dim=1, op="amax", keepdim=True)
+
+# %% [markdown]
+# An axis of size 1 is just what broadcasting stretches. So each peak goes back to the very cells
+# that it came from.
+
+# %%
+peaks = readings.amax(dim=1, keepdim=True)
+pictures.broadcast(readings, peaks, op="/")
+
+# %% [markdown]
+# Now leave `keepdim` out again, this time with a square table.
+
+# %%
+square = torch.tensor([[1.0, 2.0], [5.0, 10.0]])
+predict("square / square.amax(dim=1)", raises=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# The peaks have shape `(2,)` and the table has 2 columns, so the shapes fit. PyTorch compares sizes
+# only. It cannot know that these two numbers belong to the rows.
+#
+# </details>
+
+# %% [markdown]
+# Getting an error earlier was good luck. Here is what happens without one.
+
+# %%
+pictures.broadcast(square, square.amax(dim=1), op="/")
+
+# %% [markdown]
+# The first *column* was divided by the first *row's* peak. Both rows should have become
+# `[0.5, 1.0]`; instead there is a 2.5 in a table that was meant to stop at 1. A digit is 8 x 8, so
+# it would hide this slip just as well.
+#
+# Two habits protect you:
+#
+# - If a reduction's result goes back into the tensor that it came from, write `keepdim=True`.
+# - Try your code on a tensor whose sizes all differ, such as `(2, 3)` or `(2, 3, 4)`.
+
+# %% [markdown]
+# ## Standardising
+#
+# Data often comes as a table with one row for each **sample** and one column for each **feature**,
+# a thing that was measured. Here are three people, with their height in centimetres and their
+# number of children.
+
+# %%
+people = torch.tensor([[160.0, 2.0], [170.0, 0.0], [180.0, 1.0]])
+mean = people.mean(dim=0, keepdim=True)
+std = people.std(dim=0, keepdim=True)
+standardised = (people - mean) / std
+show(people, mean, std, standardised)
+
+# %% [markdown]
+# The heights would drown out the children in any sum, only because of their unit. **Standardising**
+# puts the features on an equal footing: subtract each one's mean, then divide by its standard
+# deviation. Every column now has mean 0 and standard deviation 1. We wanted one mean for each
+# feature, so the sample axis, 0, is the one that we reduced.
+#
+# Here is what `std` did for the heights. Their distances from the mean are -10, 0 and 10. The
+# squares of those add up to 200. It divides that by N - 1, which is 2, and takes the square root:
+# 10. (Some libraries, NumPy among them, divide by N. `std(correction=0)` does the same. Without the
+# square root it is called the variance, `var`.)
+#
+# For images, each pixel position is a feature. How much does each vary over all the digits?
+
+# %%
+spread = images.float().std(dim=0)
+pictures.pixels(spread.round(decimals=1))
+print("not rounded:", spread[0, 0], spread[4, 0], spread[4, 7])
+
+# %% [markdown]
+# The middle varies a lot and the edges hardly at all. Several pixels round to 0 in the picture, and
+# three are exactly 0: nobody ever put ink there. A feature that never changes equals its mean, so
+# standardising it divides 0 by 0, which gives `nan`, as it did in lesson 2.
+#
+# The usual guard is to keep the divisor just above zero. 0 divided by a tiny number is 0, and every
+# ordinary standard deviation is left as it is.
+
+# %%
+constant = torch.tensor([7.0, 7.0, 7.0])
+centred = constant - constant.mean()
+print(centred / constant.std())
+print(centred / constant.std().clamp(min=1e-6))
+
+# %% [markdown]
+# ## The matrix product
+#
+# Multiply two vectors element by element and add up the products, and you have their **dot
+# product**. It is how you would total a shopping bill. It is so common that it has an operator of
+# its own, `@`.
+
+# %%
+basket = torch.tensor([2.0, 0.0, 1.0])  # apples, loaves, cheeses
+prices = torch.tensor([1.0, 3.0, 5.0])
+print(basket * prices)
+print((basket * prices).sum())
+print(basket @ prices)
+
+# %% [markdown]
+# So `*` multiplies, and `@` multiplies **and sums**.
+#
+# On two tables, which mathematicians call matrices, `@` takes the dot product of every **row of the
+# left** one with every **column of the right** one. The shapes go like this:
+#
+# > `(N, D) @ (D, K)` gives `(N, K)`. The two inner sizes must be equal, and they disappear.
+#
+# Here are four baskets, and the price lists of two shops. Both tables have one column for each of
+# the three goods. We want the bill for each basket in each shop.
+
+# %%
+baskets = torch.tensor([[2.0, 0.0, 1.0], [0.0, 1.0, 0.0], [1.0, 1.0, 1.0], [5.0, 0.0, 0.0]])
+shops = torch.tensor([[1.0, 3.0, 5.0], [2.0, 2.0, 4.0]])
+predict("baskets @ shops", raises=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# In `(4, 3) @ (2, 3)` the inner sizes are 3 and 2. Last sizes that match are what `*` needs. `@`
+# wants each price list to stand in a column.
+#
+# </details>
+
+# %% [markdown]
+# `.T` **transposes** a table: its rows become columns, so `(2, 3)` becomes `(3, 2)`.
+
+# %%
+show(baskets=baskets, shops_transposed=shops.T, bills=baskets @ shops.T)
+
+# %% [markdown]
+# Row 0, column 1 of the bills is the first basket in the second shop: 2 apples at 2 and 1 cheese at
+# 4 make 8.
+#
+# A layer of a neural network does the same sums. In place of baskets it has samples, and in place
+# of shops it has one row of **weights** for each possible answer, or **class**. The "bills" are
+# called **scores**, and the class with the highest score is the network's choice.
+
+# %% [markdown]
+# ## A stable softmax
+#
+# Scores can be any numbers. **Softmax** turns them into probabilities, which are positive and add
+# up to 1. It takes two steps: `exp` makes each score positive (it raises e, about 2.718, to that
+# power), and dividing by the total makes them add up to 1.
+
+# %%
+scores = torch.tensor([0.0, 1.0, 3.0])
+powers = scores.exp()
+probabilities = powers / powers.sum()
+show(scores, powers, probabilities)
+
+# %% [markdown]
+# The order is kept, and the highest score gets most of the probability. But `exp` grows very fast.
+# float32 ends near 3.4e38, and `exp(89)` is already past that. For large negative scores it rounds
+# down to 0.
+
+# %%
+high, low = scores + 1000, scores - 1000
+print(high.exp(), high.exp() / high.exp().sum())
+print(low.exp(), low.exp() / low.exp().sum())
+
+# %% [markdown]
+# Infinity over infinity is `nan`, and so is 0 over 0.
+#
+# There is a neat way out. Adding the same number to every score multiplies all the powers by the
+# same factor, and the division cancels that factor. So we may shift the scores as we please, and we
+# shift them until **the largest is 0**.
+
+# %%
+shifted = high - high.max()
+print(shifted)
+print(shifted.exp() / shifted.exp().sum())
+
+# %% [markdown]
+# These are the probabilities that we had before. No power is above 1, so nothing overflows. One
+# power is exactly 1, so the total cannot be 0. A calculation that is arranged to survive extreme
+# inputs is called **stable**.
+#
+# In a batch, each sample needs its own largest score and its own total. You will build that in the
+# exercises. In everyday code, call the built-in `scores.softmax(dim=...)`, which uses the same
+# shift. It keeps the shape, and its `dim` is the axis along which the results add up to 1.
+
+# %% [markdown]
+# ## A first digit recogniser
+#
+# We now have all the parts. Take a digit that is not among the thirty behind our templates, and ask
+# which template is nearest to it. As a measure we use the **squared distance**: subtract, square so
+# that no difference is negative, and add up.
+
+# %%
+mystery = digits[34]
+gaps = (templates - mystery) ** 2  # (10, 8, 8) with (8, 8) gives (10, 8, 8)
+distances = gaps.sum(dim=(1, 2))  # (10, 8, 8) becomes (10,)
+
+show(mystery, image=True)
+pictures.images(gaps, [f"{digit}: {distance:.1f}" for digit, distance in enumerate(distances)])
+
+# %% [markdown]
+# Each small picture is bright where a template disagrees with the mystery digit, and its distance
+# stands under it. The darkest one wins. We need its position, so this time the pair that `min`
+# returns is just what we want.
+
+# %%
+nearest = distances.min(dim=0)
+print("our guess:", nearest.indices.item())
+print("its label:", labels[34].item())
+
+# %% [markdown]
+# One broadcast and two reductions have read a handwritten digit. Try other numbers in place of 34,
+# in both cells. With just three examples behind each template, it is wrong about one time in four.
+# In the capstone you will build a better one from the same idea.
+#
+# Notice the comments with shapes in them. Experienced people write those too.
+
+# %% [markdown]
+# ## What happens inside
+#
+# **A reduction is a loop in which one index is missing from the result.** This is
+# `table.sum(dim=0)` by hand. `i` runs along axis 0 and does not appear in `totals[j]`, so a whole
+# column lands in one cell. That is why the axis disappears.
+
+# %%
+totals = torch.zeros(3)
+for i in range(2):
+    for j in range(3):
+        totals[j] += table[i, j]
+totals
+
+# %% [markdown]
+# **Broadcasting is a loop in which one index is missing from an input.** This is
+# `table + per_column` by hand. `i` does not appear in `per_column[j]`, so the same three numbers
+# are read again for each row.
+
+# %%
+result = torch.zeros(2, 3)
+for i in range(2):
+    for j in range(3):
+        result[i, j] = table[i, j] + per_column[j]
+result
+
+# %% [markdown]
+# PyTorch runs such loops in compiled code. Notice that nothing was really stretched: no copies of
+# `per_column` were made. Lesson 4 shows the trick that allows this.
+#
+# The **result** is real, though, and needs its full memory. Subtracting every digit from every
+# digit, pixel by pixel, is one short line. Before you run such a line, count the bytes.
+
+# %%
+shape = torch.broadcast_shapes((1797, 1, 8, 8), (1, 1797, 8, 8))
+print(shape)
+print(f"the digits take {digits.numel() * 4 / 1e6:.1f} MB")
+print(f"the differences would take {shape.numel() * 4 / 1e6:.0f} MB")
+
+# %% [markdown]
+# Lastly, PyTorch adds numbers in whichever order is fastest, and each addition of floats rounds a
+# little. Two right ways to compute a sum may differ in the last digits, so compare them with
+# `torch.allclose`.
+
+# %% [markdown]
+# ## Common mistakes
+#
+# ### Normalising along the wrong axis
+#
+# Two samples have scores for four classes. Each sample's probabilities should add up to 1. With
+# the wrong `dim` there is no error, and even the shape is right.
+
+# %%
+class_scores = torch.tensor([[1.0, 2.0, 3.0, 4.0], [4.0, 3.0, 2.0, 1.0]])
+class_scores.softmax(dim=0).sum(dim=1).round(decimals=4)
+
+# %% [markdown]
+# `dim=0` made the samples compete with each other. The classes should compete, and they lie along
+# axis 1. Adding up the result, as we do here, is a quick test.
+
+# %%
+class_scores.softmax(dim=1).sum(dim=1).round(decimals=4)
+
+# %% [markdown]
+# ### Forgetting keepdim
+#
+# We want each row to start from 0, so we subtract its smallest value. A table that is not square
+# raises an error. A square one gives wrong numbers.
+
+# %%
+with fails(RuntimeError):
+    table - table.amin(dim=1)
+
+square - square.amin(dim=1)
+
+# %% [markdown]
+# The error names the two sizes that met, 3 and 2, and the axis where they met. "Non-singleton"
+# means "not of size 1". Keep the reduced axis, and both tables come out right.
+
+# %%
+print(table - table.amin(dim=1, keepdim=True))
+print(square - square.amin(dim=1, keepdim=True))
+
+# %% [markdown]
+# ### A column minus a vector
+#
+# A model often returns its predictions as a column, `(N, 1)`, while the true values, the targets,
+# are a vector, `(N,)`. A **loss** is one number that says how wrong the predictions are. These
+# predictions are perfect, so their mean absolute error should be 0.
+
+# %%
+predictions = torch.tensor([[1.0], [2.0], [3.0]])
+targets = torch.tensor([1.0, 2.0, 3.0])
+(predictions - targets).abs().mean()
+
+# %% [markdown]
+# A column against a row gives every pair: each prediction was compared with all three targets. Then
+# `mean()` merged the 3 x 3 table into one innocent number. PyTorch's built-in `mse_loss` at least
+# warns about such shapes; your own arithmetic says nothing.
+#
+# Give both sides the same shape before you subtract.
+
+# %%
+print((predictions - targets).shape, "should be", (predictions - targets[:, None]).shape)
+(predictions - targets[:, None]).abs().mean()
+
+# %% [markdown]
+# ### An axis that is not there
+#
+# Code that was written for a batch gets a single sample, which has only axis 0.
+
+# %%
+one_sample = class_scores[0]
+with fails(IndexError):
+    one_sample.amax(dim=1)
+
+# %% [markdown]
+# The message lists the dims that would do: from -1 to 0. If you mean "the last axis", say so, and
+# the code works for both.
+
+# %%
+print(one_sample.amax(dim=-1))
+print(class_scores.amax(dim=-1))
+
+# %% [markdown]
+# ### Using the pair as a tensor
+#
+# Whenever an error mentions `torch.return_types`, you are holding a pair.
+
+# %%
+with fails(AttributeError):
+    readings.max(dim=1).shape  # type: ignore[attr-defined]
+
+# %% [markdown]
+# Take its `.values`, or use `amax`.
+
+# %%
+readings.max(dim=1).values.shape
+
+# %% [markdown]
+# ### Inner sizes that disagree
+#
+# These weights are for 10 classes, with one weight for each of the 64 pixels. But our two images
+# are still 8 x 8.
+
+# %%
+weights = torch.ones(10, 64)
+with fails(RuntimeError):
+    digits[:2] @ weights.T
+
+# %% [markdown]
+# `@` took each row of each image for a sample: 16 samples with 8 features. An image's 64 pixels
+# have to lie in one row first. `flatten(start_dim=1)` merges all the axes from axis 1 on, and is
+# where the next lesson begins.
+
+# %%
+flat = digits[:2].flatten(start_dim=1)
+print(flat.shape, "@", weights.T.shape, "gives", (flat @ weights.T).shape)
+
+# %% [markdown]
+# ## Cheat sheet
+#
+# Here `x` has shape `(R, C)`, `batch` has shape `(N, H, W)`, and `v` has shape `(R,)`.
+#
+# | You want | Write | Shape |
+# |---|---|---|
+# | Elementwise arithmetic | `x + x`, `x * x`, `x ** 2`, `x.exp()` | `(R, C)` |
+# | A vector as a column | `v[:, None]` | `(R, 1)` |
+# | Every pair | `v[:, None] - v[None, :]` | `(R, R)` |
+# | One number in all | `x.sum()`, `x.mean()`, `x.max()`, `x.std()` | `()` |
+# | One number for each column | `x.mean(dim=0)` | `(C,)` |
+# | One number for each row | `x.mean(dim=1)`, `x.mean(dim=-1)` | `(R,)` |
+# | The same, to combine with `x` | `x.mean(dim=1, keepdim=True)` | `(R, 1)` |
+# | One number for each image | `batch.mean(dim=(1, 2))` | `(N,)` |
+# | The largest values | `x.amax(dim=1)` | `(R,)` |
+# | Those, and where they are | `values, indices = x.max(dim=1)` | `(R,)`, twice |
+# | Rows and columns swapped | `x.T` | `(C, R)` |
+# | Dot products with the columns of `w`, `(C, K)` | `x @ w` | `(R, K)` |
+# | Probabilities in each row | `x.softmax(dim=1)` | `(R, C)` |
+#
+# **Broadcasting:** line the shapes up from the right; sizes must be equal, or 1, or missing.
+#
+# **Reducing:** `dim` is the axis that disappears; `keepdim=True` leaves a 1 in its place.
+
+# %% [markdown]
+# ## Practise
+#
+# The [exercises for this lesson](../exercises/03_reductions.ipynb) start with a single `dim` and
+# end with the distances that the capstone is built on. For each one, write down the shapes before
+# you write the code.
+#
+# Then go on to [lesson 4](04_reshape.ipynb), which changes a tensor's shape without changing its
+# numbers.
