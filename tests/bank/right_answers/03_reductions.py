@@ -1,4 +1,9 @@
+import warnings
+from itertools import zip_longest
+
+import numpy as np
 import torch
+from torch.nn import functional
 
 from tests.bank.registry import equivalent, right
 
@@ -14,6 +19,33 @@ def _(x):
     return torch.from_numpy(x.numpy().astype("float64").sum(axis=-1)).float()
 
 
+@right("row_sums")
+def _(x):
+    return x.cumsum(1)[:, -1]
+
+
+@right("mean_image")
+def _(batch):
+    return (batch / len(batch)).sum(0)
+
+
+@right("mean_image")
+def _(batch):
+    warnings.warn("going through NumPy", stacklevel=1)
+    return torch.tensor(np.average(batch.numpy(), axis=0))
+
+
+@right("row_ranges")
+def _(x):
+    smallest, largest = x.aminmax(dim=-1)
+    return largest - smallest
+
+
+@right("row_ranges")
+def _(x):
+    return (x[:, :, None] - x[:, None, :]).amax(dim=(1, 2))
+
+
 @right("center_rows")
 def _(x):
     return x - x.mean(1)[:, None]
@@ -24,9 +56,125 @@ def _(x):
     return (x.T - x.sum(1) / x.shape[1]).T
 
 
-equivalent("row_sums", "x.sum(dim=1) => x.sum(dim=-1)", "a table's last axis is axis 1")
-equivalent(
-    "center_rows",
-    "x.mean(dim=1, keepdim=True) => x.mean(dim=-1, keepdim=True)",
-    "a table's last axis is axis 1",
-)
+@right("normalize_rows")
+def _(x):
+    return functional.normalize(x, p=1, dim=1)
+
+
+@right("normalize_rows")
+def _(x):
+    return torch.diag(1 / x.sum(-1)) @ x
+
+
+@right("normalize_rows")
+def _(x):
+    return x.log().softmax(1)
+
+
+@right("channel_means")
+def _(batch):
+    for axis in (3, 2, 0):
+        batch = batch.mean(axis)
+    return batch
+
+
+@right("channel_means")
+def _(batch):
+    return (torch.einsum("nchw->c", batch.double()) / batch[:, 0].numel()).float()
+
+
+@right("linear_scores")
+def _(x, weight, bias):
+    return functional.linear(x, weight, bias)
+
+
+@right("linear_scores")
+def _(x, weight, bias):
+    return (x[:, None] * weight).sum(-1) + bias[None]
+
+
+@right("linear_scores")
+def _(x, weight, bias):
+    return (weight @ x.T + bias[:, None]).T
+
+
+@right("mean_squared_error")
+def _(predictions, targets):
+    return functional.mse_loss(predictions.flatten(), targets)
+
+
+@right("mean_squared_error")
+def _(predictions, targets):
+    errors = predictions.squeeze() - targets
+    return errors @ errors / len(targets)
+
+
+@right("standardize_pixels")
+def _(images):
+    x = images / 255
+    return ((x - x.mean(0, keepdim=True)) / x.std(0, keepdim=True)).nan_to_num(0.0)
+
+
+@right("standardize_pixels")
+def _(images):
+    x = images.numpy().astype("float64")
+    return torch.tensor((x - x.mean(0)) / (x.std(0, ddof=1) + 1e-5), dtype=torch.float32)
+
+
+@right("standardize_pixels")
+def _(images):
+    std, mean = torch.std_mean(images.float(), dim=0)
+    return (images - mean) / torch.where(std > 0, std, 1.0)
+
+
+@right("broadcast_shape")
+def _(a, b):
+    try:
+        return (torch.zeros(a) + torch.zeros(b)).shape
+    except RuntimeError as error:
+        raise ValueError from error
+
+
+@right("broadcast_shape")
+def _(a, b):
+    result = ()
+    for pair in zip_longest(reversed(a), reversed(b), fillvalue=1):
+        if len({*pair} - {1}) > 1:
+            raise ValueError(pair)
+        result = (max(pair), *result)
+    return result
+
+
+@right("stable_softmax")
+def _(scores, dim):
+    return torch.softmax(scores, dim)
+
+
+@right("stable_softmax")
+def _(scores, dim):
+    return (scores - scores.logsumexp(dim, keepdim=True)).exp()
+
+
+@right("stable_softmax")
+def _(scores, dim):
+    front = scores.movedim(dim, 0)
+    powers = torch.exp(front - front.max(0).values)
+    return (powers / powers.sum(0)).movedim(0, dim)
+
+
+@right("pairwise_squared_distances")
+def _(a, b):
+    return torch.cdist(a, b) ** 2
+
+
+@right("pairwise_squared_distances")
+def _(a, b):
+    return (a * a).sum(1, keepdim=True) - 2 * a @ b.T + (b * b).sum(1)
+
+
+LAST_AXIS = "a table's last axis is axis 1"
+equivalent("row_sums", "x.sum(dim=1) => x.sum(dim=-1)", LAST_AXIS)
+equivalent("row_ranges", "x.max(dim=1) => x.max(dim=-1)", LAST_AXIS)
+equivalent("row_ranges", "x.min(dim=1) => x.min(dim=-1)", LAST_AXIS)
+equivalent("center_rows", "x.mean(dim=1, keepdim=True) => x.mean(dim=-1, keepdim=True)", LAST_AXIS)
+equivalent("normalize_rows", "x.sum(dim=1, keepdim=True) => x.sum(dim=-1, keepdim=True)", LAST_AXIS)
