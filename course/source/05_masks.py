@@ -1,0 +1,749 @@
+# %% [markdown]
+# # Lesson 5: Indexing, masks and argmax
+#
+# [Course index](index.ipynb) · [Previous: Reshape, view and contiguity](04_reshape.ipynb) ·
+# [Exercises](../exercises/05_masks.ipynb)
+#
+# ## Why this matters
+#
+# So far you have mostly worked on whole tensors. But many questions are about a part. Which images
+# show a 3? Which pixels have ink on them? Which of ten scores is the highest, and how often is that
+# the right answer?
+#
+# With lists you would answer each of these with a `for` and an `if`. A tensor has three ways to do
+# it in one line: a **slice** picks a regular block, an **index tensor** picks the positions that
+# you list, and a **mask** picks whatever passes a test.
+#
+# By the end you will be able to pick out or change any part of a tensor, and know whether you hold
+# a view or a copy. You will also run a small digit recogniser, measure how good it is, and find out
+# which digits it mixes up. Allow about an hour.
+
+# %%
+import numpy as np
+import torch
+import torch.nn.functional as F
+
+from tensorcourse import explore, pictures, show
+from tensorcourse.data import load_digits
+from tensorcourse.lessons import fails, predict
+
+images, labels = load_digits()
+pictures.images(images[:10], labels[:10])
+
+# %% [markdown]
+# ## Picking by position
+#
+# Start from what lesson 1 showed: a tensor takes one index for each axis, with commas between them.
+# Positions count from 0, and negative ones count from the end.
+
+# %%
+x = torch.arange(12).reshape(3, 4) * 10
+show(x)
+print(x[1, 2], x[-1, -1])
+
+# %% [markdown]
+# In any of those places you can write a slice, `start:stop` or `start:stop:step`. The `stop` is
+# left out, and a bare `:` means "all of this axis". So `x[:2, 1:3]` reads "rows 0 and 1, columns 1
+# and 2".
+#
+# Python allows slice notation only inside square brackets. To hand it to the picture we wrap it in
+# NumPy's `np.s_[...]`, which you will not need anywhere else.
+
+# %%
+pictures.selection(x, np.s_[:2, 1:3])
+
+# %% [markdown]
+# Both expressions below pick column 1. Do they have the same shape? Replace each `...` with your
+# guess, and run the cell.
+
+# %%
+predict("x[:, 1]", shape=...)
+predict("x[:, 1:2]", shape=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# **An integer removes its axis, and a slice keeps it**, even when only one position is left. So the
+# first is a vector of shape `(3,)`, and the second is a table of shape `(3, 1)`.
+#
+# </details>
+
+# %% [markdown]
+# Your indices are matched to the axes from the left, and axes that you do not mention stay whole.
+# In a batch the first index therefore chooses *images*. To reach the rows and columns, put a `:`
+# before them, or `...`, which stands for as many `:` as are needed.
+
+# %%
+print(images[2:6].shape)  # four whole images
+print(images[:, 2:6].shape)  # four rows of every image
+print(images[..., 2:6].shape)  # four columns of every image
+
+top_halves = images[:10, :4]
+pictures.images(top_halves, labels[:10])
+
+# %% [markdown]
+# Try it: set `step` to 1 and `stop` to -1, which drops the last column. Now move `stop` up to 0.
+# You might hope that this drops nothing. What does it do?
+
+# %%
+explore.slices()
+
+# %% [markdown]
+# ## Slices are views
+#
+# Slicing a list copies it. Slicing a tensor does not: you get a **view**, as in lesson 4, a second
+# way to look at the same memory. That makes a crop free, however large the batch. It also means
+# that writing to the crop writes to the original.
+
+# %%
+original = images[0].clone()
+middle = original[3:5, 1:7]
+middle[:] = 16  # a bright bar, drawn on the view
+show(before=images[0], after=original, image=True)
+
+# %% [markdown]
+# We wrote only to `middle`, and the bar appeared in `original`. When you want a piece that you can
+# change freely, `clone()` it, as the first line did to protect `images`.
+#
+# ## Index tensors
+#
+# A slice can only take equal steps. For any other choice, list the positions that you want, in a
+# Python list or an int64 tensor. They may come in any order, and they may repeat.
+
+# %%
+pictures.selection(x, torch.tensor([2, 0, 2]))
+
+# %% [markdown]
+# This is how data is shuffled and cut into batches. Use the same positions on the images and on the
+# labels, and each image keeps its label.
+
+# %%
+positions = torch.tensor([3, 1, 4, 1, 5, 9])
+chosen = images[positions]
+pictures.images(chosen, labels[positions])
+
+# %% [markdown]
+# `x[[0, 1]]` has exactly the values of the view `x[0:2]`. Is it a view too?
+
+# %%
+predict("x[[0, 1]]", shares_memory=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# **Reading with a list or tensor of positions makes a copy.** A list could name any positions at
+# all, and strides cannot describe that. torch does not look to see whether yours happen to be
+# evenly spaced.
+#
+# </details>
+
+# %% [markdown]
+# Now give a list for each axis: rows 0 and 2, columns 1 and 3.
+
+# %%
+predict("x[[0, 2], [1, 3]]", shape=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# The two lists are **paired up**, as `zip` would do it. They name the two cells `x[0, 1]` and
+# `x[2, 3]`, not a 2 x 2 block.
+#
+# </details>
+
+# %% [markdown]
+# ## One entry from each row
+#
+# Pairing is just what you need when each row has its own column to pick. Number the rows with
+# `arange`, and list one column for each.
+
+# %%
+rows = torch.arange(3)
+columns = torch.tensor([3, 0, 2])
+pictures.selection(x, (rows, columns))  # x[rows, columns]
+
+# %% [markdown]
+# `gather` does the same job without the row numbers, and it can take several entries from each row.
+# In `x.gather(1, index)`, **row `i` of `index` lists the columns to take from row `i` of `x`**:
+#
+# ```python
+# result[i, j] = x[i, index[i, j]]
+# ```
+
+# %%
+index = torch.tensor([[3, 0], [0, 0], [2, 1]])
+show(x, index, gathered=x.gather(1, index))
+
+# %% [markdown]
+# The 1 says that the numbers in `index` are positions along axis 1. Notice that `index` has as many
+# axes as `x`, and that the result has the shape of `index`. To take one entry from each of three
+# rows, `index` must be a column, of shape `(3, 1)`.
+#
+# ## Comparisons make masks
+#
+# Often you do not know the positions. You know only what you are looking for. Compare a tensor with
+# a number, and every element gets its own answer. The result is a **mask**: a tensor of the same
+# shape, with dtype `bool`.
+
+# %%
+show(x, mask=x > 45)
+
+# %% [markdown]
+# All six comparisons work this way: `<`, `<=`, `>`, `>=`, `==` and `!=`. Between two tensors they
+# broadcast, just as `+` does.
+#
+# In a sum, True counts as 1 and False as 0. So **the sum of a mask is a count**, and its mean is a
+# share. `mean` needs floats, so cast first.
+
+# %%
+is_three = labels == 3
+print("threes:", is_three.sum().item())
+print("share: ", round(is_three.float().mean().item(), 3))
+
+# %% [markdown]
+# A mask of an image separates the ink from the paper. Try it: raise the threshold until the 3 falls
+# apart. Then find a threshold at which no pixel is left. Would `>=` have left any?
+
+# %%
+explore.threshold()
+
+# %% [markdown]
+# ## Combining masks
+#
+# Masks have their own "and", "or" and "not", which work element by element:
+#
+# | Write | True where |
+# |---|---|
+# | `a & b` | both are True |
+# | <code>a &#124; b</code> | at least one is True |
+# | `~a` | `a` is False |
+
+# %%
+v = torch.arange(6)
+big = v > 2
+even = v % 2 == 0
+show(v, big, even)
+show(both=big & even, either=big | even, not_big=~big)
+
+# %% [markdown]
+# When you write it all in one line, **put brackets around each comparison**: `(v > 2) & (v < 5)`.
+# Python works out `&` and `|` before it works out `>` and `<`, much as it does `*` before `+`.
+#
+# For a plain number you could write `2 < v < 5`. Does that raise an error for a tensor?
+
+# %%
+predict("2 < v < 5", raises=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# Python reads it as `(2 < v) and (v < 5)`. The word `and` needs a single True or False on its left,
+# and it is handed six. torch will not guess whether you mean "any of them" or "all of them".
+#
+# </details>
+
+# %% [markdown]
+# ## any and all
+#
+# To turn many answers into one, say which you mean. `any()` is True if at least one element is
+# True, and `all()` if every element is. They are reductions like `sum`, so they take a `dim`: the
+# axis that disappears.
+
+# %%
+mask = x > 45
+pictures.reduction(mask, dim=1, op="any")
+pictures.reduction(mask, dim=1, op="all")
+
+# %% [markdown]
+# Are there pixels that nobody ever wrote on? That asks for "zero in *all* images", so the image
+# axis is the one to reduce. `nonzero()` then lists where a mask is True, one position to a row.
+
+# %%
+never_inked = (images == 0).all(dim=0)
+show(never_inked, positions=never_inked.nonzero())
+
+# %% [markdown]
+# Three of the 64 pixels are blank in all 1,797 images, so they are no help in telling digits apart.
+#
+# ## Selecting with a mask
+#
+# Put a mask in the square brackets, and you get the elements at which it is True. This is the
+# tensor's version of `[value for value in values if ...]`.
+#
+# `x` has shape `(3, 4)`, and `x >= 40` is True in exactly its last two rows.
+
+# %%
+predict("x[x >= 40]", shape=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# Another mask might pick one element from this row and three from that, and those would not form a
+# table. So a mask of the tensor's own shape **always gives a vector**, in reading order.
+#
+# </details>
+
+# %%
+pictures.selection(x, (x < 20) | (x > 65))
+
+# %% [markdown]
+# The result is a copy. If nothing passes the test it is an empty vector, of shape `(0,)`, and there
+# is no error.
+#
+# A mask may also cover only the first axis. Then it keeps or drops whole rows, or whole images.
+# `labels == 3` has one answer for each image, so this finds every 3 in the data:
+
+# %%
+threes = images[labels == 3]
+print(threes.shape)
+pictures.images(threes[:10])
+
+# %% [markdown]
+# Data files often record yes and no as 1 and 0. Here is such a tensor, used to select.
+
+# %%
+prices = torch.tensor([10, 20, 30])
+wanted = torch.tensor([1, 0, 1])
+predict("prices[wanted]", value=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# **The dtype decides what an index means.** `wanted` is int64, so it is a list of positions:
+# element 1, element 0, and element 1 again. `wanted.bool()` or `wanted == 1` would be a mask.
+#
+# </details>
+
+# %% [markdown]
+# ## Writing through a mask
+#
+# Any of these selections can also stand on the left of `=`. Then nothing is copied: the picked
+# elements are overwritten **in the tensor itself**. Here we wipe the faint pixels off a digit.
+
+# %%
+cleaned = images[3].clone()
+cleaned[cleaned < 10] = 0
+show(before=images[3], after=cleaned, image=True)
+
+# %% [markdown]
+# The `clone()` matters. `images[3]` is a view, so without it we would have edited the data set.
+# Take the same care in a function: a parameter is the caller's own tensor, not a copy of it.
+#
+# ## where and masked_fill
+#
+# Two operations make such changes in a *new* tensor, and leave the old one alone.
+# `x.masked_fill(mask, value)` puts `value` where the mask is True. `torch.where(mask, a, b)` is an
+# `if` and `else` for every element: it takes from `a` where the mask is True, and from `b`
+# elsewhere. Both `a` and `b` may be tensors or plain numbers.
+
+# %%
+mask = x > 45
+show(x, mask)
+show(filled=x.masked_fill(mask, -1), chosen=torch.where(mask, x, -1))
+
+# %% [markdown]
+# Notice that the two results are opposites. For `masked_fill`, True means "replace this". In
+# `where(mask, x, ...)`, True means "keep this". And unlike `x[mask]`, both keep the shape of `x`.
+#
+# ## Averages that skip entries
+#
+# Keeping the shape matters when you want one result for each row. Three students have sat two,
+# three and no tests. A tensor must be rectangular, so the gaps hold a filler, called **padding**,
+# and a mask records which marks are real.
+
+# %%
+marks = torch.tensor([[4.0, 8.0, -1.0], [9.0, 0.0, 6.0], [-1.0, -1.0, -1.0]])
+real = marks >= 0
+show(marks, real, selected=marks[real])
+
+# %% [markdown]
+# `marks[real]` has forgotten whose mark is whose. So go back to what a mean is: a total divided by
+# a count. A zero adds nothing to a total, and the mask gives the count.
+
+# %%
+totals = marks.masked_fill(~real, 0).sum(dim=1)
+counts = real.sum(dim=1)
+show(totals, counts, means=totals / counts)
+
+# %% [markdown]
+# The first two means are right. The last is 0 / 0, which is `nan`, and one `nan` spoils every sum
+# that it enters. Whenever you divide by a count, decide what should happen when the count is 0. You
+# can mend the result afterwards with `where`, or keep the count above 0 with `clamp`.
+#
+# ## From scores to predictions
+#
+# A classifier does not answer "this is a 3". It gives every possible answer, or **class**, a
+# **score**, and the highest score wins. For `N` samples and `K` classes the scores form a table of
+# shape `(N, K)`.
+#
+# `amax` would tell you how high the winning score is. `argmax` tells you **where** it is, and that
+# position is the predicted class.
+
+# %%
+table = torch.tensor([[1.0, 7.0, 2.0, 0.0], [-4.0, -3.0, -6.0, -1.0], [5.0, 2.0, 5.0, 3.0]])
+pictures.argmax(table, dim=1)
+
+# %% [markdown]
+# As ever, `dim` is the axis that disappears. The classes compete along axis 1, and one int64 index
+# is left for each sample. The last row has a tie, and **the first of the tied positions wins**.
+# `argmin` does the same for the smallest value, and `table.max(dim=1)` gives both the `.values` and
+# the `.indices`.
+#
+# In lesson 3 you recognised one digit by finding its nearest template. Now we can do them all at
+# once. The first ten images happen to be the digits 0 to 9, so they will be our templates. An
+# image's score for a class is its squared distance to that template, with a minus sign, so that the
+# nearest template scores highest.
+
+# %%
+templates = images[:10].flatten(1).float()  # (10, 64)
+unseen, truth = images[10:], labels[10:]
+
+differences = unseen.flatten(1).float().unsqueeze(1) - templates  # (1787, 10, 64)
+scores = -(differences**2).sum(dim=2)
+predictions = scores.argmax(dim=1)
+
+print(scores.shape, "->", predictions.shape)
+pictures.images(unseen[:10], predictions[:10])
+
+# %% [markdown]
+# The number under each image is the recogniser's guess. These images are 0 to 9 again, so it has
+# six of the ten right.
+#
+# ## argmax without a dim
+#
+# The largest value in this table is the 9, in row 1 and column 2. What comes back if you give no
+# `dim`?
+
+# %%
+small = torch.tensor([[0, 3, 1], [2, 0, 9]])
+predict("small.argmax()", value=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# Without a `dim`, `argmax` acts as if you had flattened the tensor first. It returns one **flat
+# index**: the winner's place in reading order, counted from 0.
+#
+# </details>
+
+# %% [markdown]
+# To get the row and the column back, think of reading a page. The number of whole rows that fit
+# before the winner is its row, and what is left over is its column. Both depend on the **width**,
+# the length of one row.
+
+# %%
+pictures.argmax(small)
+
+flat = small.argmax()
+width = small.shape[1]
+print("row", (flat // width).item(), "column", (flat % width).item())
+
+# %% [markdown]
+# ## Ruling out candidates
+#
+# Sometimes a class must not win: an illegal move in a game, say. It is tempting to multiply by a
+# mask, which turns the forbidden scores into 0. Here class 2 is forbidden. Which class wins?
+
+# %%
+moves = torch.tensor([-3.0, -1.0, -2.0])
+legal = torch.tensor([True, True, False])
+predict("(moves * legal).argmax()", value=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# Zero is larger than every negative number, so the forbidden class has become the best one. Zero
+# hides an entry from a *sum*. It does not hide it from a *maximum*.
+#
+# </details>
+
+# %% [markdown]
+# A forbidden entry needs a value that loses to every real score. A number such as `-1e9` does so
+# only until the scores go lower still. Floats have a special value that is below every finite
+# number: minus infinity, written `-torch.inf` or `float("-inf")`.
+
+# %%
+legal_only = torch.where(legal, moves, -torch.inf)
+pictures.argmax(legal_only, dim=0)
+
+# %% [markdown]
+# Put it in with `where` or `masked_fill`, never by multiplying: 0 times infinity is `nan`.
+#
+# ## The best few with topk
+#
+# `topk(k, dim)` finds the `k` largest entries along an axis, best first. Like `max` with a `dim`,
+# it gives a pair: `.values` and `.indices`. Here are the recogniser's three best guesses for each
+# of the first four images, which show 0, 1, 2 and 3.
+
+# %%
+best = scores[:4].topk(3, dim=1)
+show(truth=truth[:4], indices=best.indices, values=best.values)
+
+# %% [markdown]
+# This time the axis does not disappear: it shrinks to size `k`. Column 0 of `indices` holds the
+# predictions. For the image of a 2, the right answer is not even among the best three.
+#
+# Unlike `argmax`, `topk` makes no promise about which of two equal scores comes first.
+#
+# ## Accuracy
+#
+# Compare the predictions with the true labels, and you have a mask of the right answers. Its mean
+# is the **accuracy**: the share of samples that the classifier gets right.
+
+# %%
+correct = predictions == truth
+show(predictions=predictions[:10], truth=truth[:10], correct=correct[:10])
+print(correct.sum().item(), "right out of", len(correct))
+print("accuracy:", round(correct.float().mean().item(), 3))
+
+# %% [markdown]
+# About 60%, from one example of each digit. Blind guessing would get 10%, and in the capstone you
+# will pass 95%. The same mask, turned round, fetches the images that went wrong. Each is shown with
+# the guess that it got.
+
+# %%
+missed = unseen[~correct]
+pictures.images(missed[:10], predictions[~correct][:10])
+
+# %% [markdown]
+# ## One hot rows
+#
+# A label such as 2 can also be written as a row of `K` numbers, with a 1 at position 2 and 0
+# everywhere else. This is called **one-hot** encoding, and it is a mask in disguise: compare a
+# column of labels with a row of all the classes, and broadcasting does the rest.
+
+# %%
+few = torch.tensor([2, 0, 2])
+pictures.broadcast(few.unsqueeze(1), torch.arange(4), op="==")
+
+# %% [markdown]
+# `F.one_hot` gives the same table as int64. (`F` is the usual short name for `torch.nn.functional`,
+# imported at the top.) Always tell it the number of classes. Otherwise it guesses from the largest
+# label that it sees, and here it would make only three columns.
+#
+# `argmax` along the rows brings the labels back, and a sum down the columns counts each class.
+
+# %%
+encoded = F.one_hot(few, num_classes=4)
+show(encoded, decoded=encoded.argmax(dim=1), counted=encoded.sum(dim=0))
+
+# %% [markdown]
+# ## The confusion matrix
+#
+# Accuracy says how often the recogniser is wrong, but not how. So what does it say when it is shown
+# a 2? Select those predictions, and count them. `bincount` counts how often each of 0, 1, 2, ...
+# occurs in a vector. `minlength` keeps a place for the last classes, even if they never occur.
+
+# %%
+said_for_twos = predictions[truth == 2]
+show(counts=torch.bincount(said_for_twos, minlength=10))
+
+# %% [markdown]
+# It calls 22 of the twos a 2, and 109 of them a 3. Do this for every digit, stack the rows, and you
+# have the **confusion matrix**. The entry in row `t` and column `p` counts the images whose true
+# class is `t` and whose predicted class is `p`.
+
+# %%
+confusion = torch.stack(
+    [torch.bincount(predictions[truth == digit], minlength=10) for digit in range(10)]
+)
+pictures.pixels(confusion)
+
+# %% [markdown]
+# The diagonal holds the right answers, and everything off it is a particular kind of error. The
+# zeros and sixes are nearly all recognised. The two worst habits stand out at once: twos are taken
+# for threes (row 2, column 3), and nines for fives (row 9, column 5).
+#
+# We used a loop over the ten digits. In the exercises you will build the matrix with no loop at
+# all.
+#
+# ## What happens inside
+#
+# **A slice is arithmetic on the layout.** In lesson 4 a tensor was a buffer with a shape, strides
+# and an offset. A slice's `start` moves the offset, its `step` multiplies the stride, and the shape
+# shrinks. No element is touched, so slicing a million images takes no longer than slicing ten.
+#
+# **An index tensor has no stride.** No fixed step leads from column 3 to column 0 to column 2, so
+# torch makes a new buffer and copies the picked elements into it.
+
+# %%
+pictures.memory(x, sliced=x[1:, ::2], listed=x[1:, [3, 0, 2]])
+
+# %% [markdown]
+# **A mask is turned into index tensors.** torch finds the positions of the True entries, one vector
+# for each axis, and pairs them up. That is why the result is a flat copy in reading order.
+
+# %%
+mask = (x < 20) | (x > 95)
+rows, columns = mask.nonzero(as_tuple=True)
+print("rows:            ", rows)
+print("columns:         ", columns)
+print("x[rows, columns]:", x[rows, columns])
+print("x[mask]:         ", x[mask])
+
+# %% [markdown]
+# So the size of `x[mask]` is not known until the mask has been read. On a GPU, Python has to stop
+# and wait for that count. `where` and `masked_fill` know their result's shape in advance, which is
+# one reason why you will see them so often in models.
+#
+# **Reading and writing are different operations.** Python turns `x[mask]` into a call of
+# `x.__getitem__`, which builds the copy. It turns `x[mask] = 0` into a call of `x.__setitem__`,
+# which writes straight into `x`. In `x[mask][0] = 0` the reading comes first, so the 0 lands in a
+# copy that is then thrown away.
+
+# %%
+numbers = torch.tensor([1, 2, 3, 4])
+numbers[numbers > 2][0] = 0
+print("two pairs of brackets:", numbers)
+numbers[numbers > 2] = 0
+print("one pair of brackets: ", numbers)
+
+# %% [markdown]
+# ## Common mistakes
+#
+# ### Using and or if on a mask
+#
+# Python's `and`, `or`, `not` and `if` all need one True or False. Use `&`, `|` and `~` to combine
+# masks, and `any()` or `all()` to make a decision.
+
+# %%
+v = torch.arange(6)
+with fails(RuntimeError):
+    (v > 0) and (v < 3)
+with fails(RuntimeError):
+    if v > 4:
+        print("found one")
+
+# %%
+print((v > 0) & (v < 3))
+if (v > 4).any():
+    print("found one")
+
+# %% [markdown]
+# ### Leaving out the brackets
+#
+# This line has no `and` in it, yet it gets the same error. `&` goes first, so Python sees
+# `v > (0 & v) < 3`: a chain of comparisons, with a hidden `and`. On a float tensor you get another
+# message, which says that `bitwise_and` is not implemented for floats. The cure is the same.
+
+# %%
+with fails(RuntimeError):
+    v > 0 & v < 3
+
+print((v > 0) & (v < 3))
+
+# %% [markdown]
+# ### Inverting a mask with minus
+#
+# `1 - mask` would work on zeros and ones, but a mask holds True and False. Use `~`. The reverse
+# slip is silent: on integers, `~` flips every bit, and turns 1 and 0 into -2 and -1.
+
+# %%
+try:
+    1 - (v > 2)
+except RuntimeError as error:
+    print("Error:", str(error).split(".")[0])
+
+print(~(v > 2))
+print(~torch.tensor([1, 0]))
+
+# %% [markdown]
+# ### Zeros and ones as a mask
+#
+# Integers in square brackets are positions, even if they are all 0 or 1. There is no error: you
+# just get elements 0 and 1 over and over. Check the dtype, and convert.
+
+# %%
+print("wrong:", prices[wanted])
+print("right:", prices[wanted.bool()])
+
+# %% [markdown]
+# ### Forgetting the dim of argmax
+#
+# Three samples should give three predictions. With no `dim` you get one flat index. With `dim=0`
+# you get the best *sample* for each class. Count the results: there must be one for each sample.
+
+# %%
+print("no dim:", table.argmax())
+print("dim=0: ", table.argmax(dim=0))
+print("right: ", table.argmax(dim=1))
+
+# %% [markdown]
+# ### Comparing a column with a vector
+#
+# If the predictions have shape `(N, 1)` and the labels `(N,)`, then `==` broadcasts, and compares
+# every prediction with every label. With ten classes, the "accuracy" comes out near 10%, however
+# good the classifier is.
+
+# %%
+as_column = scores.argmax(dim=1, keepdim=True)
+for matches in (as_column == truth, as_column.squeeze(1) == truth):
+    print(matches.shape, round(matches.float().mean().item(), 3))
+
+# %% [markdown]
+# ### Hiding scores with zero
+#
+# All of our recogniser's scores are negative. Forbid class 0 by setting its score to 0, and it wins
+# every time.
+
+# %%
+banned = torch.arange(10) == 0
+print("wrong:", scores[:6].masked_fill(banned, 0).argmax(dim=1))
+print("right:", scores[:6].masked_fill(banned, -torch.inf).argmax(dim=1))
+
+# %% [markdown]
+# ### Counting the padding
+#
+# Padding with 0 leaves the total alone, but `mean` still counts those entries. Divide by the number
+# of real ones. Take that number from the mask, not from the values: a real value can be 0 too.
+
+# %%
+padded = torch.tensor([4.0, 8.0, 0.0, 0.0])
+is_real = torch.tensor([True, True, False, False])
+print("wrong:", padded.mean())
+print("right:", padded.sum() / is_real.sum())
+
+# %% [markdown]
+# ### Counting through repeated indices
+#
+# `tally[votes] += 1` reads all the old values, adds 1 to each, and writes them all back. Position 2
+# is named three times, so it is set to 0 + 1 three times. To count, use `bincount`.
+
+# %%
+votes = torch.tensor([2, 0, 2, 2])
+tally = torch.zeros(4, dtype=torch.int64)
+tally[votes] += 1
+print("wrong:", tally)
+print("right:", torch.bincount(votes, minlength=4))
+
+# %% [markdown]
+# ## Cheat sheet
+#
+# | You want | Write | Notice |
+# |---|---|---|
+# | One row, one column | `x[i]`, `x[:, j]` | A view. The axis goes |
+# | A block | `x[1:3, ::2]`, `x[..., 2:6]` | A view. The axes stay |
+# | Chosen rows | `x[positions]` | A copy. Any order, repeats allowed |
+# | Chosen cells | `x[rows, columns]` | A copy. The two are paired up |
+# | Chosen entries of each row | `x.gather(1, index)` | The result has the shape of `index` |
+# | A mask | `x > 0`, `flags.bool()` | The dtype must be `bool` |
+# | And, or, not | `a & b`, <code>a &#124; b</code>, `~a` | Bracket each comparison |
+# | How many, what share | `mask.sum()`, `mask.float().mean()` | Both take a `dim` |
+# | At least one, every one | `mask.any()`, `mask.all()` | Both take a `dim` |
+# | Where it is True | `mask.nonzero()` | One position to a row |
+# | What passes a test | `x[mask]` | A copy. The masked axes become one |
+# | To change it in place | `x[mask] = 0` | `clone()` first to keep the original |
+# | To change it in a new tensor | `x.masked_fill(mask, 0)` | True means "replace" |
+# | An if and else | `torch.where(mask, a, b)` | True means "take from `a`" |
+# | Predictions | `scores.argmax(dim=1)` | Positions. The first on a tie |
+# | To rule out a class | Fill its score with `-torch.inf` | 0 beats negative scores |
+# | Row and column | `flat // width`, `flat % width` | From `argmax()` with no `dim` |
+# | The best `k` | `scores.topk(k, dim=1)` | `.values` and `.indices` |
+# | One-hot rows | `F.one_hot(labels, num_classes=K)` | int64, shape `(N, K)` |
+# | A count for each class | `torch.bincount(labels, minlength=K)` | Takes a vector |
+#
+# ## Practise
+#
+# The [exercises for this lesson](../exercises/05_masks.ipynb) start with a crop and end with a
+# confusion matrix. After them, [lesson 6](06_data_loading.ipynb) puts indexing to work, to feed a
+# data set to a model one batch at a time.
