@@ -1,0 +1,845 @@
+# %% [markdown]
+# # Lesson 1: Tensors
+#
+# [Course index](index.ipynb) · [Exercises](../exercises/01_tensors.ipynb)
+#
+# ## Why this matters
+#
+# You can read a handwritten 7 at a glance. A computer has to work it out from numbers, and by the
+# end of this course you will have written a program that does.
+#
+# That program handles more than a hundred thousand numbers, and a serious one handles billions.
+# With Python lists you would visit them one at a time, in loops inside loops. PyTorch keeps them
+# in a **tensor**: a block of numbers that you work on as a whole. One short line replaces the
+# loops, and it runs far faster.
+#
+# Tensors have two more talents. They can live on a graphics processor (a GPU), which does
+# thousands of sums at once. And they can keep track of how a result was computed, which is how a
+# neural network finds out what to adjust as it learns. You will meet both briefly today. An
+# ordinary laptop, with no GPU, is enough for the whole course.
+#
+# After this lesson you will be able to read a tensor's shape, make tensors of your own, join
+# images into a batch, and move numbers between Python, NumPy and a GPU. It takes about an hour.
+#
+# ## Running a cell
+#
+# This page is a notebook: text, with grey **cells** of code in between. Click the cell below and
+# press **Shift+Enter** to run it. The brackets on its left show `[*]` while it works, and a number
+# when it is done. This first one takes several seconds, because PyTorch is a large library.
+
+# %%
+import torch
+
+from tensorcourse import explore, pictures, show
+from tensorcourse.data import load_digits
+from tensorcourse.lessons import fails, predict
+
+images, labels = load_digits()
+
+# %% [markdown]
+# `torch` is PyTorch. Everything from `tensorcourse` belongs to this course: it brings the data,
+# draws the pictures and asks the questions.
+#
+# The results that you see further down were saved with the notebook, so Python has not run those
+# cells yet. Run each one as you reach it, because later cells use names from earlier ones. Change
+# the code whenever you wonder "what if?". If things get tangled, choose **Kernel > Restart Kernel
+# and Run All Cells** from the menu. (The *kernel* is the Python process behind the page.)
+#
+# ## An image is a table of numbers
+#
+# `images` holds 1,797 handwritten digits, and `labels` says which digit each one is. Here are the
+# first ten.
+
+# %%
+pictures.images(images[:10], labels[:10])
+
+# %% [markdown]
+# As with a list, `[:10]` takes the first ten, and `[7]` takes the one at position 7, counting
+# from 0. Let us look closely at that one.
+
+# %%
+image = images[7]
+pictures.pixels(image)
+
+# %% [markdown]
+# The image is a table of 8 rows and 8 columns. Each entry is one **pixel**, and says how bright
+# that spot is, from 0 (black) to 16 (white). There is nothing more to it: to the computer, this
+# table *is* the seven.
+#
+# To make a small table of your own, give `torch.tensor` a list of rows. A notebook displays the
+# value of a cell's last line, so there is no need for `print`.
+
+# %%
+table = torch.tensor([[10, 20, 30], [40, 50, 60]])
+table
+
+# %% [markdown]
+# ## Axes and shape
+#
+# You can move through a table in two directions: from row to row, and from column to column. Each
+# direction is an **axis**. PyTorch also calls it a *dimension*, or `dim` for short. Axes are
+# numbered from 0, starting at the outermost brackets.
+#
+# `show` draws a tensor. It is worth calling whenever you are unsure what you have.
+
+# %%
+show(table)
+
+# %%
+print("shape:", table.shape)
+print("ndim: ", table.ndim)
+print("numel:", table.numel())
+
+# %% [markdown]
+# - `shape` gives the size of each axis: 2 rows, then 3 columns. A `torch.Size` is a kind of tuple,
+#   so we will simply write `(2, 3)`.
+# - `ndim` is the number of axes.
+# - `numel()` is the **num**ber of **el**ements: the sizes multiplied together. Of the three, only
+#   this one is a method, and needs `()`.
+#
+# A shape says how many numbers there are and how they are laid out. It says nothing about their
+# values. Shape `(2, 3)` does not mean "numbers from 2 to 3", and our seven has shape `(8, 8)`
+# although its pixels run from 0 to 16.
+#
+# Now a question for you. In the next cell, replace the `...` with your guess, written like
+# `shape=(4, 5)`, and run it. You will be told what PyTorch really does. Guesses are not marked,
+# and a wrong one teaches you more than a peek at the answer. Afterwards, click **Why?** below it.
+
+# %%
+predict("torch.tensor([[7, 8, 9]])", shape=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# Each level of brackets is an axis. The outer list holds one row, and that row holds three
+# numbers: `(1, 3)`. With single brackets, `[7, 8, 9]`, there would be one axis and the shape would
+# be `(3,)`, which is how Python writes a tuple of one item. An axis of size 1 is still an axis.
+#
+# </details>
+
+# %% [markdown]
+# ## A batch of images
+#
+# A tensor with one axis is called a **vector**, and one with two a table or **matrix**. Pile up
+# several tables of the same size and you have three axes. A pile of images is called a **batch**.
+
+# %%
+print("images:", images.shape)
+print("labels:", labels.shape)
+
+# %% [markdown]
+# We write the shape of a batch as `(N, H, W)`: the **n**umber of images, their **h**eight (rows)
+# and their **w**idth (columns). `labels` is a vector of shape `(N,)`, with one entry per image.
+#
+# When your code needs a size, read it from `shape`. If you type in an 8, the code breaks on the
+# day that someone gives it larger images.
+
+# %%
+n, h, w = images.shape
+print(n, "images of", h, "x", w, "pixels:", images.numel(), "numbers in all")
+print("size of axis 0:", images.shape[0], "and again:", len(images))
+
+# %% [markdown]
+# Notice that `len` gives the size of axis 0 only, just as it counts only the rows of a list of
+# lists.
+#
+# The next cell is an **explorer**. Run it, and controls appear that redraw the picture as you move
+# them. Try these:
+#
+# 1. Move `N`, `H` and `W` in turn, and watch which way the tensor grows.
+# 2. Find two different shapes that both have 12 elements.
+# 3. Set `N` to 1, then switch `axes` to `(H, W)`. The numbers stay the same. What changes?
+# 4. Switch `axes` to `()`. How many elements does a tensor with no axes have?
+
+# %%
+explore.shapes()
+
+# %% [markdown]
+# ## Picking things out
+#
+# Square brackets take one position per axis, in the order of the shape. So a table is indexed as
+# `[row, column]`, and a batch as `[image, row, column]`. Negative positions count from the end, as
+# they do in a list.
+
+# %%
+print("row 1:          ", table[1])
+print("row 1, column 2:", table[1, 2])
+print("the last row:   ", table[-1])
+
+# %% [markdown]
+# Each position that you give uses up one axis, and the rest remain. A slice such as `[:10]` keeps
+# its axis, and only makes it shorter.
+
+# %%
+print("images      ", images.shape)
+print("images[7]   ", images[7].shape)
+print("images[7, 3]", images[7, 3].shape)
+print("images[:10] ", images[:10].shape)
+
+# %%
+predict("images[7, 3, 4]", shape=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# Three positions use up all three axes, so none is left, and the shape is the empty tuple `()`.
+# It is not `(1,)`: that would be a vector with one entry.
+#
+# </details>
+
+# %% [markdown]
+# That is all the indexing you need for now. Lesson 5 has much more.
+#
+# ## Back to plain Python
+#
+# Even a single pixel comes back as a tensor. It has no axes and exactly one element, and is called
+# a **0-d** (zero-dimensional) tensor. `item()` takes the Python number out of it.
+
+# %%
+corner = table[1, 2]
+print(repr(corner), "has ndim", corner.ndim, "and numel", corner.numel())
+print(repr(corner.item()), "is a Python", type(corner.item()).__name__)
+
+# %% [markdown]
+# `item()` works only when there is exactly one element. For any other tensor there is `tolist()`,
+# which gives Python lists, nested one level deep for each axis, with Python numbers inside.
+
+# %%
+table.tolist()
+
+# %% [markdown]
+# Use these two at the end of a computation, when you want to report a result or save it as text.
+# Until then, stay with tensors. The next section shows why.
+#
+# ## One operation on every element
+#
+# Let us make the negative of our seven, with dark ink on white paper. Each pixel `p` must become
+# `16 - p`. With lists, that takes a loop inside a loop.
+
+# %%
+negative_rows = [[16 - pixel for pixel in row] for row in image.tolist()]
+negative_rows[0]
+
+# %% [markdown]
+# With a tensor you write the formula once, and it is applied to every element.
+
+# %%
+negative = 16 - image
+show(image, negative, image=True)
+
+# %% [markdown]
+# The result is a new tensor of the same shape, and `image` is as it was. The same line works on
+# any shape, so all 1,797 images take no more typing than one. Code written like this, with no
+# Python loop over the elements, is called **vectorised**.
+
+# %%
+negatives = 16 - images
+pictures.images(negatives[:10], labels[:10])
+
+# %% [markdown]
+# `+`, `-`, `*` and `/` all work like this. In Python, `[1, 2] * 2` is `[1, 2, 1, 2]`. And here?
+
+# %%
+predict("torch.tensor([1, 2]) * 2", value=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# On a list, `*` repeats and `+` joins. On a tensor they are always arithmetic, element by element,
+# so each number is doubled. Joining tensors has functions of its own, which come later in this
+# lesson.
+#
+# </details>
+
+# %% [markdown]
+# ## One dtype for all the elements
+#
+# A list can hold a mixture of things. In a tensor, every element is the same kind of number, and
+# that kind is the tensor's **dtype** (data type). Three dtypes will do for today.
+#
+# | dtype | Holds | You get it from |
+# |:--|:--|:--|
+# | `torch.int64` | whole numbers | Python ints |
+# | `torch.float32` | numbers with fractions, to about 7 digits | Python floats |
+# | `torch.uint8` | whole numbers from 0 to 255, in one byte each | image data, such as ours |
+#
+# `torch.tensor` chooses from what you give it, unless you say otherwise with `dtype=`.
+
+# %%
+print(torch.tensor([1, 2]).dtype)
+print(torch.tensor([1.0, 2.0]).dtype)
+print(torch.tensor([1, 2], dtype=torch.float32))
+print(images.dtype)
+
+# %% [markdown]
+# The dots in `tensor([1., 2.])` are how you spot floats: `1.` is short for `1.0`. Lesson 2 is all
+# about dtypes.
+#
+# ## Tensors of a given shape
+#
+# Often you know the shape that you want before you know the values. `zeros` and `ones` take the
+# sizes, one for each axis. `full` takes them as one tuple, followed by the value to fill in.
+
+# %%
+show(zeros=torch.zeros(2, 3), ones=torch.ones(4), full=torch.full((3, 2), 0.5))
+
+# %% [markdown]
+# Look at the dtypes. `zeros` and `ones` give float32, although 0 and 1 are whole numbers, because
+# float32 is what neural networks compute with. All three accept `dtype=`.
+
+# %%
+predict("torch.full((2, 3), 7)", dtype=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# `full` has a value to go by, so it chooses as `torch.tensor` does: the int `7` gives int64, and
+# `7.0` would give float32. `zeros` and `ones` are given no value, and fall back on float32.
+#
+# </details>
+
+# %% [markdown]
+# To match a tensor that you already have, use `zeros_like`, `ones_like` or `full_like`. They take
+# a tensor in place of sizes, and copy its shape and its dtype, but not its values.
+
+# %%
+show(table, zeros_like=torch.zeros_like(table), full_like=torch.full_like(table, 9))
+
+# %% [markdown]
+# ## Evenly spaced numbers
+#
+# `torch.arange(start, end, step)` is Python's `range` for tensors. You can leave out the step,
+# which is then 1, and the start, which is then 0. Ints give int64.
+
+# %%
+print(torch.arange(5))
+print(torch.arange(-3, 8, 3))
+
+# %%
+predict("torch.arange(0, 10, 5)", value=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# Like `range`, `arange` stops *before* the end, even when a step lands exactly on it. So 10 is
+# left out. That is what makes `torch.arange(n)` hold exactly `n` numbers.
+#
+# </details>
+
+# %% [markdown]
+# A size can even be 0. `torch.arange(0)` is an **empty** tensor, of shape `(0,)`, with one axis and
+# no elements. Do not confuse it with a 0-d tensor, which has no axes and one element.
+#
+# Sometimes you know how many numbers you want, and not the step between them.
+# `torch.linspace(start, end, steps)` works the step out for you. It includes **both** ends, and
+# gives float32.
+
+# %%
+torch.linspace(0, 1, 3)
+
+# %% [markdown]
+# Here are the same three arguments that `arange` had a moment ago.
+
+# %%
+predict("torch.linspace(0, 10, 5)", value=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# The third argument is the number of *points*, despite its name. Five points have four gaps
+# between them, as five fence posts do, so each gap is 10 / 4 = 2.5.
+#
+# </details>
+
+# %% [markdown]
+# Use `arange` to count in whole numbers, and `linspace` to divide up an interval.
+#
+# ## Random numbers and seeds
+#
+# `torch.rand` takes sizes, as `zeros` does, and fills the tensor with random float32 numbers.
+# They are spread evenly from 0 up to 1; 0 can occur and 1 cannot, which is written `[0, 1)`.
+#
+# The numbers only look random. They come from a long fixed sequence, and a **seed** chooses where
+# in it to start. Set the seed with `torch.manual_seed`, and you get the same numbers on every run.
+# That is how you repeat an experiment, or a bug.
+
+# %%
+torch.manual_seed(0)
+noise = torch.rand(2, 3)
+show(noise, times_16=noise * 16)
+
+# %% [markdown]
+# Run that cell again: nothing changes. Then try another seed. Notice too that arithmetic gives you
+# other ranges: multiplying by 16 stretched `[0, 1)` to `[0, 16)`.
+#
+# `torch.equal` tells whether two tensors have the same shape and the same values.
+
+# %%
+torch.manual_seed(0)
+first = torch.rand(3)
+second = torch.rand(3)
+predict("torch.equal(first, second)", value=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# A seed sets the starting point, and every draw moves on from there. `first` got the first three
+# numbers of the sequence and `second` the next three: they are the two rows of `noise` above. To
+# get the same numbers twice, set the seed again just before the second draw.
+#
+# </details>
+
+# %% [markdown]
+# `torch.rand_like(x)` matches a float tensor that you have. Beware of the near namesake
+# `torch.randn`: its numbers cluster round 0, and about half of them are negative.
+#
+# ## Joining with stack and cat
+#
+# There are two ways to join tensors. Both take **one list** of tensors.
+
+# %%
+a = torch.tensor([1, 2, 3])
+b = torch.tensor([4, 5, 6])
+show(a, b, stack=torch.stack([a, b]), cat=torch.cat([a, b]))
+
+# %% [markdown]
+# `stack` lays the pieces on top of each other like sheets of paper, along a **new** axis at the
+# front. Two vectors became a table. The pieces must all have the same shape.
+#
+# `cat` (short for *concatenate*) puts them end to end, along an axis that they **already have**.
+# Two vectors became a longer vector. Here is what each does with two images.
+
+# %%
+pair = [images[3], images[7]]
+show(stack=torch.stack(pair), cat=torch.cat(pair), image=True)
+
+# %% [markdown]
+# `stack` made a batch of two. `cat` lengthened axis 0, which in an image is the rows. So it made
+# one tall image, with no error to warn you that it is not a batch.
+#
+# Now suppose that you have two batches of ten images each, and you stack those.
+
+# %%
+predict("torch.stack([images[:10], images[:10]])", shape=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# `stack` always adds an axis, whatever it is given. You get a pile of two batches, with four axes,
+# and not one batch of 20 images.
+#
+# </details>
+
+# %% [markdown]
+# For pieces that are batches already, `cat` is the right tool. Their sizes may differ along the
+# axis that is being joined, but they must have the same number of axes, and agree on the rest.
+
+# %%
+torch.cat([images[:10], images[:5]]).shape
+
+# %% [markdown]
+# So: **stack** single things to make a batch, and **cat** batches to make a bigger one. Both use
+# axis 0 unless you name another with `dim=`. For example, `cat` along axis 1 of some images adds
+# columns, and sets the images side by side.
+
+# %%
+year = torch.cat([images[1], images[9], images[8], images[4]], dim=1)
+show(year, image=True)
+
+# %% [markdown]
+# ## The NumPy bridge
+#
+# **NumPy** is an older library for blocks of numbers, which it calls *arrays*. An array has a shape
+# and a dtype, and is indexed like a tensor. You do not need to learn NumPy for this course. But
+# most tools that read data or draw plots speak it, so you will often cross over and back.
+
+# %%
+import numpy as np
+
+array = np.array([1.0, 2.0, 3.0])
+bridged = torch.from_numpy(array)
+print("to torch:", repr(bridged))
+print("and back:", repr(bridged.numpy()))
+
+# %% [markdown]
+# The dtype crosses with the numbers. NumPy's usual float is float64, twice the size of float32.
+#
+# Crossing is instant, however large the array, because nothing is copied. The array and the tensor
+# **share memory**: they are two ways of looking at the very same numbers. Write to one, and the
+# other changes too.
+
+# %%
+array = np.array([1.0, 2.0, 3.0])
+bridged = torch.from_numpy(array)
+bridged[0] = 99
+array
+
+# %% [markdown]
+# `torch.tensor` accepts an array as well.
+
+# %%
+predict("torch.tensor(array)", shares_memory=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# `torch.tensor` always copies what you give it into new memory. `torch.from_numpy` and `.numpy()`
+# never do.
+#
+# </details>
+
+# %% [markdown]
+# When you want numbers of your own, ask for a copy: `x.clone()` copies a tensor, and
+# `array.copy()` copies an array. A plain `y = x` copies nothing. As with lists, it only gives the
+# same object a second name.
+#
+# ## Tensors that track gradients
+#
+# A network learns by nudging its numbers, called *weights*, in whichever direction makes its error
+# smaller. That direction comes from the *gradient*, and a part of PyTorch called **autograd** works
+# it out. To do so, it records every operation on a tensor that has `requires_grad=True`.
+
+# %%
+weights = torch.tensor([0.5, 1.5], requires_grad=True)
+output = weights * 2
+print("output is tracked:  ", output.requires_grad)
+print("detached is tracked:", output.detach().requires_grad)
+
+# %% [markdown]
+# We train no networks in this course, but whatever comes out of one is tracked like this, so you
+# need one method. `detach()` gives you the same numbers without the record. NumPy cannot keep
+# such records, so you must detach before you cross the bridge. `detach()` makes no copy: its result
+# shares memory with the original.
+#
+# ## Devices
+#
+# Every tensor lives on a **device**. The default is `cpu`, your computer's main processor and its
+# memory. A GPU has memory of its own, and is called `cuda` (NVIDIA cards) or `mps` (Apple's chips).
+#
+# To let everyone practise without a GPU, we will borrow a pretend device called `meta`. A tensor
+# there has a shape and a dtype but no values. Like a GPU, it refuses to mix with the CPU.
+#
+# There are two ways to get a tensor onto a device. `.to` moves one that exists, and `device=` makes
+# a new one there. All of today's functions from `tensor` to `rand` accept `device=`.
+
+# %%
+moved = table.to("meta")
+made_there = torch.ones(2, 3, device="meta")
+print(moved.device, made_there.device)
+
+# %% [markdown]
+# So `table` has been sent to `meta`. Or has it? (`.device.type` is the device's name, as a string.)
+
+# %%
+predict("table.device.type == 'meta'", value=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# `.to` does not change a tensor. It **returns** one that is on the device you asked for, and leaves
+# the original where it was. So keep the result: `x = x.to(device)`. If the tensor is there
+# already, you simply get it back, at no cost.
+#
+# </details>
+
+# %% [markdown]
+# ## Code that runs on any device
+#
+# Code that says `"cuda"` on every other line fails on a laptop without that kind of GPU. Two habits
+# let the same code run anywhere.
+#
+# **Choose the device once**, at the top of your program. This is the usual way to take a GPU when
+# there is one:
+
+# %% tags=["nbval-ignore-output"]
+if torch.cuda.is_available():
+    best = torch.device("cuda")
+elif torch.backends.mps.is_available():
+    best = torch.device("mps")
+else:
+    best = torch.device("cpu")
+print("The best device here is", best)
+
+# %% [markdown]
+# The course has this ready as `choose_device("auto")`. With no argument, `choose_device()` stays on
+# the CPU unless you have turned on the [GPU setting](index.ipynb). After that, move your data to
+# the device, compute there, and bring the result home with `.cpu()`, which is short for
+# `.to("cpu")`. NumPy can read only what is on the CPU.
+
+# %%
+from tensorcourse.devices import choose_device
+
+device = choose_device()
+on_device = images.to(device)
+result = (16 - on_device).cpu()
+torch.equal(result, negatives)
+
+# %% [markdown]
+# **Inside a function, follow the input.** When you need a new tensor, make it where the input is,
+# with `device=x.device`. The `_like` functions do that for you: they copy the device along with the
+# shape and the dtype.
+
+
+# %%
+def add_grain(x: torch.Tensor) -> torch.Tensor:
+    grain = torch.rand(x.shape, device=x.device)
+    return x + grain
+
+
+print(add_grain(torch.zeros(8, 8)).device)
+print(add_grain(torch.zeros(8, 8, device="meta")).device)
+
+# %% [markdown]
+# The function names no device, and so it works on all of them.
+#
+# ## Honest timing
+#
+# Is vectorised code really faster? Let us measure. A stopwatch is easy to fool, so there are three
+# rules.
+#
+# 1. **Warm up.** The first call pays for one-off preparations. Do not count it.
+# 2. **Wait for the device.** Python only hands work to a GPU, and carries on at once. Unless you
+#    *synchronise*, that is, wait until the GPU is done, you time the asking and not the work.
+# 3. **Repeat**, and keep the best time. Other programs can only ever slow a run down.
+
+# %%
+import time
+from collections.abc import Callable
+
+
+def wait_for_device() -> None:
+    if device.type != "cpu":
+        torch.accelerator.synchronize()
+
+
+def milliseconds(work: Callable[[], object]) -> float:
+    work()  # the warm-up
+    times = []
+    for _ in range(5):
+        wait_for_device()
+        start = time.perf_counter()
+        work()
+        wait_for_device()
+        times.append(time.perf_counter() - start)
+    return 1000 * min(times)
+
+
+# %% [markdown]
+# Each contestant makes the negative of all 1,797 images. (`lambda:` wraps an expression in a small
+# function, so that `milliseconds` can run it again and again.) Your times will differ from the
+# saved ones.
+
+# %% tags=["nbval-ignore-output"]
+as_lists = images.tolist()
+contestants = {
+    "loops over lists": lambda: [[[16 - p for p in row] for row in x] for x in as_lists],
+    "a loop over the images": lambda: [16 - x for x in images],
+    "vectorised, on the CPU": lambda: 16 - images,
+    f"vectorised, on your device ({device})": lambda: 16 - on_device,
+}
+for name, work in contestants.items():
+    print(f"{milliseconds(work):8.3f} ms  {name}")
+
+# %% [markdown]
+# The vectorised line wins by a wide margin, often a hundred times or more. The second contestant
+# uses tensors and is slow all the same, because each call into PyTorch has a fixed cost, and it
+# makes thousands. The speed comes from doing a lot of work in *one* call.
+#
+# If your device is the CPU, the last two lines measure the same thing. On a GPU, do not be
+# surprised if it gains nothing here. This job is tiny, and we have not even counted the time to
+# move the images. A GPU pays off when there is much arithmetic to do on data that stays there.
+#
+# ## What happens inside
+#
+# A Python list holds references to separate objects. For each one, a loop has to fetch the object,
+# check what type it is, and find out what `-` means for that type.
+#
+# A tensor keeps its bare numbers side by side in one flat run of memory, called a **buffer**. With
+# it goes a small note that says how to read them: the shape, the dtype and the device. Even our
+# table is a single line of numbers, one row after the other.
+
+# %%
+pictures.memory(table)
+
+# %% [markdown]
+# The picture also mentions *strides* and an *offset*, which are the rest of the note. They can wait
+# until lesson 4. What you see here already explains much of today's lesson:
+#
+# - **Speed.** For `16 - images`, PyTorch checks the dtype once, then runs a compiled loop along the
+#   buffer, several numbers at a time. There still is a loop, but it is not in Python.
+# - **One dtype, and rows of equal length.** To find an element by its position, PyTorch counts
+#   along the buffer. That works only if all elements, and all rows, take the same room.
+# - **Sharing.** `from_numpy`, `numpy()` and `detach()` write a new note for the same buffer. That
+#   is why they are instant. `clone()` fills a new buffer.
+
+# %%
+pictures.memory(table, detached=table.detach(), cloned=table.clone())
+
+# %% [markdown]
+# ## Common mistakes
+#
+# Everyone makes these. Some raise an error, and the worse ones do not. `with fails(...)` is the
+# course's way to show an error in one line and carry on. In your own code you will get a long
+# report called a traceback: read its last line first.
+#
+# ### Tensor with a capital T
+#
+# `torch.Tensor` is the class that all tensors belong to, and you will see it in type annotations.
+# It is one slip of the Shift key away from the function `torch.tensor`.
+
+# %%
+predict("torch.Tensor(4)", shape=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# The class reads an int as a *size*. You get four floats, holding whatever happened to be in that
+# memory before, and no error. Given a list, it does use the values, but it always makes float32,
+# even from ints.
+#
+# </details>
+
+# %% [markdown]
+# To make a tensor from values, always use the small `t`.
+
+# %%
+show(torch.tensor(4))
+
+# %% [markdown]
+# ### A list of tensors in place of numbers
+#
+# `torch.tensor` wants numbers, or lists of them. Given a list of tensors, it tries to turn each
+# into a single number, and fails. The wording depends on the dtype, and neither message tells you
+# what to do.
+
+# %%
+with fails(ValueError):
+    torch.tensor([torch.ones(3), torch.zeros(3)])
+
+with fails(TypeError):
+    torch.tensor([images[0], images[1]])
+
+# %% [markdown]
+# Tensors are joined with `stack` or `cat`.
+
+# %%
+torch.stack([torch.ones(3), torch.zeros(3)])
+
+# %% [markdown]
+# ### Rows of unequal length
+#
+# A tensor is always a full rectangle. No shape could describe one row of three and one row of one.
+
+# %%
+with fails(ValueError):
+    torch.tensor([[1, 2, 3], [4]])
+
+# %% [markdown]
+# The usual cure is **padding**: lengthen the short rows with a filler value that you agree to
+# ignore.
+
+# %%
+torch.tensor([[1, 2, 3], [4, 0, 0]])
+
+# %% [markdown]
+# ### Asking for one item out of many
+#
+# *Scalar*, in this message, means a single number.
+
+# %%
+with fails(RuntimeError):
+    labels[:3].item()
+
+# %% [markdown]
+# Pick out one element first, or ask for all of them.
+
+# %%
+print(labels[2].item())
+print(labels[:3].tolist())
+
+# %% [markdown]
+# ### Believing that the bridge copies
+#
+# `+=` writes into the memory that a tensor already has. Here that memory belongs to the array as
+# well, so the original measurements are lost, without a word of warning.
+
+# %%
+measured = np.array([1.0, 2.0])
+shifted = torch.from_numpy(measured)
+shifted += 10
+measured
+
+# %% [markdown]
+# Take a copy before you write.
+
+# %%
+measured = np.array([1.0, 2.0])
+shifted = torch.from_numpy(measured).clone()
+shifted += 10
+measured
+
+# %% [markdown]
+# ### Forgetting to detach
+#
+# You will meet this one the first time you plot a network's output, because plotting libraries
+# turn what you give them into NumPy arrays.
+
+# %%
+with fails(RuntimeError):
+    output.numpy()
+
+# %% [markdown]
+# This chain is worth remembering. It also works for a tensor that is on a GPU, or is not tracked.
+
+# %%
+output.detach().cpu().numpy()
+
+# %% [markdown]
+# ### Mixing devices
+#
+# A new tensor starts on the CPU, wherever your data may be, and PyTorch does not move it for you.
+# With an NVIDIA GPU the message begins "Expected all tensors to be on the same device".
+
+# %%
+elsewhere = torch.zeros(2, 3, device="meta")
+with fails(RuntimeError):
+    elsewhere + torch.ones(2, 3)
+
+# %% [markdown]
+# This bug hides for as long as you test on a CPU alone. Let the new tensor follow the data.
+
+# %%
+(elsewhere + torch.ones_like(elsewhere)).device
+
+# %% [markdown]
+# ## Cheat sheet
+#
+# | To | Write | Remember |
+# |:--|:--|:--|
+# | Make a tensor from numbers | `torch.tensor([[1, 2], [3, 4]])` | Small `t`. It copies |
+# | See how it is laid out | `x.shape`, `x.ndim`, `x.numel()` | `len(x)` counts axis 0 only |
+# | See what and where it is | `x.dtype`, `x.device` | Ints give int64, floats float32 |
+# | Pick something out | `x[i]`, `x[i, j]`, `x[:n]` | Each position uses up an axis |
+# | Get Python values | `x.item()`, `x.tolist()` | `item()` needs exactly one element |
+# | Fill a shape with 0 or 1 | `torch.zeros(2, 3)`, `torch.ones(2, 3)` | float32 |
+# | Fill it with any value | `torch.full((2, 3), 7)` | The value decides the dtype |
+# | Match another tensor | `torch.zeros_like(x)` | Same shape, dtype and device |
+# | Count | `torch.arange(start, end, step)` | The end is left out |
+# | Divide up an interval | `torch.linspace(start, end, steps)` | Both ends are included |
+# | Draw random numbers | `torch.rand(2, 3)` | In `[0, 1)` |
+# | Repeat a draw | `torch.manual_seed(0)` | Seed first, then draw |
+# | Join along a new axis | `torch.stack([a, b])` | Images become a batch |
+# | Join along an existing axis | `torch.cat([a, b])` | Batches become a bigger batch |
+# | Cross to and from NumPy | `x.numpy()`, `torch.from_numpy(a)` | They share memory |
+# | Copy | `x.clone()`, `a.copy()` | `y = x` is no copy |
+# | Stop tracking gradients | `x.detach()` | No copy either |
+# | Move to a device | `x = x.to(device)` | Keep the result |
+# | Make a tensor beside `x` | `torch.ones(3, device=x.device)` | Otherwise it is on the CPU |
+#
+# ## Practise
+#
+# Now make these your own in [Exercises 1](../exercises/01_tensors.ipynb). There are twelve, and
+# each is checked as you go. If an answer is wrong, the check shows you where, and names the likely
+# cause when it can.
+#
+# Then go on to [Lesson 2](02_dtypes.ipynb), which is about dtypes, and why 250 + 10 can be 4.
