@@ -29,6 +29,7 @@ dependencies:
   - pillow >=10
   - psutil >=6
   - rich >=13
+  - sqlalchemy >=2
   # For the tests
   - hypothesis >=6.100
   - nbval >=0.11

@@ -273,8 +273,8 @@ def snapshot_to_numpy(x: Tensor) -> np.ndarray:
 # A batch that is too short is sometimes filled up with blank images.
 #
 # `batch` has shape `(N, H, W)` and dtype uint8 or float32. Return a batch `(N + 1, H, W)` of the
-# same dtype: the same images, followed by one image of zeros. The images must stay on their device
-# throughout, so do not go through lists or NumPy. The check plays a GPU with the `meta` device.
+# same dtype: the same images, followed by one image of zeros. The check plays a GPU with the `meta`
+# device.
 #
 # ```python
 # >>> append_blank(torch.tensor([[[1, 2, 3]], [[4, 5, 6]]], dtype=torch.uint8))

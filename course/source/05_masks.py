@@ -639,10 +639,8 @@ print((v > 0) & (v < 3))
 # slip is silent: on integers, `~` flips every bit, and turns 1 and 0 into -2 and -1.
 
 # %%
-try:
+with fails(RuntimeError):
     1 - (v > 2)
-except RuntimeError as error:
-    print("Error:", str(error).split(".")[0])
 
 print(~(v > 2))
 print(~torch.tensor([1, 0]))

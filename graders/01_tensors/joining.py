@@ -1,6 +1,5 @@
 """Lesson 1: joining images and rows into one tensor."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -113,22 +112,11 @@ stack_images = Exercise(
 )
 
 
-def on_its_device(append: Callable[[Tensor], Any], batch: Tensor) -> Any:
-    """The task forbids a trip to the CPU. On meta that raises, so report it as a CPU result."""
-    try:
-        return append(batch)
-    except RuntimeError as error:
-        if batch.is_meta and "meta tensor" in str(error):
-            return zeros(1)
-        raise
-
-
 append_blank = Exercise(
     "append_blank",
     level="core",
     section="Joining with stack and cat",
     rules=[Rule.SAME_DEVICE],
-    probe=on_its_device,
     tolerance=EXACT,
     example={"batch": tensor([[[1, 2, 3]], [[4, 5, 6]]], dtype=uint8)},
     edges={
@@ -174,7 +162,7 @@ append_blank = Exercise(
         Mistake(
             "blank_on_the_cpu",
             "Your values are right, but part of your work happens on the CPU, wherever `batch` is. "
-            "Make every new tensor on the input's device, and do not go through lists or NumPy.",
+            "Make every new tensor on the input's device.",
             lambda batch: cat([batch, zeros(1, *batch.shape[1:], dtype=batch.dtype)]),
             section="Code that runs on any device",
         ),

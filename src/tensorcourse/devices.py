@@ -1,6 +1,7 @@
 """The one setting that moves checks and the lessons' device sections to a GPU."""
 
 import os
+from collections.abc import Callable
 
 import torch
 
@@ -14,7 +15,10 @@ SETTING = "TENSORCOURSE_DEVICE"
 def choose_device(name: str | torch.device | None = None) -> torch.device:
     """Turn cpu, cuda, mps or auto into a device. The default is $TENSORCOURSE_DEVICE, then cpu."""
     wanted = str(name or os.environ.get(SETTING) or "cpu").strip().lower()
-    present = {"cuda": torch.cuda.is_available, "mps": torch.backends.mps.is_available}
+    present: dict[str, Callable[[], bool]] = {
+        "cuda": torch.cuda.is_available,
+        "mps": torch.backends.mps.is_available,
+    }
     if wanted == "cpu":
         return torch.device("cpu")
     if wanted == "auto":

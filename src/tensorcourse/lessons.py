@@ -65,19 +65,20 @@ def fails(expected: type[Exception], match: str | None = None) -> Iterator[None]
     try:
         yield
     except expected as error:
-        print(_one_line(error, match))
+        # Which subclass torch raises varies between its versions.
+        print(_one_line(error, match, expected))
     else:
         raise CourseError(f"This code was meant to raise {expected.__name__}, but it ran.")
 
 
-def _one_line(error: Exception, match: str | None) -> str:
+def _one_line(error: Exception, match: str | None, kind: type | None = None) -> str:
     words, message = first_sentence(error), str(error).strip()
     if match is not None:
         found = re.search(match, message)
         if found is None:
             raise CourseError(f"Expected an error that says {match!r}, but got: {words}")
         words = "... " * (found.start() > 0) + found[0] + " ..." * (found.end() < len(message))
-    return f"{type(error).__name__}: {words}".removesuffix(": ")
+    return f"{(kind or type(error)).__name__}: {words}".removesuffix(": ")
 
 
 def _evaluate(

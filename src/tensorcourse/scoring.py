@@ -9,8 +9,8 @@ from tensorcourse.classroom.folder import CLASS_VARIABLE, ClassFolder
 from tensorcourse.errors import CourseError
 from tensorcourse.judging.exam import Exam
 from tensorcourse.judging.judge import blank, judge_answer
+from tensorcourse.judging.seeds import fresh_seed, key_of
 from tensorcourse.learner.answers import is_untouched
-from tensorcourse.learner.checking import fresh_seed
 from tensorcourse.learner.workspace import Workspace, course_of
 
 __all__ = ["score"]
@@ -24,7 +24,7 @@ class _Points(float):
 
 
 def score(name: str, namespace: Mapping[str, Any]) -> float:
-    """The points for one exercise: on the class's hidden cases under nbgrader, else on fresh ones."""
+    """The points for one exercise: on the class's hidden cases, or else on fresh ones."""
     marking = os.environ.get("NBGRADER_EXECUTION") == "autograde"
     if os.environ.get(CLASS_VARIABLE):
         folder = ClassFolder.open(Path(os.environ[CLASS_VARIABLE]))
@@ -32,7 +32,7 @@ def score(name: str, namespace: Mapping[str, Any]) -> float:
     elif marking:
         raise CourseError("Run nbgrader in the folder that `tensorcourse class init` made.")
     else:
-        course, key = course_of(Workspace.around(Path.cwd())), str(fresh_seed()).encode()
+        course, key = course_of(Workspace.around(Path.cwd())), key_of(fresh_seed())
     task = course.task(name)
     verdict = blank(task)
     if name in namespace:

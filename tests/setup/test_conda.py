@@ -19,7 +19,8 @@ PIP_LINE = "python -m pip install --no-deps --no-build-isolation -e ."
 def test_environment_has_the_projects_dependencies():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
     listed = yaml.safe_load(ENVIRONMENT.read_text("utf-8"))["dependencies"]
-    missing = set(project["dependencies"]) - {spec.replace(" ", "") for spec in listed}
+    everywhere = {spec for spec in project["dependencies"] if "sys_platform" not in spec}
+    missing = everywhere - {spec.replace(" ", "") for spec in listed}
     assert [re.split("[=<>]", spec)[0] for spec in missing] == ["torch"]
     assert any(spec.startswith("pytorch-cpu ") for spec in listed)
 

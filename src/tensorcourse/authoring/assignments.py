@@ -6,7 +6,7 @@ from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_markdown_cell
 
 from tensorcourse.authoring.notebooks import assemble
-from tensorcourse.content.course import Course
+from tensorcourse.content.course import ANSWER_SUFFIX, Course
 from tensorcourse.content.roots import lesson_link
 from tensorcourse.content.sheets import Cell, Entry
 from tensorcourse.errors import CourseError
@@ -39,7 +39,7 @@ def source_notebook(course: Course, assignment: str) -> NotebookNode:
             )
         exercises.append(exercise)
         answer = new_code_cell(
-            part.answer, metadata=_nbgrader(f"{part.name}-answer", solution=True)
+            part.answer, metadata=_nbgrader(part.name + ANSWER_SUFFIX, solution=True)
         )
         if part.starter:
             answer.metadata["starter"] = part.starter
@@ -51,7 +51,7 @@ def source_notebook(course: Course, assignment: str) -> NotebookNode:
 
 
 def _given_cell(cell: Cell) -> NotebookNode:
-    make = new_code_cell if cell.kind == "code" else new_markdown_cell
+    make: Any = new_code_cell if cell.kind == "code" else new_markdown_cell
     node: NotebookNode = make(cell.text, metadata={"tags": [cell.tag]} if cell.tag else {})
     return node
 

@@ -49,7 +49,6 @@ def executed_lesson(source: Path) -> NotebookNode:
         timeout=_CELL_SECONDS,
         record_timing=False,
         store_widget_state=False,
-        coalesce_streams=True,
     )
     try:
         client.execute(cwd=source.parents[1], env={**os.environ, "TENSORCOURSE_DEVICE": "cpu"})
@@ -60,7 +59,18 @@ def executed_lesson(source: Path) -> NotebookNode:
         ) from error
     notebook.metadata = metadata
     for cell in notebook.cells:
-        for output in cell.get("outputs", []):
-            # A widget's id changes on every run; its static picture stays.
-            output.get("data", {}).pop(_WIDGET, None)
+        if cell.cell_type == "code":
+            cell.outputs = _stable(cell.outputs)
     return notebook
+
+
+def _stable(outputs: list[NotebookNode]) -> list[NotebookNode]:
+    """Without what changes from run to run: widget ids, and where a stream was cut in pieces."""
+    kept: list[NotebookNode] = []
+    for output in outputs:
+        output.get("data", {}).pop(_WIDGET, None)
+        if kept and output.output_type == "stream" and kept[-1].get("name") == output.name:
+            kept[-1].text += output.text
+        else:
+            kept.append(output)
+    return kept

@@ -10,6 +10,7 @@ from tensorcourse.content.sheets import Cell
 from tensorcourse.judging.exam import Exam
 from tensorcourse.judging.frames import remember_source
 from tensorcourse.judging.judge import judge_answer
+from tensorcourse.judging.seeds import key_of
 
 
 def define(course: Course, name: str, source: str) -> dict[str, Any]:
@@ -31,7 +32,7 @@ def problems(course: Course, name: str, seeds: range) -> Iterator[str]:
     if not task.exercise.mistakes:
         yield "The grader lists no mistake."
     for seed in seeds:
-        found = list(_problems_on(Exam(task, str(seed).encode()), solved[name], stub))
+        found = list(_problems_on(Exam(task, key_of(seed)), solved[name], stub))
         yield from (f"With seed {seed}: {problem}" for problem in found)
         if found:
             return

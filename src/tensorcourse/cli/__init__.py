@@ -5,8 +5,9 @@ import sys
 
 import click
 
-from tensorcourse.cli import authoring
+from tensorcourse.cli import authoring, demo, learning, teaching
 from tensorcourse.errors import CourseError
+from tensorcourse.text import printable
 
 __all__ = ["main"]
 
@@ -17,7 +18,7 @@ def commands() -> None:
     """A course on PyTorch tensors, with exercises that tell you which mistake you made."""
 
 
-for command in (authoring.build, authoring.prove):
+for command in (*learning.COMMANDS, teaching.class_commands, demo.demo, *authoring.COMMANDS):
     commands.add_command(command)
 
 
@@ -28,7 +29,7 @@ def main() -> None:
     try:
         commands(prog_name="tensorcourse")
     except CourseError as error:
-        click.echo(f"Error: {error}", err=True)
+        click.echo(f"Error: {printable(str(error))}", err=True)
         sys.exit(2)
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""

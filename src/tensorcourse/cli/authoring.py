@@ -7,13 +7,22 @@ import click
 
 from tensorcourse.content.course import Course
 from tensorcourse.content.roots import BUILT_IN
+from tensorcourse.errors import CourseError
 
 _course_option = click.option(
     "--course",
     "folder",
     type=click.Path(exists=True, file_okay=False, path_type=Path),
-    help="A class folder or a checkout. Default: the one you are in.",
+    help="A class folder. Default: the one you are in, or else the built-in course.",
 )
+
+
+def _root(folder: Path | None) -> Path:
+    from tensorcourse.classroom.folder import SETTINGS
+
+    here = Path.cwd()
+    classes = (place for place in (here, *here.parents) if (place / SETTINGS).is_file())
+    return (folder or next(classes, BUILT_IN)).resolve()
 
 
 @click.command()
@@ -24,14 +33,24 @@ _course_option = click.option(
 def build(names: tuple[str, ...], check: bool, force: bool, folder: Path | None) -> None:
     """Regenerate notebooks from their sources."""
     from tensorcourse.authoring.build import build as build_notebooks
+    from tensorcourse.classroom.folder import SETTINGS, ClassFolder
 
-    root = folder or BUILT_IN
+    root = _root(folder)
+    own = sorted(path.stem for path in root.glob("solutions/*.py"))
+    if not own:
+        raise CourseError(f"{root} has no solutions/*.py, so there is nothing to build.")
     stale = 0
     for path in build_notebooks(root, names, check=check, force=force and not check):
         click.echo(f"{'Stale' if check else 'Wrote'}: {path.relative_to(root)}")
         stale += 1
     if not stale:
         click.echo("Every notebook is up to date.")
+    if (root / SETTINGS).is_file() and not check:
+        from tensorcourse.classroom.creating import register
+
+        built = [name for name in own if not names or {name, f"exercises/{name}"} & set(names)]
+        for note in register(ClassFolder.open(root), built):
+            click.echo(note)
     sys.exit(int(check and stale > 0))
 
 
@@ -43,10 +62,12 @@ def prove(names: tuple[str, ...], seeds: int, folder: Path | None) -> None:
     """Prove exercises or assignments: stub unattempted, solution passes, mistakes caught."""
     from tensorcourse.authoring.proof import problems
 
-    course = Course(folder)
+    root = _root(folder)
+    course = Course(root)
+    own = [name for name, path in course.notebook_paths.items() if path.parents[1] == root]
     chosen = [
         name
-        for wanted in names or course.assignments
+        for wanted in names or own or course.assignments
         for name in (course.names(wanted) if wanted in course.assignments else [wanted])
     ]
     faulty = 0
@@ -56,3 +77,6 @@ def prove(names: tuple[str, ...], seeds: int, folder: Path | None) -> None:
         faulty += bool(found)
     click.echo(f"{len(chosen) - faulty} of {len(chosen)} proved, on {seeds} seeds.")
     sys.exit(int(faulty > 0))
+
+
+COMMANDS = (build, prove)

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from tensorcourse.judging.exercise import Exercise
 
 NOTEBOOK_FORMAT = 1
+ANSWER_SUFFIX = "-answer"
 
 
 def cell_source(cell: dict[str, Any]) -> str:
@@ -26,7 +27,8 @@ def cell_source(cell: dict[str, Any]) -> str:
 def answer_name(cell: dict[str, Any]) -> str | None:
     """The exercise whose answer cell this is in a generated notebook."""
     nbgrader = cell.get("metadata", {}).get("nbgrader", {})
-    return str(nbgrader["grade_id"]).removesuffix("-answer") if nbgrader.get("solution") else None
+    grade_id = str(nbgrader.get("grade_id")) if nbgrader.get("solution") else ""
+    return grade_id.removesuffix(ANSWER_SUFFIX) if grade_id.endswith(ANSWER_SUFFIX) else None
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> CourseError:

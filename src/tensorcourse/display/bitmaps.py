@@ -75,7 +75,7 @@ def images_picture(
         notes.append("thinned out to {} x {} pixels".format(*images[0].shape))
     if total > len(images):
         notes.append(f"showing {len(images)} of {total:,} images")
-    row = div("display:flex;flex-wrap:wrap;gap:8px;max-width:712px", *(p.html for p in drawn))
+    row = div("display:flex;flex-wrap:wrap;gap:8px;max-width:740px", *(p.html for p in drawn))
     body = Picture(row, beside(*drawn).text)
     return above(heading(title, describe(batch)), body, note("; ".join(notes)), gap=6)
 
@@ -126,7 +126,10 @@ def _captions(labels: Any, total: int) -> list[str]:
 
 def _image(levels: NDArray[np.int64], side: int, caption: str = "") -> Picture:
     height, width = levels.shape
-    zoom = max(2, side // max(height, width))
+    # A strip would be too thin to read at the size of a square image.
+    zoom = max(
+        2, side // max(height, width), min(8, 4 * side // width) if width > 2 * height else 0
+    )
     source = base64.b64encode(_svg(levels).encode()).decode()
     html = (
         f"<img alt='{height} by {width} image' width={width * zoom} height={height * zoom} "

@@ -21,8 +21,9 @@ from tensorcourse.display.markup import (
     side_by_side,
 )
 from tensorcourse.judging.values import Array, Value
-from tensorcourse.judging.verdict import Evidence, Verdict, format_raised, printable
+from tensorcourse.judging.verdict import Evidence, Verdict, format_raised
 from tensorcourse.judging.wording import format_value
+from tensorcourse.text import printable
 
 _MARKS = {"passed": ("✓", GREEN), "unattempted": ("○", GREY)}
 _MAX_DRAWN_ITEMS = 4

@@ -1,6 +1,5 @@
 """From a seed to the cases of one exercise: the example, the edges, then random ones."""
 
-import hmac
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +8,7 @@ import torch
 from tensorcourse.judging.draw import Draw
 from tensorcourse.judging.exercise import Exercise
 from tensorcourse.judging.inputs import Inputs, leaves, map_leaves
+from tensorcourse.judging.seeds import derive_seed
 
 _GROWTH = (0, 6, 12)
 
@@ -20,17 +20,11 @@ class Case:
     is_edge: bool
 
 
-def derive_seed(key: bytes, exercise: str, purpose: int | str) -> int:
-    """A keyed hash: seeing one case, or even finding its seed, tells nothing about the key."""
-    return int.from_bytes(hmac.digest(key, f"{exercise}/{purpose}".encode(), "sha256")[:16])
-
-
 def make_cases(exercise: Exercise, key: bytes) -> list[Case]:
     cases = [Case("the worked example", exercise.example, is_edge=False)]
     cases += [Case(label, inputs, is_edge=True) for label, inputs in exercise.edges.items()]
-    if exercise.vary_layout and any(map(_has_layout, leaves(dict(exercise.example)))):
-        for label, rearrange in _LAYOUTS.items():
-            cases.append(Case(label, map_leaves(dict(exercise.example), rearrange), is_edge=True))
+    if exercise.vary_layout:
+        cases += _other_layouts(exercise)
     for index in range(exercise.random_cases):
         is_small, is_last = index < 2, index == exercise.random_cases - 1
         sizes = (8, 12) if is_last else (2, 4) if is_small else (2, 7)
@@ -39,8 +33,22 @@ def make_cases(exercise: Exercise, key: bytes) -> list[Case]:
     return cases
 
 
+def _other_layouts(exercise: Exercise) -> list[Case]:
+    # An example's axes of size 1 can hide a layout, so one case is drawn too, the same every time.
+    drawn = exercise.random(Draw(0, 2, 4, round_values=True))
+    variants = (
+        ("a non-contiguous input (transposed in memory)", exercise.example, _column_major),
+        ("a non-contiguous input (a slice of a larger tensor)", drawn, _with_gaps),
+    )
+    return [
+        Case(label, map_leaves(dict(inputs), rearrange), is_edge=True)
+        for label, inputs, rearrange in variants
+        if any(map(_has_layout, leaves(dict(inputs))))
+    ]
+
+
 def growing_inputs(exercise: Exercise) -> list[Inputs]:
-    """One case at three sizes. It is the same for every seed, so the loop rule has no luck in it."""
+    """One case at three sizes. It is the same for every seed, so the loop rule needs no luck."""
     return [exercise.random(Draw(0, 2 + more, 4 + more, round_values=False)) for more in _GROWTH]
 
 
@@ -62,9 +70,3 @@ def _with_gaps(leaf: Any) -> Any:
     roomy = torch.ones([2 * size + 1 for size in leaf.shape], dtype=leaf.dtype)
     sliced = roomy[(slice(1, None, 2),) * leaf.ndim]
     return sliced.copy_(leaf.detach()).detach().requires_grad_(leaf.requires_grad)
-
-
-_LAYOUTS = {
-    "a non-contiguous input (transposed in memory)": _column_major,
-    "a non-contiguous input (a slice of a larger tensor)": _with_gaps,
-}

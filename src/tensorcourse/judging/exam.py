@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 
-from tensorcourse.judging.cases import Case, derive_seed, growing_inputs, make_cases
+from tensorcourse.judging.cases import Case, growing_inputs, make_cases
 from tensorcourse.judging.comparison import alike
 from tensorcourse.judging.environment import controlled
 from tensorcourse.judging.exercise import Exercise, Mistake, Rule
@@ -16,6 +16,7 @@ from tensorcourse.judging.expectations import expectation
 from tensorcourse.judging.failures import Failure, Question, find_failure
 from tensorcourse.judging.inputs import Inputs, freeze, leaves, map_leaves
 from tensorcourse.judging.probing import Examination, Plan, Raised, Trial, examine
+from tensorcourse.judging.seeds import derive_seed
 from tensorcourse.judging.stubs import Stub
 from tensorcourse.judging.values import size_of, snapshot, to_numpy
 

@@ -67,12 +67,21 @@ def find_failure(exercise: Exercise, question: Question, seen: Observation) -> F
     return None
 
 
+def input_changed(seen: Observation) -> Finding:
+    return Finding(
+        "input_changed",
+        f"Your code changed its input `{seen.changed[0]}`, and the caller still needs it. `+=`, "
+        "`x[...] = ` and methods that end in `_` write into the original. Make a new tensor, or "
+        "`clone()` first.",
+    )
+
+
 def _tensors(value: Value) -> list[Array]:
     return [leaf for leaf in leaves(value) if isinstance(leaf, Array) and leaf.kind == "tensor"]
 
 
 def _left_meta(seen: Observation) -> bool:
-    # Meta tensors have no values, so right answers may raise too. Only a mismatch counts.
+    # The values are made up here, so right answers may raise too. Only a mismatch counts.
     if seen.raised:
         message = seen.raised.message
         return "device" in message and "meta" in message and "cpu" in message
@@ -81,12 +90,7 @@ def _left_meta(seen: Observation) -> bool:
 
 def _broken_rule(exercise: Exercise, question: Question, seen: Observation) -> Finding | None:
     if seen.changed:
-        return Finding(
-            "input_changed",
-            f"Your result is right, but your code changed its input `{seen.changed[0]}`, and the "
-            "caller still needs it. `+=`, `x[...] = ` and methods that end in `_` write into the "
-            "original. Make a new tensor, or `clone()` first.",
-        )
+        return input_changed(seen)
     rules = exercise.rules
     if not rules or rules == [Rule.NO_LOOPS]:
         return None

@@ -1,4 +1,4 @@
-"""Inputs that can be handed out again and again, each time as a fresh copy with the same strides."""
+"""Inputs that can be handed out many times, each as a fresh copy with the same strides."""
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass

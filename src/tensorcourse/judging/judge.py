@@ -6,8 +6,8 @@ from tensorcourse.judging.diagnosis import diagnose, is_constant
 from tensorcourse.judging.exam import Exam, Marks, Task
 from tensorcourse.judging.exercise import Section
 from tensorcourse.judging.failures import LOOP, Failure, Finding
-from tensorcourse.judging.probing import Examination, OutOfTime, examine
-from tensorcourse.judging.timing import DEFAULT_SECONDS, time_limit
+from tensorcourse.judging.probing import Examination, examine
+from tensorcourse.judging.timing import DEFAULT_SECONDS, OutOfTime, time_limit
 from tensorcourse.judging.verdict import Evidence, Status, Verdict
 from tensorcourse.judging.wording import describe
 

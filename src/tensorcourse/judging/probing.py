@@ -1,6 +1,7 @@
-"""Call an answer and write down what it did. This is the only step that runs beside student code."""
+"""Call an answer and write down what it did: the only step that runs beside student code."""
 
 from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -9,12 +10,10 @@ from tensorcourse.judging.effort import work_grows
 from tensorcourse.judging.environment import Printed, controlled
 from tensorcourse.judging.frames import own_traceback
 from tensorcourse.judging.inputs import Argument, Inputs
+from tensorcourse.judging.pretend_gpu import PretendGpu
+from tensorcourse.judging.timing import OutOfTime
 from tensorcourse.judging.traits import Traits, read_traits
 from tensorcourse.judging.values import MAX_TEXT, Value, snapshot
-
-
-class OutOfTime(BaseException):
-    """Raised into an answer that has used up its time."""
 
 
 @dataclass(frozen=True)
@@ -87,7 +86,8 @@ def _growing_calls(answer: Any, plan: Plan) -> Iterator[Callable[[], Any]]:
 def _observe(answer: Any, plan: Plan, trial: Trial, printed: Printed) -> Observation:
     arguments = _arguments(trial)
     try:
-        result = _bind(answer, plan, arguments)()
+        with PretendGpu() if trial.device == "meta" else nullcontext():
+            result = _bind(answer, plan, arguments)()
         return Observation(
             value=snapshot(result),
             changed=tuple(name for name, argument in arguments.items() if argument.changed()),

@@ -6,10 +6,12 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from tensorcourse.judging.probing import OutOfTime
-
 DEFAULT_SECONDS = 5.0
 _REPEAT_SECONDS = 0.1
+
+
+class OutOfTime(BaseException):
+    """Raised into an answer that has used up its time."""
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 """The judge's decision on one answer, and its plain-text form."""
 
-import re
 import textwrap
 from collections import Counter
 from dataclasses import dataclass, field
@@ -17,6 +16,7 @@ from tensorcourse.judging.inputs import leaves
 from tensorcourse.judging.probing import Raised
 from tensorcourse.judging.values import Array, Value
 from tensorcourse.judging.wording import format_value
+from tensorcourse.text import printable
 
 Status = Literal["passed", "failed", "error", "timeout", "unattempted"]
 HEADLINES: dict[Status, str] = {
@@ -27,12 +27,6 @@ HEADLINES: dict[Status, str] = {
     "unattempted": "not attempted yet",
 }
 _MAX_MESSAGE = 12_000
-# Control characters would act on a terminal, and lone surrogates cannot be written as UTF-8.
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
-
-
-def printable(text: str) -> str:
-    return _UNPRINTABLE.sub("\ufffd", text)
 
 
 @dataclass(frozen=True)
@@ -153,4 +147,5 @@ class Verdict:
 
     def to_json(self) -> dict[str, Any]:
         keys = ("name", "assignment", "status", "score", "points", "mistake", "message")
-        return {key: getattr(self, key) for key in keys}
+        extra = {"headline": self.headline, "section": self.section and str(self.section)}
+        return {key: getattr(self, key) for key in keys} | extra

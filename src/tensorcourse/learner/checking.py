@@ -2,7 +2,6 @@
 
 import operator
 import os
-import secrets
 import sys
 from collections import ChainMap
 from collections.abc import Callable
@@ -15,6 +14,7 @@ from tensorcourse.devices import choose_device
 from tensorcourse.errors import CourseError
 from tensorcourse.judging.exam import Exam
 from tensorcourse.judging.judge import judge_answer, without_cases
+from tensorcourse.judging.seeds import fresh_seed, key_of
 from tensorcourse.judging.verdict import Verdict
 from tensorcourse.learner.answers import exercise_name, is_untouched
 from tensorcourse.learner.ledger import Ledger
@@ -59,11 +59,6 @@ class _LeftToScoring(CheckResult):
         return None
 
 
-def fresh_seed() -> int:
-    # Not from `random`: the learner's own random state is theirs.
-    return secrets.randbelow(1_000_000)
-
-
 def check(
     answer: Callable[..., Any] | str,
     *,
@@ -94,7 +89,7 @@ def check(
             return CheckResult(without_cases(task, "unattempted", why), seed, "")
         answer = namespace[answer]
 
-    exam = Exam(task, str(seed).encode(), place)
+    exam = Exam(task, key_of(seed), place)
     verdict = judge_answer(exam, answer, untouched=is_untouched(task.stub, answer))
     ledger = Ledger(workspace)
     if verdict.status != "unattempted":

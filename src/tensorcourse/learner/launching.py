@@ -3,9 +3,9 @@
 import os
 import subprocess
 import sys
-from pathlib import Path
 from typing import NoReturn
 
+from tensorcourse.installation import put_our_commands_on_path
 from tensorcourse.learner.workspace import Workspace
 
 _INDEX = "/lab/tree/course/index.ipynb"
@@ -35,7 +35,7 @@ def lab_command(workspace: Workspace, port: int | None, browser: bool) -> list[s
 def open_lab(workspace: Workspace, port: int | None, browser: bool) -> NoReturn:
     command = lab_command(workspace, port, browser)
     # So that a terminal in JupyterLab finds the `tensorcourse` command.
-    os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ.get('PATH', '')}"
+    put_our_commands_on_path()
     sys.stdout.flush()
     if sys.platform == "win32":
         sys.exit(subprocess.call(command))

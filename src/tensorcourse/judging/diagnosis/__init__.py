@@ -1,41 +1,74 @@
 """Causes that can be named on any exercise. Each is claimed only on evidence, never as a guess."""
 
+from collections import Counter
+
 from tensorcourse.judging.comparison import compare
 from tensorcourse.judging.diagnosis.exceptions import read_exception
-from tensorcourse.judging.diagnosis.forms import wrong_form
+from tensorcourse.judging.diagnosis.forms import nothing_returned, swapped_items, wrong_form
 from tensorcourse.judging.diagnosis.patterns import find_pattern
 from tensorcourse.judging.exam import Exam
-from tensorcourse.judging.failures import Failure, Finding
+from tensorcourse.judging.failures import Failure, Finding, input_changed
 from tensorcourse.judging.probing import Examination
-from tensorcourse.judging.wording import describe, subject
+from tensorcourse.judging.traits import Traits
+from tensorcourse.judging.wording import describe
 
 __all__ = ["diagnose", "is_constant"]
 
+Diagnosis = tuple[Failure, Finding] | None
 
-def diagnose(
-    exam: Exam, examination: Examination, failures: list[Failure]
-) -> tuple[Failure, Finding] | None:
+
+def diagnose(exam: Exam, examination: Examination, failures: list[Failure]) -> Diagnosis:
     """A cause and the case that shows it. `failures` is in the order of preference for showing."""
-    first = failures[0]
     if not examination.traits.signature_fits:
-        return first, _changed_signature(exam)
-    if first.breach:
-        return first, first.breach
-    if finding := _unfinished(first) or _ignored_input(exam, examination):
-        return first, finding
-    if first.difference:
-        fact = describe(first.difference, exam.has_facts)
-        what = subject(first.difference.path, exam.has_facts)
-        differing = [failure for failure in failures if failure.difference]
-        if finding := find_pattern(differing, what, exam.exercise.tolerance):
-            return first, finding
-        if finding := wrong_form(first.difference, first.observation, fact):
-            return first, finding
+        return failures[0], _changed_signature(exam)
+    # What goes wrong on ordinary inputs is the main fault; an edge may fail for a second reason.
+    ordinary = [failure for failure in failures if not failure.question.is_edge] or failures
+    if any(failure.difference for failure in ordinary):
+        steps = (_from_results, _from_rules, _from_exceptions)
+    else:
+        steps = (_from_rules, _from_exceptions, _from_results)
+    return next(filter(None, (step(exam, examination, failures) for step in steps)), None)
+
+
+def _from_results(exam: Exam, examination: Examination, failures: list[Failure]) -> Diagnosis:
+    wrong = [failure for failure in failures if failure.difference]
+    if not wrong or wrong[0].difference is None:
+        return None
+    first, difference, tolerance = wrong[0], wrong[0].difference, exam.exercise.tolerance
+    fact = describe(difference, exam.has_facts)
+    finding = (
+        nothing_returned(difference, first.observation, fact)
+        or _ignored_input(exam, examination)
+        or swapped_items(wrong, tolerance)
+        or find_pattern(wrong, exam.has_facts, tolerance)
+        or wrong_form(difference, fact)
+    )
+    return (first, finding) if finding else None
+
+
+def _from_rules(exam: Exam, examination: Examination, failures: list[Failure]) -> Diagnosis:
     for failure in failures:
-        raised = failure.observation.raised
-        if finding := failure.breach or (raised and read_exception(raised)):
-            return failure, finding
-    return None
+        if failure.observation.changed:
+            return failure, input_changed(failure.observation)
+    # These findings say that the values are right, so they must be.
+    if any(failure.difference for failure in failures):
+        return None
+    return next(((failure, failure.breach) for failure in failures if failure.breach), None)
+
+
+def _from_exceptions(exam: Exam, examination: Examination, failures: list[Failure]) -> Diagnosis:
+    """The reading that fits the most cases."""
+    read = [
+        (failure, finding)
+        for failure in failures
+        if failure.observation.raised and (finding := read_exception(failure.observation.raised))
+    ]
+    counts = Counter(finding.id for _, finding in read)
+    best = max(read, key=lambda pair: counts[pair[1].id], default=None)
+    traits = examination.traits
+    if traits.unused_parameters and traits.global_data and counts["unfinished"] == 0:
+        return failures[0], _global_for_parameter(traits)
+    return best
 
 
 def is_constant(exam: Exam, examination: Examination) -> bool:
@@ -58,32 +91,28 @@ def _changed_signature(exam: Exam) -> Finding:
     )
 
 
-def _unfinished(failure: Failure) -> Finding | None:
-    seen = failure.observation
-    if seen.raised and seen.raised.kind == "NotImplementedError":
-        return read_exception(seen.raised)
-    if failure.difference and seen.value is None:
-        return wrong_form(failure.difference, seen, "")
-    return None
+def _global_for_parameter(traits: Traits) -> Finding:
+    return Finding(
+        "global_for_parameter",
+        f"Your code never reads its parameter `{traits.unused_parameters[0]}`. It reads "
+        f"`{traits.global_data[0]}`, a variable from outside, which stays the same whatever is "
+        "passed in. Use the parameter.",
+    )
 
 
 def _ignored_input(exam: Exam, examination: Examination) -> Finding | None:
-    unused, outside = examination.traits.unused_parameters, examination.traits.global_data
-    if unused and outside:
-        return Finding(
-            "global_for_parameter",
-            f"Your code never reads its parameter `{unused[0]}`. It reads `{outside[0]}`, a "
-            "variable from outside, which stays the same whatever is passed in. Use the parameter.",
-        )
-    if unused and len(unused) == len(exam.plan.parameters) and is_constant(exam, examination):
+    unused = examination.traits.unused_parameters
+    if not unused:
+        return None
+    if examination.traits.global_data:
+        return _global_for_parameter(examination.traits)
+    if len(unused) == len(exam.plan.parameters) and is_constant(exam, examination):
         return Finding(
             "constant_answer",
             "Your code gives the same result whatever it is given. The check uses new inputs "
             "each time, so work the result out from the parameters.",
         )
-    if unused and all(seen.raised is None for seen in examination.observations):
-        return Finding(
-            "ignored_parameter",
-            f"Your code never reads its parameter `{unused[0]}`, but the result depends on it.",
-        )
-    return None
+    return Finding(
+        "ignored_parameter",
+        f"Your code never reads its parameter `{unused[0]}`, but the result depends on it.",
+    )

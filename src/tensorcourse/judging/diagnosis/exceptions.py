@@ -70,6 +70,55 @@ _READINGS = (
         "copies when it has to.",
     ),
     (
+        "float_for_size",
+        r"(?:tuple of ints|must be int).*(?:float)|'float' object cannot be interpreted as an int"
+        r"|failed to unpack the object.*float",
+        "A float was used where a size or a count must be an int. `/` always gives a float, even "
+        "for 8 / 2; `//` gives an int.",
+    ),
+    (
+        "axis_count",
+        r"number of sizes provided|repeat dims can not be smaller",
+        "`expand` and `repeat` need one number for every axis of the tensor, or more.",
+    ),
+    (
+        "repeated_axis",
+        r"duplicate dims|repeated dim|appears multiple times in the list of dims",
+        "One axis is named twice. `permute` takes each axis exactly once, in the new order.",
+    ),
+    (
+        "caret_for_power",
+        r"bitwise_xor|unsupported operand type\(s\) for \^",
+        "In Python `^` is exclusive or. A power is written `x ** 2`.",
+    ),
+    (
+        "python_round",
+        r"Tensor doesn't define __round__",
+        "Python's own `round` takes one number. A tensor rounds itself: `x.round()`.",
+    ),
+    (
+        "cat_needs_an_axis",
+        r"zero-dimensional tensor .* cannot be concatenated",
+        "`cat` joins along an axis that exists, and a 0-d tensor has none. `stack` makes one.",
+    ),
+    (
+        "no_such_cast",
+        r"'Tensor' object has no attribute '(astype|u?int\d+|float\d+)'",
+        "Tensors have no `.{0}`. Cast with `.to`, as in `x.to(torch.uint8)`.",
+    ),
+    (
+        "fixed_device",
+        r"not compiled with CUDA|no NVIDIA driver|No CUDA GPUs|support for mps devices",
+        "Your code asks for a GPU that this machine lacks. Use the device that you are given.",
+    ),
+    (
+        "list_arithmetic",
+        r"can only concatenate (?:list|tuple)|operand type\(s\) for \S+ '(?:list|tuple)'"
+        r"|can't multiply sequence",
+        "Arithmetic was applied to a Python list or tuple, which does not work element by element "
+        "as a tensor does.",
+    ),
+    (
         "reshape_count",
         r"shape '(\[.*?\])' is invalid for input of size (\d+)",
         "The shape {0} cannot hold exactly {1} elements. Read sizes from `.shape` in place of "
@@ -167,7 +216,7 @@ _READINGS = (
     (
         "index_dtype",
         r"tensors used as indices must be|expected to be a boolean|only supports boolean masks"
-        r"|only applicable to index tensor|indices must be integers",
+        r"|only applicable to index tensor|indices must be integers|to be a boolean tensor",
         "An index must be an integer and a mask must be bool, and this one is neither or the "
         "other. `/` always gives floats; `//` keeps integers.",
     ),
@@ -185,7 +234,8 @@ _READINGS = (
     (
         "not_called",
         r"'(?:builtin_function_or_)?method'|not (?:builtin_function_or_)?method",
-        "A method was used without being called. Add its brackets: `x.float()`, `x.size()`.",
+        "A function or method was used as if it were a value. Look for missing round brackets "
+        "(`x.float()`, `x.size()`), square ones in their place, or `.values` on a plain tensor.",
     ),
     (
         "attribute_called",
@@ -217,7 +267,7 @@ _READINGS = (
     (
         "sampler_init",
         r"__init__\(\) takes exactly one argument",
-        "The parent class takes no arguments. Call `super().__init__()` with none, or leave it out.",
+        "The parent class takes no arguments. Call `super().__init__()` without any.",
     ),
     (
         "loader_options",
@@ -251,10 +301,21 @@ _READINGS = (
         "assigned earlier, and that the cell which defines or imports it has been run.",
     ),
     (
+        "not_a_tensor",
+        r"'(int|float|bool|list|tuple|numpy\.\w+|torch\.Size)' object has no attribute '(\w+)'",
+        "You asked a `{0}` for `.{1}`, which it does not have. If you took it for a tensor, find "
+        "the step where it stopped being one.",
+    ),
+    (
         "unknown_attribute",
-        r"^AttributeError: (?:module )?'([\w.]+)' (?:object )?has no attribute '(\w+)'",
-        "`{0}` has nothing called `{1}`. Check the spelling, and that the value is of the type "
-        "you think. In your own class, `__init__` must store it as `self.{1}`.",
+        r"(?:module '([\w.]+)'|'(Tensor)' object) has no attribute '(\w+)'",
+        "`{0}` has nothing called `{1}`. Check the spelling; Tab after the dot lists what it has.",
+    ),
+    (
+        "unknown_attribute",
+        r"'([\w.]+)' object has no attribute '(\w+)'",
+        "`{0}` has nothing called `{1}`. Check the spelling. In your own class, `__init__` must "
+        "store it as `self.{1}`.",
     ),
     (
         "wrong_arguments",

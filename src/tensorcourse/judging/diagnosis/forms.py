@@ -1,41 +1,67 @@
 """Results of the wrong type or dtype. One case is proof enough of these."""
 
-from tensorcourse.judging.comparison import Difference
-from tensorcourse.judging.failures import Finding
+from itertools import permutations
+
+from tensorcourse.judging.comparison import Difference, compare
+from tensorcourse.judging.exercise import Tolerance
+from tensorcourse.judging.failures import Failure, Finding
 from tensorcourse.judging.probing import Observation
 from tensorcourse.judging.values import Array, Opaque, Value
 
 _CASTS = {"float32": ".float()", "int64": ".long()", "bool": ".bool()", "float64": ".double()"}
+_ORIGINS = {
+    "float64": "float64 comes from NumPy or from `.double()`.",
+    "float32": "`/`, a Python float, and `zeros` or `ones` without a `dtype` all give float32.",
+}
 
 
-def wrong_form(difference: Difference, seen: Observation, fact: str) -> Finding | None:
+def wrong_form(difference: Difference, fact: str) -> Finding | None:
     expected, actual = difference.expected, difference.actual
     if difference.aspect == "dtype":
         cast = _CASTS.get(expected.dtype, f".to(torch.{expected.dtype})")
-        origin = " NumPy computes in float64 unless told otherwise." * (actual.dtype == "float64")
+        if expected.kind != "tensor":
+            cast = f'.astype("{expected.dtype}")'
         return Finding(
             "wrong_dtype",
-            f"{fact}{origin} Find the step that settles the dtype. A cast such as `{cast}` "
-            "returns a new tensor, so keep what it returns.",
+            f"{fact} {_ORIGINS.get(actual.dtype, 'Find the step that settles the dtype.')} "
+            f"A cast such as `{cast}` leaves the original alone, so keep what it returns.",
         )
     if difference.aspect != "type":
         return None
-    if actual is None:
-        return _nothing_returned(seen, fact if difference.path else "")
     if advice := _conversion(expected, actual):
         return Finding(advice[0], f"{fact} {advice[1]}")
     return Finding("wrong_type", fact)
 
 
-def _nothing_returned(seen: Observation, fact: str) -> Finding:
+def nothing_returned(difference: Difference, seen: Observation, fact: str) -> Finding | None:
+    if difference.actual is not None:
+        return None
+    fact = f"{fact} " if difference.path else ""
     if seen.printed:
-        advice = (
-            "Your code prints something but returns None. `print` only shows a value on the "
-            "screen; `return` hands it to the caller."
+        return Finding(
+            "print_for_return",
+            f"{fact}Your code prints something but returns None. `print` only shows a value on "
+            "the screen; `return` hands it to the caller.",
         )
-        return Finding("print_for_return", f"{fact} {advice}".strip())
-    advice = "Your code returns None. Hand the result back with `return`, on every path."
-    return Finding("no_return", f"{fact} {advice}".strip())
+    return Finding(
+        "no_return",
+        f"{fact}Your code returns None. Hand the result back with `return`, on every path.",
+    )
+
+
+def swapped_items(failures: list[Failure], tolerance: Tolerance) -> Finding | None:
+    """A short tuple of different things, returned in another order."""
+    pairs = [(failure.question.expected, failure.observation.value) for failure in failures]
+    if len(pairs) < 3 or not all(
+        type(e) is type(a) is tuple and len(e) == len(a) for e, a in pairs
+    ):
+        return None
+    sizes = {len(expected) for expected, _ in pairs}
+    for order in permutations(range(sizes.pop())) if sizes in ({2}, {3}) else ():
+        if not any(compare(e, tuple(a[i] for i in order), tolerance) for e, a in pairs):
+            why = "Your tuple holds the right items, but not in the order that the task gives."
+            return Finding("wrong_order", why)
+    return None
 
 
 def _kind(value: Value) -> str:
@@ -49,7 +75,10 @@ def _kind(value: Value) -> str:
 def _conversion(expected: Value, actual: Value) -> tuple[str, str] | None:
     match _kind(expected), _kind(actual):
         case _, "function":
-            return "not_called", "A method runs only when called: `x.sum()`, not `x.sum`."
+            return "not_called", (
+                "A method runs only when called: `x.sum()`, not `x.sum`. (`.values` and "
+                "`.indices` are results only on the pair from `max`, `min`, `sort` or `topk`.)"
+            )
         case "tensor", "list":
             return "list_for_tensor", (
                 "`torch.tensor` makes a tensor from numbers, and `torch.stack` from tensors."
@@ -58,11 +87,13 @@ def _conversion(expected: Value, actual: Value) -> tuple[str, str] | None:
             return "array_for_tensor", "`torch.as_tensor` turns it into one."
         case "tensor", "tuple" if [_kind(item) for item in actual] == ["tensor", "tensor"]:
             return "pair_for_tensor", (
-                "With a `dim`, `max`, `min`, `sort` and `topk` give a pair: take its `.values` "
-                "or its `.indices`."
+                "Return one tensor. If this pair is from `max`, `min`, `sort` or `topk`, take "
+                "its `.values` or its `.indices`."
             )
         case "tensor", "int" | "float" | "bool":
             return "number_for_tensor", "`.item()` leaves the world of tensors; do without it."
+        case "int" | "float" | "bool", "tensor" if any(size != 1 for size in actual.shape):
+            return "tensor_for_number", "It still has many elements: reduce it to one number."
         case "int" | "float" | "bool", "tensor":
             return "tensor_for_number", "`.item()` takes the number out of a one-element tensor."
         case ("int" | "float" | "bool") as wanted, "numpy scalar" | "int" | "float" | "bool":

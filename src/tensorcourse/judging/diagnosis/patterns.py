@@ -11,12 +11,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tensorcourse.judging.comparison import differing
+from tensorcourse.judging.comparison import Path, differing
 from tensorcourse.judging.exercise import Tolerance
 from tensorcourse.judging.failures import Failure, Finding
 from tensorcourse.judging.values import Array, Value
+from tensorcourse.judging.wording import subject
 
 Numbers = NDArray[Any]
+_ROUGHLY = Tolerance(relative=5e-3, absolute=5e-3)
 _REDUCTIONS: dict[str, Callable[..., Any]] = {
     "sum": np.sum,
     "mean": np.mean,
@@ -31,6 +33,8 @@ class _Miss:
     actual: Numbers
     inputs: dict[str, Numbers]
     tolerance: Tolerance
+    path: Path
+    is_edge: bool
 
     def same(self, one: Any, other: Any) -> bool:
         same_shape = np.shape(one) == np.shape(other)
@@ -52,23 +56,24 @@ def _miss(failure: Failure, tolerance: Tolerance) -> _Miss | None:
         return None
     expected, actual = failure.question.expected, failure.observation.value
     # In a list of plain numbers, the whole list is the thing to look at.
+    path: Path = ()
     for step in difference.path:
         if _numbers(expected) is not None or not isinstance(expected, dict | list | tuple):
             break
-        expected, actual = expected[step], actual[step]
+        expected, actual, path = expected[step], actual[step], (*path, step)
     wanted, got = _numbers(expected), _numbers(actual)
     if wanted is None or got is None:
         return None
     arrays = failure.question.inputs.items()
     inputs = {k: v.data for k, v in arrays if isinstance(v, Array) and v.data is not None}
-    return _Miss(wanted, got, inputs, tolerance)
+    return _Miss(wanted, got, inputs, tolerance, path, failure.question.is_edge)
 
 
-def find_pattern(failures: list[Failure], what: str, tolerance: Tolerance) -> Finding | None:
+def find_pattern(failures: list[Failure], has_facts: bool, tolerance: Tolerance) -> Finding | None:
     misses = [miss for failure in failures if (miss := _miss(failure, tolerance))]
     if len(misses) < len(failures):
         return None
-    what = what.split(" of ", 1)[1].capitalize() if what.startswith("Item") else what
+    what = subject(misses[0].path, has_facts)
     with np.errstate(all="ignore"):
         return next(filter(None, (pattern(misses, what) for pattern in _PATTERNS)), None)
 
@@ -113,16 +118,23 @@ def _reordered(misses: list[_Miss], what: str) -> Finding | None:
     def fits(miss: _Miss) -> bool:
         return miss.same(np.sort(miss.expected, axis=None), np.sort(miss.actual, axis=None))
 
+    if all(miss.same(miss.expected.ravel(), miss.actual.ravel()) for miss in misses):
+        return None
+
     if not all(map(fits, misses)) or max(len(np.unique(m.expected)) for m in misses) < 4:
         return None
-    advice = " `reshape` keeps the reading order; `permute` moves values with their axes."
-    advice *= misses[0].expected.ndim > 1
+    advice = ""
+    if all(
+        any(miss.same(x.ravel(), miss.actual.ravel()) for x in miss.inputs.values())
+        for miss in misses
+    ):
+        advice = " They are still in the input's reading order: `reshape` never moves a value."
     return Finding("wrong_order", f"{what} has the right values in the wrong order.{advice}")
 
 
 def _not_finite(misses: list[_Miss], what: str) -> Finding | None:
     for name, test in (("NaN", np.isnan), ("inf", np.isinf)):
-        if test(misses[0].actual).any() and not test(misses[0].expected).any():
+        if all(test(miss.actual).any() and not test(miss.expected).any() for miss in misses):
             causes = {
                 "NaN": "0 / 0, inf - inf, the mean of nothing, or memory that was never filled "
                 "(`torch.empty`, `torch.Tensor(size)`)",
@@ -130,6 +142,14 @@ def _not_finite(misses: list[_Miss], what: str) -> Finding | None:
             }
             return Finding(name.lower(), f"{what} contains {name}. That comes from {causes[name]}.")
     return None
+
+
+def _wraps_an_input(miss: _Miss) -> bool:
+    """With one uint8 input, wrapping moves every element by the same amount, modulo 256."""
+    sources = [
+        x for x in miss.inputs.values() if x.dtype == np.uint8 and x.shape == miss.actual.shape
+    ]
+    return len(sources) != 1 or len(np.unique(miss.actual - sources[0])) == 1
 
 
 def _wrapped(misses: list[_Miss], what: str) -> Finding | None:
@@ -140,7 +160,8 @@ def _wrapped(misses: list[_Miss], what: str) -> Finding | None:
         expected, actual = miss.expected[wrong].astype(float), miss.actual[wrong].astype(float)
         if miss.actual.dtype == np.uint8:
             # Wrong only where the result should have stopped at an end, and far from that end.
-            return bool(np.isin(expected, (0, 255)).all() and np.abs(expected - actual).max() > 1)
+            at_an_end = np.isin(expected, (0, 255)).all() and np.abs(expected - actual).max() > 1
+            return bool(at_an_end and _wraps_an_input(miss))
         return bool(((expected - actual) % 256 == 0).all())
 
     has_bytes = any(x.dtype == np.uint8 for x in [misses[0].actual, *misses[0].inputs.values()])
@@ -148,8 +169,9 @@ def _wrapped(misses: list[_Miss], what: str) -> Finding | None:
         return None
     return Finding(
         "uint8_wrapped",
-        "Your values wrapped around: uint8 holds only 0 to 255, so 250 + 10 gives 4 and 3 - 5 "
-        "gives 254. Do the arithmetic in a wider dtype, and clamp before any cast back.",
+        "Your values wrapped around in an integer dtype that is too narrow: in uint8, 250 + 10 "
+        "gives 4 and 3 - 5 gives 254. Do the arithmetic in a wider dtype, and clamp before any "
+        "cast back.",
     )
 
 
@@ -197,6 +219,8 @@ def _wrong_reduction(misses: list[_Miss], what: str) -> Finding | None:
 
 def _constant_gap(misses: list[_Miss], undo: Callable[[Any, Any], Any]) -> list[float] | None:
     """Each case's one number that takes the expected values to the actual ones."""
+    if all(miss.is_edge for miss in misses):
+        return None
     gaps = []
     for miss in misses:
         if miss.actual.shape != miss.expected.shape or miss.expected.dtype == bool:
@@ -216,7 +240,7 @@ def _agree(gaps: list[float]) -> bool:
 
 def _scaled(misses: list[_Miss], what: str) -> Finding | None:
     factors = _constant_gap(misses, np.divide)
-    if not factors or 0 in factors:
+    if not factors or 0 in factors or abs(factors[0] - 1) < 2e-3:
         return None
     if not _agree(factors) and max(len(np.unique(m.expected)) for m in misses) < 4:
         return None
@@ -232,8 +256,24 @@ def _shifted(misses: list[_Miss], what: str) -> Finding | None:
     gaps = _constant_gap(misses, np.subtract)
     if not gaps or not _agree(gaps):
         return None
+    if abs(gaps[0]) < 1e-3:
+        return None
     direction = "high" if gaps[0] > 0 else "low"
     return Finding("constant_offset", f"{what} is always {abs(gaps[0]):.4g} too {direction}.")
+
+
+def _imprecise(misses: list[_Miss], what: str) -> Finding | None:
+    def fits(miss: _Miss) -> bool:
+        comparable = miss.expected.dtype.kind == "f" and miss.actual.shape == miss.expected.shape
+        return comparable and not differing(miss.expected, miss.actual, _ROUGHLY).any()
+
+    if len(misses) < 3 or not all(map(fits, misses)):
+        return None
+    return Finding(
+        "imprecise",
+        f"{what} is close, but only to two or three digits. Look for rounding, a step in half "
+        "precision, or a constant that is slightly off.",
+    )
 
 
 _PATTERNS = (
@@ -247,4 +287,5 @@ _PATTERNS = (
     _wrapped,
     _scaled,
     _shifted,
+    _imprecise,
 )

@@ -1,0 +1,111 @@
+"""Time `tensorcourse class grade` beside stock `nbgrader autograde`, on generated submissions.
+
+python benchmarks/class_grading.py [ASSIGNMENT] [--students 300 3000] [--stock 20]
+"""
+
+import argparse
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+from tensorcourse.classroom.creating import create
+from tensorcourse.classroom.folder import ClassFolder
+from tensorcourse.classroom.generated import Generator
+from tensorcourse.classroom.gradebook import open_gradebook
+from tensorcourse.storage import write_atomically
+
+COURSE = [sys.executable, "-m", "tensorcourse"]
+
+
+@dataclass(frozen=True)
+class Measure:
+    seconds: float
+    megabytes_by_quarter: list[int]
+
+
+def measure(command: list[str], folder: Path) -> Measure:
+    """Wall time, and the peak of the summed proportional set size of all its processes."""
+    started, samples = time.perf_counter(), [0]
+    process = psutil.Popen(
+        command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    )
+    while True:
+        with suppress(psutil.TimeoutExpired):
+            if code := process.wait(1):
+                raise SystemExit(f"{' '.join(command)} exited with {code}")
+            break
+        samples.append(sum(map(memory, [process, *process.children(recursive=True)])) // 2**20)
+    quarter = -(-len(samples) // 4)
+    peaks = [max(samples[start : start + quarter]) for start in range(0, len(samples), quarter)]
+    return Measure(time.perf_counter() - started, peaks)
+
+
+def memory(process: psutil.Process) -> int:
+    with suppress(psutil.Error):
+        return int(process.memory_full_info().pss)
+    return 0
+
+
+def fill(empty: Path, root: Path, assignment: str, students: int) -> ClassFolder:
+    folder = ClassFolder.open(Path(shutil.copytree(empty, root)))
+    generator = Generator(folder.course, assignment, seed=1)
+    for number in range(students):
+        place = folder.submitted(f"generated{number:04}", assignment) / f"{assignment}.ipynb"
+        write_atomically(place, json.dumps(generator.notebook(number), indent=1))
+    os.sync()
+    return folder
+
+
+def scores(folder: ClassFolder, assignment: str) -> dict[str, dict[str, float | None]]:
+    with open_gradebook(folder) as gradebook:
+        standings = gradebook.page(assignment).standings()
+    return {who: {name: m.auto for name, m in s.marks.items()} for who, s in standings.items()}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("assignment", nargs="?", default="03_reductions")
+    parser.add_argument("--students", type=int, nargs="+", default=[300, 3000])
+    parser.add_argument("--stock", type=int, default=20, help="how many stock nbgrader grades")
+    options = parser.parse_args()
+    assignment = options.assignment
+    with tempfile.TemporaryDirectory() as scratch:
+        empty = create(Path(scratch, "empty"))[0].root
+        stock_each, stock_scores = 0.0, {}
+        if options.stock:
+            folder = fill(empty, Path(scratch, "stock"), assignment, options.stock)
+            stock = measure(
+                [sys.executable, "-m", "nbgrader", "autograde", assignment], folder.root
+            )
+            stock_each, stock_scores = stock.seconds / options.stock, scores(folder, assignment)
+            print(
+                f"stock nbgrader, {options.stock}: {stock.seconds:.1f} s, {stock_each:.2f} s each"
+            )
+        for students in options.students:
+            folder = fill(empty, Path(scratch, str(students)), assignment, students)
+            ours = measure([*COURSE, "class", "grade", ".", assignment], folder.root)
+            found = scores(folder, assignment)
+            if len(found) != students or any(found[who] != s for who, s in stock_scores.items()):
+                raise SystemExit("The scores differ from stock nbgrader's, or some are missing.")
+            each = ours.seconds / students
+            speed = f", {stock_each / each:.0f} times faster" if stock_each else ""
+            print(
+                f"class grade, {students}: {ours.seconds:.1f} s, {1000 * each:.1f} ms each{speed}"
+            )
+            print(f"  peak MB in each quarter of the run: {ours.megabytes_by_quarter}")
+            for step in ("grade", "feedback", "report", "export"):
+                seconds = measure([*COURSE, "class", step, "."], folder.root).seconds
+                print(f"  then class {step}: {seconds:.1f} s")
+
+
+if __name__ == "__main__":
+    main()

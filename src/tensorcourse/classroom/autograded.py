@@ -1,0 +1,139 @@
+"""The notebooks under autograded/, which formgrader and feedback pages show.
+
+Each is the released notebook with the student's code and the verdicts put in, so nbgrader finds
+its metadata whatever state the submitted file was in.
+"""
+
+import json
+import secrets
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from tensorcourse.classroom.folder import ClassFolder
+from tensorcourse.classroom.results import Result
+from tensorcourse.content.course import answer_name, cell_source
+from tensorcourse.errors import CourseError
+from tensorcourse.storage import write_atomically
+from tensorcourse.submissions.program import Program
+
+TIMESTAMP, SUBMISSION_SECRET = "timestamp.txt", "submission_secret.txt"
+_OTHER_CODE = "other-code-"
+_SMALL_FILE_BYTES = 200
+
+Cell = dict[str, Any]
+
+
+def small_file(path: Path) -> bytes | None:
+    if path.is_symlink() or not path.is_file():
+        return None
+    with path.open("rb") as file:
+        return file.read(_SMALL_FILE_BYTES)
+
+
+def _load(path: Path) -> dict[str, Any]:
+    notebook: dict[str, Any] = json.loads(path.read_bytes())
+    return notebook
+
+
+def _grade_id(cell: Cell) -> str | None:
+    grade_id: str | None = cell["metadata"].get("nbgrader", {}).get("grade_id")
+    return grade_id
+
+
+def _code_cell(cell_id: str, source: str, printed: str = "") -> Cell:
+    outputs = [_printed(printed)] if printed else []
+    cell: Cell = {"cell_type": "code", "id": cell_id, "metadata": {}, "execution_count": None}
+    return {**cell, "source": source, "outputs": outputs}
+
+
+def _printed(text: str) -> dict[str, Any]:
+    # A stream is the one kind of output in which a student's text stays text.
+    return {"output_type": "stream", "name": "stdout", "text": text + "\n"}
+
+
+class Template:
+    def __init__(self, folder: ClassFolder, assignment: str) -> None:
+        try:
+            self._notebook = _load(folder.released(assignment))
+        except (FileNotFoundError, ValueError) as error:
+            raise CourseError(
+                f"{folder.released(assignment)} is missing or damaged. Delete it, and "
+                "`tensorcourse class init` on this folder makes it again."
+            ) from error
+        cells = self._notebook["cells"]
+        self._given = {cell_source(cell).strip() for cell in cells}
+        self._cells = [{**cell, "source": cell_source(cell)} for cell in cells]
+
+    def fill(self, result: Result, program: Program | None) -> str:
+        answers, others = self._student_code(program) if program else ({}, [])
+        responses = program.responses if program else {}
+        verdicts = {verdict["name"]: verdict for verdict in result.exercises}
+        cells = []
+        if result.notes:
+            cells.append(_code_cell("notes", "# Notes from the grader", "\n".join(result.notes)))
+        for cell in self._cells:
+            name, grade_id = answer_name(cell), _grade_id(cell) or ""
+            if name:
+                cell = {**cell, "source": answers.get(name, "# No answer was found.")}
+            elif grade_id in verdicts:
+                cell = {**cell, "execution_count": 1, "outputs": _outputs(verdicts[grade_id])}
+            elif grade_id in responses:
+                cell = {**cell, "source": responses[grade_id]}
+            cells.append(cell)
+        for number, source in enumerate(others):
+            cells.append(_code_cell(f"{_OTHER_CODE}{number}", f"# Also handed in:\n{source}"))
+        return json.dumps({**self._notebook, "cells": cells})
+
+    def _student_code(self, program: Program) -> tuple[dict[str, str], list[str]]:
+        """Each answer's cell (just its statement if it shares one), and all the other cells."""
+        found = {n: a.statement for n, a in program.answers.items() if a.state != "assigned"}
+        sharing = Counter(statement.cell.label for statement in found.values())
+        answers = {
+            name: statement.cell.text if sharing[statement.cell.label] == 1 else statement.text
+            for name, statement in found.items()
+        }
+        known = self._given | {text.strip() for text in program.responses.values()} | {""}
+        others = (cell for cell in program.cells if sharing[cell.label] != 1)
+        return answers, [cell.text for cell in others if cell.text.strip() not in known]
+
+
+def _outputs(verdict: dict[str, Any]) -> list[dict[str, Any]]:
+    value = {"data": {"text/plain": repr(verdict["score"])}, "metadata": {}, "execution_count": 1}
+    text = f"{verdict['headline']}\n{verdict['message']}"
+    return [_printed(text), {"output_type": "execute_result", **value}]
+
+
+def write_notebook(folder: ClassFolder, result: Result, notebook: str) -> None:
+    target = folder.autograded(result.student, result.assignment)
+    submitted = folder.submitted(result.student, result.assignment)
+    # `nbgrader release_feedback` fails without either file. An empty timestamp means unknown.
+    write_atomically(target.with_name(TIMESTAMP), small_file(submitted / TIMESTAMP) or b"")
+    secret = small_file(submitted / SUBMISSION_SECRET)
+    if secret or not target.with_name(SUBMISSION_SECRET).exists():
+        write_atomically(target.with_name(SUBMISSION_SECRET), secret or secrets.token_hex(32))
+    write_atomically(target, notebook)
+
+
+@dataclass(frozen=True)
+class Work:
+    """An autograded notebook read back, ours or stock nbgrader's. Keys are nbgrader's cell ids."""
+
+    sources: dict[str, str]
+    printed: dict[str, str]
+    other_code: list[str]
+
+    @classmethod
+    def read(cls, path: Path) -> "Work":
+        try:
+            cells = _load(path)["cells"]
+        except (FileNotFoundError, ValueError):
+            cells = []
+        named = {grade_id: cell for cell in cells if (grade_id := _grade_id(cell))}
+        printed = {
+            grade_id: "".join("".join(out.get("text", "")) for out in cell.get("outputs", []))
+            for grade_id, cell in named.items()
+        }
+        others = [cell_source(c) for c in cells if c.get("id", "").startswith(_OTHER_CODE)]
+        return cls({name: cell_source(cell) for name, cell in named.items()}, printed, others)

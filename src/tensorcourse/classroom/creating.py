@@ -1,0 +1,81 @@
+"""Make a class folder, or bring one up to date with the course."""
+
+import logging
+import secrets
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from nbgrader.converters import GenerateAssignment, NbGraderException
+from nbgrader.coursedir import CourseDirectory
+
+from tensorcourse.authoring.assignments import source_notebook
+from tensorcourse.authoring.notebooks import to_text
+from tensorcourse.classroom.folder import FORMAT, SETTINGS, ClassFolder
+from tensorcourse.classroom.gradebook import open_gradebook
+from tensorcourse.classroom.settings import CONFIG_NAME, CONFIG_TEXT, load_config
+from tensorcourse.content.course import Course
+from tensorcourse.errors import CourseError
+from tensorcourse.storage import write_atomically, write_record
+
+
+def create(root: Path) -> tuple[ClassFolder, list[str]]:
+    """Run again, it keeps the secret, the settings and the grades. Returns notes too."""
+    if root.exists() and not root.is_dir():
+        raise CourseError(f"{root} is a file, so it cannot be a class folder.")
+    if not (root / SETTINGS).exists():
+        if (root / "gradebook.db").exists() or (root / CONFIG_NAME).exists():
+            raise CourseError(
+                f"{root} is an nbgrader course without {SETTINGS}. Restore that file from a "
+                "backup, or choose a new folder."
+            )
+        if (root / "exercises").exists():
+            raise CourseError(f"{root} is a workspace or a checkout. Choose a new folder.")
+        write_record(root / SETTINGS, FORMAT, {"secret": secrets.token_hex(16)})
+        (root / SETTINGS).chmod(0o600)
+    folder = ClassFolder.open(root)
+    if not (root / CONFIG_NAME).exists():
+        write_atomically(root / CONFIG_NAME, CONFIG_TEXT)
+    (root / "submitted").mkdir(exist_ok=True)
+    return folder, register(folder, Course(folder.root).assignments)
+
+
+def register(folder: ClassFolder, assignments: Sequence[str]) -> list[str]:
+    """Write source/ for these assignments, and let nbgrader generate release/ from it."""
+    course, notes = Course(folder.root), []
+    with folder.only_writer():
+        for assignment in assignments:
+            source = folder.root / "source" / assignment / f"{assignment}.ipynb"
+            text = to_text(source_notebook(course, assignment))
+            old = source.read_bytes() if source.exists() else None
+            if old == text.encode() and folder.released(assignment).exists():
+                with open_gradebook(folder) as gradebook:
+                    if gradebook.knows(assignment):
+                        continue
+            with open_gradebook(folder) as gradebook:
+                frozen = gradebook.knows(assignment) and gradebook.page(assignment).standings()
+            if frozen and old not in (None, text.encode()):
+                notes.append(
+                    f"{assignment} was left as it is: nbgrader cannot change an assignment that "
+                    "has graded work. Put new exercises in a new assignment."
+                )
+                continue
+            if old is not None and old != text.encode():
+                backup = folder.root / "backups" / f"{assignment}-{time.time_ns()}.ipynb"
+                write_atomically(backup, old)
+                notes.append(f"The earlier source of {assignment} is kept as {backup}.")
+            write_atomically(source, text)
+            _generate(folder, assignment)
+    return notes
+
+
+def _generate(folder: ClassFolder, assignment: str) -> None:
+    config = load_config(folder)
+    config.CourseDirectory.assignment_id = assignment
+    converter = GenerateAssignment(coursedir=CourseDirectory(config=config), config=config)
+    converter.force = True
+    converter.log = logging.getLogger(__name__)
+    try:
+        converter.start()
+    except NbGraderException as error:
+        raise CourseError(f"nbgrader could not generate {assignment}: {error}") from error

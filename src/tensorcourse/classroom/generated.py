@@ -1,0 +1,78 @@
+"""Generated students' notebooks, for the demo and the benchmarks. No real person wrote them."""
+
+import ast
+import builtins
+import copy
+import random
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+from tensorcourse.content.course import Course, answer_name
+
+_AVAILABLE = {"torch", *dir(builtins)}
+
+
+class Generator:
+    """Each answer is the reference, one of the grader's known mistakes, or left undone."""
+
+    def __init__(self, course: Course, assignment: str, seed: int) -> None:
+        self._notebook = course.notebook(assignment)
+        self._random = random.Random(seed)
+        self._right = {name: course.entry(name).reference for name in course.names(assignment)}
+        self._wrong: dict[str, list[str]] = defaultdict(list)
+        for path in course.grader_paths(assignment):
+            for name, source in _known_mistakes(ast.parse(path.read_bytes())):
+                self._wrong[name].append(source)
+
+    def notebook(self, number: int) -> dict[str, Any]:
+        notebook = copy.deepcopy(self._notebook)
+        skill = self._random.betavariate(5, 1.5)
+        cells = notebook["cells"]
+        for cell in cells:
+            if name := answer_name(cell):
+                answer = self._answer(name, skill)
+                cell["source"] = _personalised(answer, number) if answer else cell["source"]
+        scratch = (
+            f"# Generated student {number}\ntrial = torch.arange({number % 50 + 2})\ntrial.sum()"
+        )
+        cell = {"cell_type": "code", "id": "scratch", "metadata": {}, "execution_count": None}
+        cells.insert(2, {**cell, "source": scratch, "outputs": []})
+        return notebook
+
+    def _answer(self, name: str, skill: float) -> str | None:
+        wrong = self._wrong[name]
+        if self._random.random() < skill:
+            return self._right[name]
+        if not wrong or self._random.random() < 0.2:
+            return None
+        # A grader lists its commonest mistakes first.
+        return self._random.choices(wrong, [0.5**rank for rank in range(len(wrong))])[0]
+
+
+def _personalised(source: str, number: int) -> str:
+    """Different code for every student, so that no cache could stand in for grading."""
+    definition = ast.parse(source).body[0]
+    assert isinstance(definition, ast.FunctionDef | ast.ClassDef)
+    body = definition.body[1:] if ast.get_docstring(definition) else definition.body
+    definition.body = [*ast.parse(f"generated_student = {number}").body, *body]
+    return ast.unparse(definition)
+
+
+def _calls(tree: ast.AST, function: str) -> Iterator[ast.Call]:
+    calls = (node for node in ast.walk(tree) if isinstance(node, ast.Call))
+    return (call for call in calls if getattr(call.func, "id", "") == function)
+
+
+def _known_mistakes(grader: ast.Module) -> Iterator[tuple[str, str]]:
+    """The wrong answers that a grader writes as lambdas, rewritten as a student's functions."""
+    for exercise in _calls(grader, "Exercise"):
+        name = ast.literal_eval(exercise.args[0])
+        for mistake in _calls(exercise, "Mistake"):
+            found = (node for node in ast.walk(mistake) if isinstance(node, ast.Lambda))
+            if (code := next(found, None)) is None:
+                continue
+            used = {node.id for node in ast.walk(code) if isinstance(node, ast.Name)}
+            if used <= _AVAILABLE | {parameter.arg for parameter in code.args.args}:
+                head, body = ast.unparse(code.args), ast.unparse(code.body)
+                yield name, f"def {name}({head}):\n    return {body}"

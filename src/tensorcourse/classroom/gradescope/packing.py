@@ -1,0 +1,47 @@
+"""Build the autograder zip. It holds the graders and the class's secret, and no solution."""
+
+import io
+import json
+import re
+import zipfile
+from importlib.metadata import requires
+from pathlib import Path
+
+import tensorcourse
+from tensorcourse.classroom.folder import SETTINGS, ClassFolder
+from tensorcourse.content.roots import BUILT_IN
+
+FORMAT = 1
+AUTOGRADER = "autograder.json"
+_NEEDED = ("cloudpickle", "filelock", "numpy", "pillow", "psutil", "torch")
+_SCRIPTS = ("setup.sh", "run_autograder")
+
+
+def pack(folder: ClassFolder, assignment: str, seconds: float) -> bytes:
+    course, package = folder.course, Path(tensorcourse.__file__).parent
+    course.tasks(assignment)
+    paths = {name: Path(__file__).with_name(name) for name in _SCRIPTS}
+    paths[f"class/{SETTINGS}"] = folder.root / SETTINGS
+    for path in package.rglob("*"):
+        inner = path.relative_to(package)
+        if path.is_file() and not {"__pycache__", "_bundled"} & set(inner.parts):
+            paths[f"lib/tensorcourse/{inner.as_posix()}"] = path
+    # Every stub notebook goes in, so that a different assignment is recognised as such.
+    for path in [*course.notebook_paths.values(), *course.grader_paths(assignment)]:
+        is_own = any(path.is_relative_to(folder.root / name) for name in ("exercises", "graders"))
+        root, place = (folder.root, "class") if is_own else (BUILT_IN, "lib/tensorcourse/_bundled")
+        paths[f"{place}/{path.relative_to(root).as_posix()}"] = path
+
+    files = {name: path.read_bytes() for name, path in paths.items()}
+    needed = [r for r in requires("tensorcourse") or [] if re.split(r"[^\w-]", r)[0] in _NEEDED]
+    files["requirements.txt"] = "\n".join([*needed, ""]).encode()
+    settings = {"format": FORMAT, "assignment": assignment, "timeout": seconds}
+    files[AUTOGRADER] = json.dumps(settings).encode()
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, content in sorted(files.items()):
+            entry = zipfile.ZipInfo(name)
+            entry.create_system = 3
+            entry.external_attr = (0o100755 if name in _SCRIPTS else 0o100644) << 16
+            archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
+    return buffer.getvalue()

@@ -1,0 +1,31 @@
+"""Self-contained HTML pages. Everything that a template is given is escaped."""
+
+import re
+from functools import cache
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
+
+from tensorcourse.text import printable
+
+
+def _with_code(text: str) -> Markup:
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader(__name__, "."),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"with_code": _with_code, "number": lambda x: f"{round(x, 2):g}"}
+    return environment
+
+
+def render(template: str, **values: Any) -> str:
+    return printable(_environment().get_template(template).render(values))

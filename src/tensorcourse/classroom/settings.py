@@ -1,0 +1,42 @@
+"""The class's nbgrader_config.py: what we write, and reading it back as nbgrader would."""
+
+from jupyter_core.paths import jupyter_config_path
+from traitlets.config import Config
+from traitlets.config.loader import ConfigFileNotFound, PyFileConfigLoader
+
+from tensorcourse.classroom.folder import ClassFolder
+from tensorcourse.errors import CourseError
+
+CONFIG_NAME = "nbgrader_config.py"
+CONFIG_TEXT = '''"""nbgrader's settings for this class. Add your own at the end."""
+
+from tensorcourse.nbgrader_setup import configure
+
+c = get_config()
+c.CourseDirectory.course_id = "tensorcourse"
+configure(c, __file__)
+'''
+_USUAL_LAYOUT = {
+    "submitted_directory": "submitted",
+    "autograded_directory": "autograded",
+    "release_directory": "release",
+    "source_directory": "source",
+    "feedback_directory": "feedback",
+    "directory_structure": "{nbgrader_step}/{student_id}/{assignment_id}",
+}
+
+
+def load_config(folder: ClassFolder) -> Config:
+    config = Config()
+    for place in [*reversed(jupyter_config_path()), str(folder.root)]:
+        try:
+            config.merge(PyFileConfigLoader(CONFIG_NAME, path=place).load_config())
+        except ConfigFileNotFound:
+            continue
+        except Exception as error:
+            raise CourseError(f"{place}/{CONFIG_NAME}: {type(error).__name__}: {error}") from error
+    for setting, usual in _USUAL_LAYOUT.items():
+        if config.CourseDirectory.get(setting, usual).replace("\\", "/") != usual:
+            raise CourseError(f"{CONFIG_NAME} changes {setting}; tensorcourse needs {usual!r}.")
+    config.CourseDirectory.root = str(folder.root)
+    return config

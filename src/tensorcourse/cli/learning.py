@@ -1,0 +1,159 @@
+"""Commands for students."""
+
+import sys
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from tensorcourse.cli.common import ANY_PATH, json_option, print_json, timeout_option
+from tensorcourse.content.roots import BUILT_IN
+from tensorcourse.errors import CourseError
+from tensorcourse.judging.seeds import fresh_seed
+from tensorcourse.learner.workspace import DEFAULT_NAME, SETTINGS, Workspace, course_of
+from tensorcourse.text import printable
+
+if TYPE_CHECKING:
+    from tensorcourse.learner.files import CheckedFile
+
+_workspace_option = click.option(
+    "--workspace",
+    "folder",
+    type=ANY_PATH,
+    help=f"Default: the workspace you are in, then {DEFAULT_NAME}/.",
+)
+
+
+def _workspace(folder: Path | None) -> Workspace | None:
+    if folder and not (folder / SETTINGS).is_file():
+        raise CourseError(f"{folder} is not a workspace. `tensorcourse start` makes one.")
+    places = [folder] if folder else [Path.cwd(), Path(DEFAULT_NAME), BUILT_IN / DEFAULT_NAME]
+    return next(filter(None, map(Workspace.around, places)), None)
+
+
+@click.command()
+@click.argument("folder", metavar="[DIR]", type=ANY_PATH, required=False)
+@click.option("--no-browser", is_flag=True, help="Print the address; do not open a browser.")
+@click.option("--port", type=click.IntRange(0, 65535), help="Default: the first free from 8888.")
+@click.option("--from", "handout", type=ANY_PATH, help="The zip that your class handed out.")
+@click.option("--no-lab", is_flag=True, help="Only make the workspace, for use in another editor.")
+def start(
+    folder: Path | None, no_browser: bool, port: int | None, handout: Path | None, no_lab: bool
+) -> None:
+    """Make or top up a workspace (default work/), and open JupyterLab on its index."""
+    from tensorcourse.learner.handout import join_class
+    from tensorcourse.learner.launching import open_lab
+
+    here = None if folder else Workspace.around(Path.cwd())
+    workspace = here or Workspace(folder or Path(DEFAULT_NAME))
+    if handout:
+        join_class(workspace, handout)
+    added = workspace.top_up()
+    click.echo(f"Your workspace is {workspace.root.resolve()} ({len(added)} notebooks added).")
+    if not no_lab:
+        open_lab(workspace, port, browser=not no_browser)
+
+
+@click.command()
+@click.argument("files", metavar="FILE...", nargs=-1, required=True)
+@json_option
+@click.option("--seed", type=int, help="Replay an earlier check.")
+@click.option("--device", metavar="D", help="cpu, cuda, mps or auto.")
+@timeout_option
+def check(
+    files: tuple[str, ...], as_json: bool, seed: int | None, device: str | None, timeout: float
+) -> None:
+    """Judge the answers in .ipynb or .py files, found by name."""
+    from tensorcourse.learner.files import check_files
+
+    seed = fresh_seed() if seed is None else seed
+    checked = []
+    for file in check_files(files, seed, device, timeout):
+        checked.append(file)
+        if not as_json:
+            _print_file(file)
+    statuses = Counter(verdict.status for file in checked for verdict in file.verdicts)
+    if as_json:
+        exercises = [{**v.to_json(), "file": f.path} for f in checked for v in f.verdicts]
+        print_json(exercises=exercises, seed=seed, notes={f.path: f.notes for f in checked})
+    elif statuses:
+        tally = ", ".join(f"{count} {status}" for status, count in statuses.items())
+        click.echo(f"{tally}. Replay with --seed {seed}; `tensorcourse hint NAME` gives a nudge.")
+    sys.exit(0 if set(statuses) - {"unattempted"} == {"passed"} else 1)
+
+
+def _print_file(file: "CheckedFile") -> None:
+    click.secho(printable(file.path), bold=True)
+    for verdict in file.verdicts:
+        colour = {"passed": "green", "unattempted": None}.get(verdict.status, "yellow")
+        click.secho(verdict.headline, fg=colour)
+        if verdict.evidence or verdict.status not in ("passed", "unattempted"):
+            click.echo(f"{verdict.message}\n")
+    if not file.verdicts:
+        click.echo("No function or class here has the name of an exercise.")
+    for note in file.notes:
+        click.echo(f"Note: {printable(note)}")
+
+
+@click.command()
+@_workspace_option
+def status(folder: Path | None) -> None:
+    """Show what is solved and what comes next."""
+    from tensorcourse.learner.overview import overview
+
+    click.echo(overview(_workspace(folder)).text)
+
+
+@click.command()
+@click.argument("name")
+@click.option("--level", type=click.IntRange(1, 3), help="Show this many hints.")
+@_workspace_option
+def hint(name: str, level: int | None, folder: Path | None) -> None:
+    """Show a hint. Each call reveals one more."""
+    workspace = _workspace(folder)
+    course_of(workspace).stub(name)
+    from tensorcourse.learner.help import hints
+
+    click.echo(hints(workspace, name, level).text)
+    if workspace is None and level is None:
+        click.echo("Outside a workspace hints are not counted: ask for more with --level 2 or 3.")
+
+
+@click.command()
+@click.argument("name")
+@click.option("--yes", "-y", is_flag=True, help="Show it even if you have not solved it.")
+@_workspace_option
+def solution(name: str, yes: bool, folder: Path | None) -> None:
+    """Show the reference answer and why it works."""
+    workspace = _workspace(folder)
+    course_of(workspace).stub(name)
+    from tensorcourse.learner.help import is_solved, reference, switched_off
+
+    if refusal := switched_off(workspace):
+        raise CourseError(refusal)
+    answer = reference(workspace, name)
+    if not yes and not is_solved(workspace, name):
+        click.confirm(f"You have not solved {name} yet. Show it anyway (--yes)?", abort=True)
+    click.echo(answer.text)
+
+
+@click.command()
+@click.argument("name")
+@_workspace_option
+def reset(name: str, folder: Path | None) -> None:
+    """Restore one exercise's stub, and keep a backup of the notebook."""
+    from tensorcourse.learner.resetting import reset as restore_stub
+
+    workspace = _workspace(folder)
+    course_of(workspace).stub(name)
+    if workspace is None:
+        raise CourseError("There is no workspace here. Go to yours, or pass --workspace.")
+    notebook, backup, defined_elsewhere = restore_stub(workspace, name)
+    click.echo(f"{name} is a stub again in {notebook}. Your earlier work is in {backup}.")
+    if defined_elsewhere:
+        click.echo(f"Another cell also defines {name}; it was left as it is.")
+    click.echo("If the notebook is open, choose File > Reload Notebook from Disk.")
+
+
+COMMANDS = (start, check, status, hint, solution, reset)

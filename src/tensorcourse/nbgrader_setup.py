@@ -1,0 +1,34 @@
+"""What a class folder's nbgrader_config.py calls. Existing class folders depend on this name."""
+
+import os
+import secrets
+from pathlib import Path
+
+from nbgrader.converters import GenerateAssignment
+from nbgrader.preprocessors import ClearSolutions
+from traitlets.config import Config
+
+from tensorcourse.authoring.stripping import ClearSolutionsKeepingStarters
+from tensorcourse.classroom.folder import CLASS_VARIABLE, ClassFolder
+from tensorcourse.errors import CourseError
+
+__all__ = ["configure"]
+
+
+def configure(config: Config, config_file: str) -> None:
+    root = Path(config_file).resolve().parent
+    try:
+        ClassFolder.open(root)
+    except CourseError as error:
+        # nbgrader would log an exception and carry on, to grade everyone 0.
+        raise SystemExit(str(error)) from error
+    config.CourseDirectory.root = str(root)
+    os.environ[CLASS_VARIABLE] = str(root)
+    config.GenerateAssignment.preprocessors = [
+        ClearSolutionsKeepingStarters if step is ClearSolutions else step
+        for step in GenerateAssignment.preprocessors.default()
+    ]
+    # A skipped scoring cell gets full marks, so no tag that a student knows may skip one.
+    config.Execute.skip_cells_with_tag = secrets.token_hex()
+    # The first cell imports torch, which can take longer than nbgrader's 30 s on a cold disk.
+    config.Execute.timeout = 60

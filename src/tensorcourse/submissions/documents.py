@@ -1,0 +1,150 @@
+"""From the bytes of a saved notebook or script to its code cells."""
+
+import codecs
+import json
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from tensorcourse.content.course import ANSWER_SUFFIX
+from tensorcourse.submissions.limits import (
+    MAX_CELLS,
+    MAX_CODE_CHARACTERS,
+    MAX_FILE_BYTES,
+    MB,
+    UnreadableError,
+)
+
+_FOREIGN = (
+    (rb"%PDF", "a PDF"),
+    (rb"PK\x03\x04", "a zip archive or an Office document"),
+    (rb"\x89PNG|\xff\xd8\xff|GIF8", "a picture"),
+    (rb"\{\\rtf", "a rich-text document"),
+    (rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype|html)", "a web page"),
+    (rb"Rar!|7z\xbc\xaf|\x1f\x8b", "an archive other than a zip"),
+)
+
+
+@dataclass(frozen=True)
+class CodeCell:
+    """`label` is how messages name it."""
+
+    label: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Document:
+    """`assignment` is what a notebook's metadata says it is: "" for a lesson, None if unknown.
+
+    `responses` are the answers to questions that an instructor added with nbgrader, by cell id.
+    """
+
+    cells: list[CodeCell]
+    is_notebook: bool
+    assignment: str | None = None
+    notes: list[str] = field(default_factory=list)
+    responses: dict[str, str] = field(default_factory=dict)
+
+
+def refuse_if_large(size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise UnreadableError(f"it is larger than the limit of {MAX_FILE_BYTES // MB} MB")
+
+
+def refuse_if_foreign(content: bytes) -> None:
+    for pattern, what in _FOREIGN:
+        if re.match(pattern, content[:200]):
+            raise UnreadableError(f"it is {what}, not a notebook or a Python file")
+
+
+def read_document(name: str, content: bytes) -> Document:
+    """The content decides what a file is; its name matters only where that is unclear."""
+    refuse_if_foreign(content)
+    text, notes = _decode(content)
+    start = text[:200].lstrip()
+    if not start and not text.strip():
+        raise UnreadableError("it is empty")
+    if start.startswith("{") or (".ipynb" in name.lower() and not name.lower().endswith(".py")):
+        document = _notebook(text, notes)
+    elif "\0" in text:
+        raise UnreadableError("it is binary data, not a notebook or a Python file")
+    else:
+        document = Document([_cell(name.rpartition("/")[2], text)], False, notes=notes)
+    if sum(len(cell.text) for cell in document.cells) > MAX_CODE_CHARACTERS:
+        raise UnreadableError(f"it has more than {MAX_CODE_CHARACTERS:,} characters of code")
+    return document
+
+
+def _decode(content: bytes) -> tuple[str, list[str]]:
+    encoding = json.detect_encoding(content)
+    if encoding not in ("utf-8", "utf-8-sig"):
+        return content.decode(encoding, "replace"), [f"The file was saved as {encoding.upper()}."]
+    notes = ["A byte-order mark was removed."] * content.startswith(codecs.BOM_UTF8)
+    try:
+        return content.decode("utf-8-sig"), notes
+    except UnicodeDecodeError:
+        return content.decode("cp1252", "replace"), ["The file was read as Windows-1252 text."]
+
+
+def _cell(label: str, text: str) -> CodeCell:
+    text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\0", "").lstrip("\ufeff")
+    return CodeCell(label, text.encode(errors="replace").decode())
+
+
+def _parse_json(text: str) -> Any:
+    try:
+        return json.loads(text, strict=False)
+    except RecursionError:
+        raise UnreadableError("its JSON is nested too deeply") from None
+    except json.JSONDecodeError as error:
+        at_end = error.msg.startswith("Unterminated") or error.pos >= len(text.rstrip()) - 5
+        if at_end and text.lstrip().startswith("{"):
+            raise UnreadableError("it is truncated: the notebook's JSON stops early") from None
+        cause = f"it is not a notebook: its JSON is not valid at line {error.lineno}"
+        raise UnreadableError(cause) from None
+    except ValueError:
+        raise UnreadableError("it is not a notebook: its JSON holds an enormous number") from None
+
+
+def _dig(thing: Any, *keys: str) -> Any:
+    for key in keys:
+        thing = thing.get(key) if isinstance(thing, dict) else None
+    return thing
+
+
+def _notebook(text: str, notes: list[str]) -> Document:
+    notebook = _parse_json(text)
+    cells = _dig(notebook, "cells")
+    if not isinstance(cells, list):
+        raise UnreadableError("it is JSON, but not a notebook: it has no list of cells")
+    if len(cells) > MAX_CELLS:
+        raise UnreadableError(f"it has more than {MAX_CELLS:,} cells")
+    code, answer_ids, responses = [], [], {}
+    for number, cell in enumerate(cells, start=1):
+        is_code = _dig(cell, "cell_type") == "code"
+        nbgrader = _dig(cell, "metadata", "nbgrader")
+        grade_id = str(nbgrader.get("grade_id")) if _dig(nbgrader, "solution") is True else ""
+        if not is_code and not grade_id:
+            continue
+        source = cell.get("source") or ""
+        if not isinstance(source, str | list) or not all(isinstance(part, str) for part in source):
+            raise UnreadableError(f"it is damaged: the source of cell {number} is not text")
+        read = _cell(f"cell {number}", "".join(source))
+        is_answer = grade_id.endswith(ANSWER_SUFFIX)
+        if is_answer:
+            answer_ids.append(grade_id)
+        elif grade_id:
+            responses[grade_id] = read.text[:MAX_CODE_CHARACTERS]
+        # As in nbgrader, an answer cell is code even if a stray key press made it Markdown.
+        if is_code or is_answer:
+            code.append(read)
+    if not answer_ids:
+        notes.append("The cells had lost their nbgrader metadata; answers were found by name.")
+    if len(set(answer_ids)) < len(answer_ids):
+        notes.append("Some answer cells were duplicated; the last attempt at each counts.")
+    if _dig(notebook, "metadata", "kernelspec", "name") not in (None, "python3"):
+        notes.append("The notebook names another kernel; it was run with the course's Python.")
+    own = _dig(notebook, "metadata", "tensorcourse")
+    assignment = str(own.get("assignment", ""))[:100] if isinstance(own, dict) else None
+    return Document(code, True, assignment, notes, responses)

@@ -1,0 +1,153 @@
+"""Split a code cell into top-level statements, so that one that fails costs only itself."""
+
+import ast
+import re
+import textwrap
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from tensorcourse.submissions.documents import CodeCell
+
+_MAGIC = re.compile(r"(\s*)(?:%time\s+(.+)|(?:[\w, ]+=\s*)?[%!].*|\?.*|[\w.]+\?\??\s*)$")
+_MAGICS_THAT_RUN_PYTHON = ("time", "capture", "prun")
+_CONTINUES = re.compile(r"$|[\s#)\]}]|(?:else|elif|except|finally)\b")
+_DEFINES = re.compile(r"^(?:def|class)\s+(\w+)", re.MULTILINE)
+_UNFINISHED = ("never closed", "unterminated triple", "unexpected EOF")
+_MOST_JOINED_BLOCKS = 40
+
+
+@dataclass(frozen=True)
+class Statement:
+    """`node` is None for code that cannot run, and `problem` then says why."""
+
+    cell: CodeCell
+    line: int
+    text: str
+    node: ast.stmt | None
+    problem: str = ""
+
+    @property
+    def place(self) -> str:
+        return f"{self.cell.label}, line {self.line}"
+
+    @property
+    def defines(self) -> str | None:
+        """The name after `def` or `class`."""
+        if self.node is None:
+            return next(iter(_DEFINES.findall(self.text)), None)
+        return self.node.name if isinstance(self.node, ast.FunctionDef | ast.ClassDef) else None
+
+
+def split_cell(cell: CodeCell) -> tuple[list[Statement], bool]:
+    """The statements, and whether a magic or a shell command was left out."""
+    text = cell.text
+    if magic := re.match(r"\s*%%(\w+).*", text):
+        if magic[1] not in _MAGICS_THAT_RUN_PYTHON:
+            return [], True
+        text = "\n" * magic[0].count("\n") + text[magic.end() :]
+    # IPython accepts a cell that is indented as a whole.
+    lines = (textwrap.dedent(text) if text.lstrip("\n")[:1].isspace() else text).split("\n")
+    original = list(lines)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        whole = _parse(lines, 0, len(lines), magics=False)
+        if isinstance(whole, SyntaxError):
+            statements = list(_salvage(cell, lines))
+        else:
+            statements = list(_statements(cell, lines, 0, whole))
+    return _join_stray_returns(statements), lines != original
+
+
+def _parse(lines: list[str], start: int, end: int, *, magics: bool) -> ast.Module | SyntaxError:
+    """With `magics`, a line that Python rejects and IPython would not is replaced in `lines`."""
+    for _ in range(_MOST_JOINED_BLOCKS):
+        try:
+            return ast.parse("\n".join(lines[start:end]))
+        except (RecursionError, MemoryError, ValueError):
+            break
+        except SyntaxError as error:
+            at = start + (error.lineno or 1) - 1
+            magic = _MAGIC.match(lines[at]) if magics and at < end else None
+            if not magic:
+                return error
+            lines[at] = magic[1] + (magic[2] or "pass")
+    return SyntaxError("the statement is too large or too deeply nested")
+
+
+def _salvage(cell: CodeCell, lines: list[str]) -> Iterator[Statement]:
+    """Parse block by block, where a block starts at the left margin."""
+    starts = [
+        number
+        for number, line in enumerate(lines)
+        if number == 0 or not (_CONTINUES.match(line) or lines[number - 1].startswith("@"))
+    ]
+    bounds = [*starts, len(lines)]
+    block = 0
+    while block < len(starts):
+        start = bounds[block]
+        first = parsed = _parse(lines, start, bounds[block + 1], magics=True)
+        last = block + 1
+        # A long string or bracket may go on at the left margin.
+        while _is_unfinished(parsed) and last < min(len(starts), block + _MOST_JOINED_BLOCKS):
+            last += 1
+            parsed = _parse(lines, start, bounds[last], magics=False)
+        if isinstance(parsed, ast.Module):
+            yield from _statements(cell, lines, start, parsed)
+            block = last
+        elif isinstance(first, SyntaxError):
+            at = min(start + (first.lineno or 1), len(lines))
+            problem = f"{cell.label}, line {at}: {first.msg}\n  {lines[at - 1].strip()[:200]}"
+            block += 1
+            yield Statement(cell, start + 1, "\n".join(lines[start : bounds[block]]), None, problem)
+
+
+def _is_unfinished(parsed: ast.Module | SyntaxError) -> bool:
+    return isinstance(parsed, SyntaxError) and any(part in parsed.msg for part in _UNFINISHED)
+
+
+def _statements(
+    cell: CodeCell, lines: list[str], offset: int, module: ast.Module
+) -> Iterator[Statement]:
+    for node in module.body:
+        first = min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
+        while getattr(node, "decorator_list", None) and "@" not in lines[offset + first - 1]:
+            first -= 1
+        span = [
+            line.encode() for line in lines[offset + first - 1 : offset + (node.end_lineno or 0)]
+        ]
+        span[-1] = span[-1][: node.end_col_offset]
+        span[0] = span[0][node.col_offset :]
+        statement = Statement(cell, offset + first, b"\n".join(span).decode(), node)
+        if isinstance(node, ast.Import) and len(node.names) > 1:
+            for alias in node.names:
+                yield replace(statement, text=f"import {ast.unparse(alias)}")
+        elif (body := _exported_magic_body(node)) is not None:
+            yield from split_cell(CodeCell(f"the magic at {statement.place}", body))[0]
+        elif not isinstance(node, ast.Pass):
+            yield statement
+
+
+def _exported_magic_body(node: ast.stmt) -> str | None:
+    """A .py export turns a `%%time` cell into a call with the cell's code as a string."""
+    match node:
+        case ast.Expr(
+            ast.Call(
+                ast.Attribute(attr="run_cell_magic"),
+                [ast.Constant(name), _, ast.Constant(str(body))],
+            )
+        ) if name in _MAGICS_THAT_RUN_PYTHON and "run_cell_magic" not in body:
+            return body.encode(errors="replace").decode().replace("\r", "\n")
+    return None
+
+
+def _join_stray_returns(statements: list[Statement]) -> list[Statement]:
+    """A body that lost its indentation leaves a `def` that parses, and would seem unattempted."""
+    for number, statement in enumerate(statements):
+        if not isinstance(statement.node, ast.Return):
+            continue
+        owner = next((n for n in reversed(range(number)) if statements[n].defines), None)
+        if owner is not None and statements[owner].node:
+            problem = f"{statement.place}: `return` is outside the function. Indent it."
+            statements[owner] = replace(statements[owner], node=None, problem=problem)
+    return statements
