@@ -23,6 +23,9 @@ for command in (*learning.COMMANDS, teaching.class_commands, demo.demo, *authori
 
 
 def main() -> None:
+    # nbformat imports jsonschema, which would spend over a second loading this optional grammar
+    # for a format that no notebook uses.
+    sys.modules["rfc3987_syntax"] = None  # type: ignore[assignment]
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

@@ -70,6 +70,9 @@ def judge(exam: Exam, examination: Examination, *, untouched: bool = False) -> V
     # Wrong values say more than an exception does, so they come first; then the smallest.
     failures.sort(key=lambda f: (f.observation.raised is not None, f.question.size))
     shown, finding, section = _explain(exam, examination, marks, failures)
+    if untouched:
+        # The diagnosis, and even its section, would give the bug away.
+        finding, section = Finding("", _STARTER), ""
     raised = shown is not None and shown.observation.raised is not None and not shown.breach
     status: Status = "unattempted" if untouched else "error" if raised else "failed"
     earns_credit = (
@@ -84,8 +87,8 @@ def judge(exam: Exam, examination: Examination, *, untouched: bool = False) -> V
         status=status,
         score=exercise.points * EDGE_CREDIT if earns_credit else 0.0,
         points=exercise.points,
-        explanation=_STARTER if untouched else finding.explanation,
-        mistake=None if untouched else finding.id or None,
+        explanation=finding.explanation,
+        mistake=finding.id or None,
         section=Section.parse(section or exercise.section, task.assignment),
         evidence=_evidence(exam, shown) if shown else None,
         passed_cases=_passed_cases(exam, marks) if failures else (),

@@ -35,24 +35,35 @@ def read_traits(answer: Any, parameters: tuple[str, ...], required: int) -> Trai
     names = code.co_varnames[int(is_class) : code.co_argcount]
     fits = len(names) - len(entry.__defaults__ or ()) <= required and len(names) >= len(parameters)
     reordered = names != parameters and sorted(names) == sorted(parameters)
-    read, global_data = set(code.co_cellvars), set()
-    for function in functions_of(answer):
-        for instruction in _instructions(function.__code__):
-            target = instruction.argval
-            if instruction.opname == "LOAD_GLOBAL":
-                if isinstance(function.__globals__.get(target), _DATA):
-                    global_data.add(target)
-            elif function is entry and "LOAD_FAST" in instruction.opname:
-                read.update(target if isinstance(target, tuple) else [target])
-    return Traits(
-        signature_fits=fits and not reordered,
-        unused_parameters=tuple(name for name in names[: len(parameters)] if name not in read),
-        global_data=tuple(sorted(global_data)),
-    )
+    unused = _unread(code, names[: len(parameters)])
+    global_data = {
+        name
+        for function in (functions_of(answer) if unused else ())
+        for name in _globals_read(function.__code__)
+        if isinstance(function.__globals__.get(name), _DATA)
+    }
+    return Traits(fits and not reordered, unused, tuple(sorted(global_data)))
 
 
-def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
-    yield from dis.get_instructions(code)
+def _unread(code: CodeType, names: tuple[str, ...]) -> tuple[str, ...]:
+    unread = dict.fromkeys(name for name in names if name not in code.co_cellvars)
+    # Disassembling is slow, and most code reads its parameters early.
+    for name in _operands(code, "LOAD_FAST"):
+        unread.pop(name, None)
+        if not unread:
+            break
+    return tuple(unread)
+
+
+def _operands(code: CodeType, operation: str) -> Iterator[str]:
+    for instruction in dis.get_instructions(code):
+        if operation in instruction.opname:
+            names = instruction.argval
+            yield from names if isinstance(names, tuple) else [names]
+
+
+def _globals_read(code: CodeType) -> Iterator[str]:
+    yield from _operands(code, "LOAD_GLOBAL")
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from _instructions(constant)
+            yield from _globals_read(constant)

@@ -128,7 +128,7 @@ def _notebook(text: str, notes: list[str]) -> Document:
         if not is_code and not grade_id:
             continue
         source = cell.get("source") or ""
-        if not isinstance(source, str | list) or not all(isinstance(part, str) for part in source):
+        if not isinstance(source, str | list) or set(map(type, source)) - {str}:
             raise UnreadableError(f"it is damaged: the source of cell {number} is not text")
         read = _cell(f"cell {number}", "".join(source))
         is_answer = grade_id.endswith(ANSWER_SUFFIX)

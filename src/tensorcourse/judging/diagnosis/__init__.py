@@ -114,5 +114,5 @@ def _ignored_input(exam: Exam, examination: Examination) -> Finding | None:
         )
     return Finding(
         "ignored_parameter",
-        f"Your code never reads its parameter `{unused[0]}`, but the result depends on it.",
+        f"Your code never reads its parameter `{unused[0]}`. See what the task says it is for.",
     )

@@ -42,7 +42,7 @@ _READINGS = (
     (
         "integer_mean",
         r"could not infer output dtype|only support floating point|input dtype should be either "
-        r"floating|not implemented for '(?:Long|Byte|Int)'",
+        r"floating|only supports floating-point|not implemented for '(?:Long|Byte|Int)'",
         "This operation needs floats and was given integers or booleans. Cast with `.float()` "
         "first, and keep what it returns.",
     ),
@@ -113,9 +113,9 @@ _READINGS = (
     ),
     (
         "list_arithmetic",
-        r"can only concatenate (?:list|tuple)|operand type\(s\) for \S+ '(?:list|tuple)'"
+        r"can only concatenate (?:list|tuple)|operand type\(s\) for \S+ '(?:list|tuple|torch\.Size)'"
         r"|can't multiply sequence",
-        "Arithmetic was applied to a Python list or tuple, which does not work element by element "
+        "Arithmetic was applied to a list, tuple or shape, which does not work element by element "
         "as a tensor does.",
     ),
     (
