@@ -1,0 +1,641 @@
+"""Lesson 6, parts 4 and 5: datasets that several workers read."""
+
+import itertools
+import math
+import tempfile
+from collections.abc import Callable, Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, tensor
+from torch.utils.data import DataLoader, Dataset, IterableDataset, get_worker_info
+
+from tensorcourse.grading import AnyOrder, Draw, Exercise, Mistake, Satisfies, as_tensor, epoch
+
+Findings = dict[str, Any]
+LIMIT = 200
+IS_STREAM = "isinstance(stream, IterableDataset)"
+FIRST, SECOND = "a pass without workers", "a second pass without workers"
+WITH_WORKERS = "an epoch with workers"
+UNSHARDED = (
+    "Every worker gives all the data, so each sample comes once per worker. Ask "
+    "`get_worker_info()` and keep only this worker's share. Ask in `__iter__`: `__init__` runs "
+    "before there are any workers."
+)
+NO_WORKER_INFO = (
+    "Without workers, `get_worker_info()` returns None. Treat that as worker 0 of 1, which takes "
+    "everything."
+)
+ONE_SHOT = (
+    "Your stream can be used up: a later pass carries on where an earlier one stopped, so the "
+    "second epoch is empty. Keep the position in a local variable of `__iter__`, not on `self`."
+)
+
+
+def one_pass(stream: Any) -> list[Any]:
+    return list(islice(stream, LIMIT))
+
+
+def read_by_workers(stream: Any, num_workers: int, persistent_workers: bool = False) -> list[Any]:
+    """The items of an epoch. Each worker hands over its whole share at once, which is quicker."""
+
+    def whole_share(items: list[Any]) -> list[Any]:
+        if len(items) == LIMIT:
+            raise RuntimeError(f"one worker gave {LIMIT} items, and its share still had no end")
+        return items
+
+    def earlier_epoch(worker_id: int) -> None:
+        info: Any = get_worker_info()
+        one_pass(info.dataset)
+
+    if not isinstance(stream, IterableDataset):
+        return []
+    loader = DataLoader(
+        stream,
+        batch_size=LIMIT,
+        num_workers=num_workers,
+        collate_fn=whole_share,
+        worker_init_fn=earlier_epoch if persistent_workers else None,
+    )
+    return [item for share in epoch(loader) for item in share]
+
+
+def who() -> tuple[int, int]:
+    info = get_worker_info()
+    return (info.id, info.num_workers) if info else (0, 1)
+
+
+# RangeStream
+
+RESTARTED = "a pass after an abandoned one"
+
+
+def read_range(answer: Any, start: int, end: int, **workers: Any) -> Findings:
+    stream = answer(start, end)
+    findings = {IS_STREAM: isinstance(stream, IterableDataset), FIRST: one_pass(stream)}
+    findings[SECOND] = one_pass(stream)
+    list(islice(stream, 1))
+    findings[RESTARTED] = one_pass(stream)
+    return {**findings, WITH_WORKERS: read_by_workers(answer(start, end), **workers)}
+
+
+def right_range(start: int, end: int, **workers: Any) -> Findings:
+    passes = dict.fromkeys([FIRST, SECOND, RESTARTED, WITH_WORKERS], AnyOrder(range(start, end)))
+    return {IS_STREAM: True, **passes}
+
+
+def random_range(draw: Draw) -> Findings:
+    start, count = draw.integer(1, 40), 3 * draw.size() + draw.integer(1, 2)
+    return {"start": start, "end": start + count, "num_workers": 3}
+
+
+def stream_of(numbers: Callable[[Any], Any], parent: Any = IterableDataset) -> type:
+    """A `RangeStream` whose passes are `numbers(self)`."""
+
+    class WrongStream(parent):  # type: ignore[misc]
+        def __init__(self, start: int, end: int) -> None:
+            self.start, self.end, self.cursor = start, end, None
+
+        def __iter__(self) -> Any:
+            return iter(numbers(self))
+
+    return WrongStream
+
+
+def sharded_by(share: Callable[[int, int, int, int], Any]) -> type:
+    """Right without workers; in one, it gives `share(start, end, id, num_workers)`."""
+    return stream_of(
+        lambda self: (
+            share(self.start, self.end, *who())
+            if get_worker_info()
+            else range(self.start, self.end)
+        )
+    )
+
+
+def dealt(self: Any) -> range:
+    return range(self.start, self.end)[who()[0] :: who()[1]]
+
+
+def with_cursor(self: Any) -> Any:
+    self.cursor = self.cursor or iter(dealt(self))
+    return self.cursor
+
+
+def with_unsharded_cursor(self: Any) -> Any:
+    self.cursor = self.cursor or iter(range(self.start, self.end))
+    return self.cursor
+
+
+def moving_start(self: Any) -> range:
+    self.start += who()[0]
+    return range(self.start, self.end, who()[1])
+
+
+def narrowing(self: Any) -> range:
+    me, workers = who()
+    size = math.ceil((self.end - self.start) / workers)
+    self.start += me * size
+    self.end = min(self.end, self.start + size)
+    return range(self.start, self.end)
+
+
+def blocks(
+    rounding: Callable[[float], int], *, clipped: bool = True, from_zero: bool = False
+) -> type:
+    def share(start: int, end: int, me: int, workers: int) -> range:
+        size = rounding((end - start) / workers)
+        first = (0 if from_zero else start) + me * size
+        return range(first, min(first + size, end) if clipped else first + size)
+
+    return sharded_by(share)
+
+
+range_stream = Exercise(
+    "RangeStream",
+    level="core",
+    section="Sharding a stream",
+    random_cases=2,
+    example={"start": 3, "end": 8, "num_workers": 2},
+    edges={
+        "one worker": {"start": 0, "end": 3, "num_workers": 1},
+        "negative bounds": {"start": -9, "end": -2, "num_workers": 3},
+        "more workers than numbers": {"start": -1, "end": 1, "num_workers": 4},
+        "start equals end": {"start": 4, "end": 4, "num_workers": 1},
+        "start is past end": {"start": 5, "end": 2, "num_workers": 2},
+        "workers that are kept for a second epoch": {
+            "start": -4,
+            "end": 0,
+            "num_workers": 2,
+            "persistent_workers": True,
+        },
+    },
+    random=random_range,
+    probe=read_range,
+    oracle=right_range,
+    mistakes=[
+        Mistake(
+            "not_sharded",
+            UNSHARDED,
+            stream_of(lambda self: range(self.start, self.end)),
+            section="Every sample once per worker",
+        ),
+        Mistake(
+            "no_worker_info",
+            NO_WORKER_INFO,
+            [
+                stream_of(lambda self: [get_worker_info().id]),  # type: ignore[union-attr]
+                stream_of(lambda self: [get_worker_info().num_workers]),  # type: ignore[union-attr]
+            ],
+        ),
+        Mistake(
+            "remainder_lost",
+            "Your blocks are too short when the workers do not divide the count, and the numbers "
+            "left over go to nobody. Round the block size up, or let the workers take turns.",
+            [blocks(math.floor), blocks(round)],
+        ),
+        Mistake(
+            "block_overruns",
+            "Your blocks are rounded up, so the last ones run past `end`. Cut each block off at "
+            "`end`, or let the workers take turns.",
+            blocks(math.ceil, clipped=False),
+        ),
+        Mistake(
+            "start_forgotten",
+            "In a worker, you count from 0 in place of `start`. A worker's offset is added to "
+            "`start`.",
+            [
+                sharded_by(lambda start, end, me, workers: range(me, end, workers)),
+                blocks(math.ceil, from_zero=True),
+            ],
+        ),
+        Mistake(
+            "same_share_for_all",
+            "Your workers' shares overlap. To take turns, each needs both a start of its own, "
+            "from its `id`, and a step of `num_workers`.",
+            [
+                sharded_by(lambda start, end, me, workers: range(start, end, workers)),
+                sharded_by(lambda start, end, me, workers: range(start + me, end)),
+                sharded_by(
+                    lambda start, end, me, workers: range(start + -start % workers, end, workers)
+                ),
+            ],
+        ),
+        Mistake(
+            "two_workers_assumed",
+            "Your sharing works for exactly two workers. Read their number from "
+            "`get_worker_info().num_workers`.",
+            sharded_by(lambda start, end, me, workers: range(start + me, end, 2)),
+        ),
+        Mistake(
+            "end_included",
+            "You include `end` itself. As in `range`, the stream stops just before it.",
+            [
+                stream_of(lambda self: range(self.start, self.end + 1)[who()[0] :: who()[1]]),
+                stream_of(lambda self: range(self.start, self.end + 1)),
+            ],
+            section="Iterable datasets",
+        ),
+        Mistake(
+            "one_shot_iterator",
+            ONE_SHOT,
+            [stream_of(with_cursor), stream_of(with_unsharded_cursor)],
+            section="An empty second epoch",
+        ),
+        Mistake(
+            "bounds_overwritten",
+            "A pass changes `self.start` or `self.end`, so a worker that is kept for a second "
+            "epoch shards its own shard. Work out the share in local variables.",
+            [stream_of(moving_start), stream_of(narrowing)],
+        ),
+        Mistake(
+            "nothing_without_workers",
+            "Without workers your stream is empty. In a method that contains `yield`, "
+            "`return something` only ends the pass; write `yield from` in that branch too.",
+            stream_of(lambda self: dealt(self) if get_worker_info() else []),
+            section="Generators and yield",
+        ),
+        Mistake(
+            "wrong_parent",
+            "Your class must inherit from `IterableDataset`, as the stub does. A loader tries to "
+            "index anything else.",
+            stream_of(dealt, Dataset),
+            section="Iterable datasets",
+        ),
+    ],
+    hints=(
+        "Each worker runs `__iter__` on its own copy of the stream, so each copy must leave out "
+        "what the others give.",
+        "In `__iter__`, `get_worker_info()` is None without workers. Otherwise it has `.id` and "
+        "`.num_workers`.",
+        "Let the workers take turns: a `range` that starts at `start + id` and steps by "
+        "`num_workers`. For None, use 0 and 1.",
+    ),
+)
+
+
+# NoisyImages
+
+IS_DATASET = "isinstance(dataset, Dataset)"
+NOISE, WORKERS_NOISE = "two epochs without workers", "two epochs with workers"
+
+
+def read_noisy(answer: Any, images: Tensor, strength: float, num_workers: int) -> Findings:
+    def two_epochs(workers: int) -> Tensor:
+        # A seeded loader, so that two workers never get the same seed by chance.
+        loader = DataLoader(
+            answer(images, strength),
+            batch_size=math.ceil(len(images) / num_workers),
+            sampler=range(len(images)),
+            num_workers=workers,
+            generator=torch.Generator().manual_seed(0),
+        )
+        return torch.stack([torch.cat(epoch(loader)), torch.cat(epoch(loader))])
+
+    dataset = answer(images, strength)
+    return {
+        IS_DATASET: isinstance(dataset, Dataset),
+        "len(dataset)": len(dataset),
+        NOISE: two_epochs(0),
+        WORKERS_NOISE: two_epochs(num_workers),
+    }
+
+
+def right_noise(images: Any, strength: float, num_workers: int) -> Findings:
+    def any_alike(rows: Any) -> bool:
+        return any(np.abs(a - b).max() < 1e-4 for a, b in itertools.combinations(rows, 2))
+
+    def complain(epochs: Any) -> str | None:
+        noise = ((epochs - images) / strength).reshape(2, len(images), -1)
+        if not (noise.min() > -1e-4 and 0.5 < noise.max() < 1 + 1e-4 and noise.min() < 0.5):
+            return "The noise does not run from 0 to `strength`."
+        if np.ptp(noise, axis=2).min() < 1e-4:
+            return "All the pixels of an image get the same noise."
+        if any_alike(noise[0]):
+            return "Two images of one epoch get the same noise."
+        return (
+            "The second epoch repeats noise of the first."
+            if any_alike([*noise[0], *noise[1]])
+            else None
+        )
+
+    like = as_tensor([images, images], "float32")
+    fresh = Satisfies("the images, each with noise of its own in each epoch", complain, like)
+    return {IS_DATASET: True, "len(dataset)": len(images), NOISE: fresh, WORKERS_NOISE: fresh}
+
+
+def noisy_with(noise: Callable[[Any, int], Tensor]) -> type:
+    """A class whose item is the image plus `strength * noise(self, index)`."""
+
+    class WrongNoisy(Dataset[Tensor]):
+        def __init__(self, images: Tensor, strength: float) -> None:
+            self.images, self.strength = images, strength
+            self.generator = torch.Generator().manual_seed(0)
+
+        def __len__(self) -> int:
+            return len(self.images)
+
+        def __getitem__(self, index: int) -> Tensor:
+            return self.images[index] + self.strength * noise(self, index)
+
+        def rand(self, seed: int | None = None) -> Tensor:
+            generator = self.generator if seed is None else torch.Generator().manual_seed(seed)
+            return torch.rand(self.images.shape[1:], generator=generator)
+
+    return WrongNoisy
+
+
+def seeded_by_worker(self: Any, index: int) -> Any:
+    if not hasattr(self, "seeded"):
+        self.seeded = self.generator.manual_seed(who()[0])
+    return self.rand()
+
+
+noisy_images = Exercise(
+    "NoisyImages",
+    level="core",
+    kind="repair",
+    section="Random numbers in workers",
+    cpu_only=True,
+    vary_layout=False,
+    random_cases=2,
+    example={"images": torch.zeros(4, 2, 3), "strength": 0.5, "num_workers": 2},
+    edges={"strong noise": {"images": torch.ones(6, 1, 6), "strength": 4.0, "num_workers": 3}},
+    random=lambda draw: {
+        "images": draw.floats(draw.integer(5, 7), 2, draw.integer(4, 5), low=0, high=1),
+        "strength": draw.choice([0.25, 2.0, 3.0]),
+        "num_workers": 2,
+    },
+    probe=read_noisy,
+    oracle=right_noise,
+    mistakes=[
+        Mistake(
+            "generator_copied_to_workers",
+            "Every worker gets a copy of the dataset's generator, in the same state, so they all "
+            "add the same noise. Another seed would be copied too. The loader seeds only the "
+            "global generators differently in each worker.",
+            noisy_with(lambda self, index: self.rand()),
+        ),
+        Mistake(
+            "same_seed_every_epoch",
+            "The noise now differs within an epoch, but the next epoch repeats it: an index or a "
+            "worker's id is the same every time, and so is noise that was made in advance.",
+            [noisy_with(lambda self, index: self.rand(index)), noisy_with(seeded_by_worker)],
+        ),
+        Mistake(
+            "seeded_on_every_access",
+            "You start from the same seed on every access, so image after image gets the same "
+            "noise. A new `torch.Generator` always starts in the same state too.",
+            noisy_with(lambda self, index: self.rand(0)),
+        ),
+        Mistake(
+            "other_noise",
+            "Your noise is missing or has another range. Keep `strength` times `rand`, which is "
+            "even from 0 to 1; `randn` is not.",
+            noisy_with(lambda self, index: torch.zeros(())),
+        ),
+        Mistake(
+            "one_number_per_image",
+            "You draw one number and add it to every pixel. Draw a tensor of the image's shape.",
+            noisy_with(lambda self, index: torch.rand(())),
+        ),
+    ],
+    hints=(
+        "Each worker gets a copy of the dataset. What is in that copy, and what will it produce?",
+        "The loader gives each worker's global generator a new seed in every epoch. It knows "
+        "nothing of a generator that the dataset stores.",
+        "Delete `self.generator`, and call `torch.rand` without a `generator`.",
+    ),
+)
+
+
+# CsvBatches
+
+LABELS, READ_AHEAD = "collecting the labels of an epoch with workers", "taking just one batch"
+Table = list[list[float]]
+
+
+def write_tables(folder: str, files: list[Table]) -> list[Path]:
+    width = max((len(row) for rows in files for row in rows), default=2)
+    header: list[Any] = ["label", *(f"x{column}" for column in range(width - 1))]
+    paths = [Path(folder, f"part_{9 + number}.csv") for number in range(len(files))]
+    for path, rows in zip(paths, files, strict=True):
+        path.write_text("".join(",".join(map(str, row)) + "\n" for row in [header, *rows]))
+    return paths
+
+
+def reads_ahead(answer: Any, paths: list[Path], batch_size: int) -> bool:
+    """Whether the first batch trips over an unreadable file that it has no need of."""
+    unreadable = paths[0].with_name("unreadable.csv")
+    unreadable.write_bytes(b"\x81\n\x81\n")
+    try:
+        next(iter(answer([*paths, unreadable], batch_size)), None)
+    except ValueError:
+        return True
+    return False
+
+
+def read_tables(answer: Any, files: list[Table], batch_size: int, num_workers: int) -> Findings:
+    with tempfile.TemporaryDirectory(prefix="csv_files_") as folder:
+        paths = write_tables(folder, files)
+        stream = answer(list(paths), batch_size)
+        findings = {IS_STREAM: isinstance(stream, IterableDataset), FIRST: one_pass(stream)}
+        findings[SECOND] = one_pass(stream)
+        batches = read_by_workers(answer(list(paths), batch_size), num_workers)
+        findings[LABELS] = [label for batch in batches for label in labels_of(batch)]
+        eager = sum(map(len, files)) > batch_size and reads_ahead(answer, paths, batch_size)
+    return {**findings, READ_AHEAD: "read a later file" if eager else "read only what it needed"}
+
+
+def labels_of(batch: Any) -> list[Any]:
+    """Nothing for a batch of another form, which the first pass has shown already."""
+    is_pair = isinstance(batch, tuple) and len(batch) == 2 and isinstance(batch[1], Tensor)
+    return batch[1].flatten().tolist() if is_pair else []
+
+
+def right_tables(files: list[Table], batch_size: int, num_workers: int) -> Findings:
+    rows = [row for table in files for row in table]
+    groups = [np.array(rows[at : at + batch_size]) for at in range(0, len(rows), batch_size)]
+    batches = [(as_tensor(g[:, 1:], "float32"), as_tensor(g[:, 0], "int64")) for g in groups]
+    return {
+        IS_STREAM: True,
+        FIRST: batches,
+        SECOND: batches,
+        LABELS: AnyOrder(int(row[0]) for row in rows),
+        READ_AHEAD: Satisfies(
+            "no file is read before its rows are needed",
+            lambda what: "You read files too early." if what == "read a later file" else None,
+        ),
+    }
+
+
+def random_tables(draw: Draw) -> Findings:
+    labels, width = iter(draw.indices(11, 50).tolist()), draw.integer(2, 4)
+    files = [
+        [[next(labels), *draw.rng.uniform(-5, 5, width).round(2).tolist()] for _ in range(count)]
+        for count in draw.rng.permutation([2, 4, 5])
+    ]
+    return {"files": files, "batch_size": draw.integer(3, 4), "num_workers": 2}
+
+
+class Tables(IterableDataset[Any]):
+    """What each wrong `CsvBatches` below departs from."""
+
+    def __init__(self, paths: list[Path], batch_size: int) -> None:
+        self.paths, self.batch_size = paths, batch_size
+
+    def mine(self) -> list[Path]:
+        return self.paths[who()[0] :: who()[1]]
+
+    def lines(self, path: Path) -> list[str]:
+        return path.read_text().splitlines()[1:]
+
+    def groups(self, paths: list[Path]) -> Any:
+        rows = (line.split(",") for path in paths for line in self.lines(path))
+        return iter(lambda: list(islice(rows, self.batch_size)), [])
+
+    def collate(self, rows: list[list[str]]) -> Any:
+        labels = [int(row[0]) for row in rows]
+        return tensor([[float(text) for text in row[1:]] for row in rows]), tensor(labels)
+
+    def __iter__(self) -> Iterator[Any]:
+        return map(self.collate, self.groups(self.mine()))
+
+
+def tables_with(**methods: Callable[..., Any]) -> type:
+    return type("WrongTables", (Tables,), methods)
+
+
+def all_lines(self: Any, path: Path) -> list[str]:
+    return path.read_text().splitlines()
+
+
+def with_empty_rest(self: Any, paths: list[Path]) -> Iterator[Any]:
+    rows = None
+    for rows in Tables.groups(self, paths):
+        yield rows
+    if rows is None or len(rows) == self.batch_size:
+        yield []
+
+
+csv_batches = Exercise(
+    "CsvBatches",
+    level="challenge",
+    section="From CSV files to batches",
+    random_cases=2,
+    example={
+        "files": [[[7, 0.5, 1.5]], [[3, 2.5, 3.5], [5, 4.5, 5.5]]],
+        "batch_size": 2,
+        "num_workers": 2,
+    },
+    edges={
+        "a file without rows, and only full batches": {
+            "files": [[], [[12, -1], [0, 2]]],
+            "batch_size": 1,
+            "num_workers": 3,
+        },
+        "no files": {"files": [], "batch_size": 2, "num_workers": 1},
+    },
+    random=random_tables,
+    probe=read_tables,
+    oracle=right_tables,
+    mistakes=[
+        Mistake(
+            "header_parsed",
+            "You try to read a header as a row of numbers. Every file starts with one, so skip "
+            "a line each time you open a file.",
+            [
+                tables_with(lines=all_lines),
+                tables_with(lines=all_lines, collate=lambda self, rows: float(rows[0][0])),
+                tables_with(lines=all_lines, collate=lambda self, rows: float(rows[0][1])),
+            ],
+        ),
+        Mistake(
+            "not_sharded",
+            UNSHARDED,
+            tables_with(mine=lambda self: self.paths),
+            section="Every sample once per worker",
+        ),
+        Mistake(
+            "batches_end_with_files",
+            "You start a new batch with every file, so there are short batches in the middle. "
+            "Keep the half-filled batch outside the loop over the files.",
+            tables_with(
+                groups=lambda self, paths: (
+                    g for path in paths for g in Tables.groups(self, [path])
+                )
+            ),
+            section="Batching a stream",
+        ),
+        Mistake(
+            "last_batch_lost",
+            "The rows that do not fill a last batch never come out. Yield them after the loops.",
+            tables_with(
+                groups=lambda self, paths: (
+                    rows for rows in Tables.groups(self, paths) if len(rows) == self.batch_size
+                )
+            ),
+            section="Batching a stream",
+        ),
+        Mistake(
+            "all_files_read_first",
+            "You read all the files before the first batch comes out, so they would all have to "
+            "fit in memory. Yield each batch as soon as it is full.",
+            tables_with(groups=lambda self, paths: list(Tables.groups(self, paths))),
+            section="Stages",
+        ),
+        Mistake(
+            "batch_is_list",
+            "Your batch is a list of two tensors, as `default_collate` makes it. The task asks "
+            "for a tuple: unpack it, and yield `features, labels`.",
+            tables_with(collate=lambda self, rows: list(Tables.collate(self, rows))),
+            section="Default collation",
+        ),
+        Mistake(
+            "no_worker_info",
+            NO_WORKER_INFO,
+            tables_with(mine=lambda self: get_worker_info().id),  # type: ignore[union-attr]
+            section="Sharding a stream",
+        ),
+        Mistake(
+            "text_not_converted",
+            "Everything that comes out of a CSV file is a string. Convert each label with `int` "
+            "and each feature with `float` before you make tensors.",
+            [
+                tables_with(collate=lambda self, rows: tensor(rows)),
+                tables_with(collate=lambda self, rows: tensor([row[0] for row in rows])),
+            ],
+        ),
+        Mistake(
+            "label_among_features",
+            "Your features include the label, which would give the answer away. They start at "
+            "column 1.",
+            tables_with(
+                collate=lambda self, rows: Tables.collate(self, [row[:1] + row for row in rows])
+            ),
+        ),
+        Mistake(
+            "paths_sorted",
+            "You put the files in another order. Read them as they are given in `paths`.",
+            lambda paths, batch_size: Tables(sorted(paths), batch_size),
+        ),
+        Mistake(
+            "empty_batch",
+            "When nothing is left over, you yield an empty batch at the end. Yield the rest only "
+            "if there is any.",
+            tables_with(groups=with_empty_rest),
+            section="Batching a stream",
+        ),
+    ],
+    hints=(
+        "Take it in steps: choose this worker's files, read their rows, parse each row, gather "
+        "the rows into batches. Helper methods with `yield` are welcome.",
+        "Shard with a slice of `paths`. `csv.reader(file)` gives rows of strings, and one `next` "
+        "skips the header. Keep two lists, for features and labels, across all the files.",
+        "When the lists hold `batch_size` rows, yield `torch.tensor` of each and start new lists. "
+        "After the last file, do so once more if anything is left.",
+    ),
+)
