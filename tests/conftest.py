@@ -14,5 +14,7 @@ def pytest_collection_modifyitems(config, items):
 
 
 @pytest.fixture(autouse=True)
-def default_device(monkeypatch):
+def default_settings(monkeypatch):
     monkeypatch.delenv("TENSORCOURSE_DEVICE", raising=False)
+    # Loading a class's nbgrader_config.py in this process sets it.
+    monkeypatch.delenv("TENSORCOURSE_CLASS", raising=False)

@@ -6,6 +6,7 @@ import os
 import subprocess
 import sys
 import sysconfig
+import time
 from pathlib import Path
 
 import nbformat
@@ -30,7 +31,8 @@ needs_confinement = pytest.mark.skipif(
 
 def environment(**extra):
     path = sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"]
-    return {**os.environ, "PATH": path, **extra}
+    outside = {k: v for k, v in os.environ.items() if not k.startswith("TENSORCOURSE_")}
+    return {**outside, "PATH": path, **extra}
 
 
 def call(*command, cwd=None, code=0, env=None):
@@ -59,6 +61,15 @@ def invoke(*arguments, code=0, answer=None):
     done = CliRunner().invoke(commands, list(map(str, arguments)), answer, catch_exceptions=False)
     assert done.exit_code == code, done.output
     return done
+
+
+def eventually(condition):
+    """Wait until it gives something true, and return that."""
+    deadline = time.monotonic() + 120
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+    return result
 
 
 def nbgrader(*arguments, cwd):
@@ -104,6 +115,6 @@ def run_in_kernel(document, cwd):
 
 def text_of(cell):
     return "".join(
-        output.get("text") or output.get("data", {}).get("text/plain", "")
+        "".join(output.get("text") or output.get("data", {}).get("text/plain", ""))
         for output in cell.get("outputs", [])
     )

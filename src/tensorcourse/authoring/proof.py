@@ -7,6 +7,7 @@ from typing import Any
 
 from tensorcourse.content.course import Course
 from tensorcourse.content.sheets import Cell
+from tensorcourse.judging.cases import RANDOM
 from tensorcourse.judging.exam import Exam
 from tensorcourse.judging.frames import remember_source
 from tensorcourse.judging.judge import judge_answer
@@ -61,10 +62,9 @@ def _problems_on(exam: Exam, solution: Any, stub: Any) -> Iterator[str]:
                 yield f"the mistake {mistake.id} passes. Add an edge case that triggers it."
             elif verdict.explanation != mistake.explanation:
                 yield f"the mistake {mistake.id} is taken for {verdict.mistake}.\n{verdict.message}"
-    for mistake, marks in exam.known_mistakes():
-        labels = {failure.question.label for failure in marks.failures if failure}
-        if labels == {"random inputs"}:
-            yield f"only random inputs catch the mistake {mistake.id}. Add an edge case for it."
+            failures = filter(None, exam.marks_of(answer).failures)
+            if {failure.question.label for failure in failures} == {RANDOM}:
+                yield f"only random inputs catch the mistake {mistake.id}. Add an edge case for it."
 
 
 def _stub_problems(exam: Exam, stub: Any) -> Iterator[str]:

@@ -98,7 +98,7 @@ class Page:
             for name, cell_id, points in self._db.execute(self._own_cells(query)):
                 self._graded[name], self.points[name] = cell_id, points
         query = select(_CELL.c.name, _CELL.c.id).where(_CELL.c.type != "GradeCell")
-        self._commented = dict(self._db.execute(self._own_cells(query)).tuples().all())
+        self._commented = {row.name: row.id for row in self._db.execute(self._own_cells(query))}
         penalties = AssignLatePenalties(config=config)
         self._late_policy = penalties.plugin_class(parent=penalties)
 

@@ -10,6 +10,7 @@ from tensorcourse.judging.exercise import Exercise
 from tensorcourse.judging.inputs import Inputs, leaves, map_leaves
 from tensorcourse.judging.seeds import derive_seed
 
+RANDOM = "random inputs"
 _GROWTH = (0, 6, 12)
 
 
@@ -29,7 +30,7 @@ def make_cases(exercise: Exercise, key: bytes) -> list[Case]:
         is_small, is_last = index < 2, index == exercise.random_cases - 1
         sizes = (8, 12) if is_last else (2, 4) if is_small else (2, 7)
         draw = Draw(derive_seed(key, exercise.name, index), *sizes, round_values=is_small)
-        cases.append(Case("random inputs", exercise.random(draw), is_edge=False))
+        cases.append(Case(RANDOM, exercise.random(draw), is_edge=False))
     return cases
 
 

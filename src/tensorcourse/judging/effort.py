@@ -20,6 +20,7 @@ from tensorcourse.judging.frames import is_library
 # Less than the 6 that each axis grows by, more than a data-dependent branch adds twice running.
 _LEAST_GROWTH = 4
 _CERTAIN_GROWTH = 500
+_LOOPS_IN_DISGUISE = ("apply_along_axis",)
 
 
 class _SurelyALoop(BaseException):
@@ -43,7 +44,8 @@ class _Tally(TorchFunctionMode):
     def trace(self, frame: FrameType, event: str, argument: object) -> Any:
         if event == "call":
             code = frame.f_code
-            return None if code is self._probe or is_library(code.co_filename) else self.trace
+            is_own = code is not self._probe and not is_library(code.co_filename)
+            return self.trace if is_own or code.co_name in _LOOPS_IN_DISGUISE else None
         if event == "line":
             self.lines += 1
             if self.lines > self._most_steps:

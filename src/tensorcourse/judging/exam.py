@@ -1,9 +1,7 @@
 """One exercise with one seed: its cases, their expected values, and how known mistakes behave."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
 from typing import Any
 
 import torch
@@ -68,7 +66,7 @@ class Exam:
                 watch_sharing=Rule.VIEW in exercise.rules or Rule.COPY in exercise.rules,
                 seed=derive_seed(key, exercise.name, "generators") % 2**63,
             )
-        self._mistake_marks: dict[int, Marks] = {}
+        self._known: dict[tuple[Any, bool], Marks] = {}
 
     @property
     def has_facts(self) -> bool:
@@ -91,30 +89,35 @@ class Exam:
         return Question(case.label, case.is_edge, inputs, expected, device, size)
 
     def mark(self, examination: Examination, name: str) -> Marks:
-        pairs = zip(self.questions, examination.observations, strict=True)
+        pairs = zip(self.questions, examination.observations, strict=False)
         failures = [find_failure(self.exercise, question, seen) for question, seen in pairs]
         return Marks(name, failures, examination.loops)
 
-    @cached_property
-    def _wrong_answers(self) -> list[tuple[Mistake, Any]]:
-        return [(mistake, code) for mistake in self.exercise.mistakes for code in mistake.answers]
-
-    def known_mistakes(self) -> Iterator[tuple[Mistake, Marks]]:
-        """Each wrong answer is run once at most, and only when a failure needs explaining."""
-        for index, (mistake, code) in enumerate(self._wrong_answers):
-            if index not in self._mistake_marks:
-                name = getattr(code, "__name__", "")
-                self._mistake_marks[index] = self.mark(examine(code, self.plan), name)
-            yield mistake, self._mistake_marks[index]
+    def marks_of(self, wrong_answer: Any, *, example_only: bool = False) -> Marks:
+        """A grader's wrong answer is run once at most, and only when a failure needs explaining."""
+        if (wrong_answer, example_only) not in self._known:
+            plan = self.plan
+            if example_only:
+                plan = replace(plan, trials=plan.trials[:1], growing=[])
+            name = getattr(wrong_answer, "__name__", "")
+            self._known[wrong_answer, example_only] = self.mark(examine(wrong_answer, plan), name)
+        return self._known[wrong_answer, example_only]
 
     def matching_mistake(self, marks: Marks) -> Mistake | None:
         """The known mistake that behaves like this answer on every case."""
-        for mistake, known in self.known_mistakes():
-            pairs = zip(marks.failures, known.failures, strict=True)
-            same_loops = any(marks.failures) or known.loops
-            if same_loops and all(self._same(a, b, marks.name, known.name) for a, b in pairs):
-                return mistake
+        for mistake in self.exercise.mistakes:
+            for answer in mistake.answers:
+                # The example alone rules most of them out, at a fraction of the cost.
+                if not self._behave_alike(marks, self.marks_of(answer, example_only=True)):
+                    continue
+                known = self.marks_of(answer)
+                if self._behave_alike(marks, known) and (any(marks.failures) or known.loops):
+                    return mistake
         return None
+
+    def _behave_alike(self, marks: Marks, known: Marks) -> bool:
+        pairs = zip(marks.failures, known.failures, strict=False)
+        return all(self._same(one, other, marks.name, known.name) for one, other in pairs)
 
     def _same(self, one: Failure | None, other: Failure | None, *names: str) -> bool:
         if one is None or other is None:

@@ -71,8 +71,8 @@ def input_changed(seen: Observation) -> Finding:
     return Finding(
         "input_changed",
         f"Your code changed its input `{seen.changed[0]}`, and the caller still needs it. `+=`, "
-        "`x[...] = ` and methods that end in `_` write into the original. Make a new tensor, or "
-        "`clone()` first.",
+        "`x[...] = ` and methods that end in `_` write into the original. Make a new tensor or "
+        "list, or copy first.",
     )
 
 

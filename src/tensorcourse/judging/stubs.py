@@ -1,6 +1,7 @@
 """What an exercise hands the learner to start from, and whether they have changed it."""
 
 import ast
+import copy
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -50,24 +51,32 @@ class Stub:
         raise ValueError(f"the stub does not define {self.name}")
 
     @cached_property
-    def _arguments(self) -> tuple[list[str], int]:
-        node: ast.stmt | None = self.definition
-        skipped = 0
-        if isinstance(node, ast.ClassDef):
-            node = next((m for m in node.body if getattr(m, "name", "") == "__init__"), None)
-            skipped = 1
-        if not isinstance(node, ast.FunctionDef):
-            return [], 0
-        return [parameter.arg for parameter in node.args.args][skipped:], len(node.args.defaults)
+    def _entry(self) -> ast.FunctionDef | None:
+        """The function that a call reaches: the stub itself, or its `__init__`."""
+        if isinstance(self.definition, ast.FunctionDef):
+            return self.definition
+        methods = (node for node in self.definition.body if isinstance(node, ast.FunctionDef))
+        return next((method for method in methods if method.name == "__init__"), None)
 
     @property
     def parameters(self) -> tuple[str, ...]:
-        return tuple(self._arguments[0])
+        names = [parameter.arg for parameter in self._entry.args.args] if self._entry else []
+        return tuple(names if self._entry is self.definition else names[1:])
+
+    @property
+    def signature(self) -> str:
+        """As the learner should write it, without the annotations."""
+        if self._entry is None:
+            return f"class {self.name}"
+        arguments = copy.deepcopy(self._entry.args)
+        for parameter in arguments.args:
+            parameter.annotation = None
+        return f"def {self._entry.name}({ast.unparse(arguments)})"
 
     @property
     def required(self) -> int:
         """How many parameters have no default."""
-        return len(self.parameters) - self._arguments[1]
+        return len(self.parameters) - (len(self._entry.args.defaults) if self._entry else 0)
 
     @cached_property
     def _starter(self) -> list[str] | None:

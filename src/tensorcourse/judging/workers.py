@@ -45,9 +45,13 @@ class _Worker:
         outer_info, outer_random = torch_worker._worker_info, RandomState.now()
         torch_worker._worker_info = self._info
         self._random.restore()
+        # In a worker, default collation asks for shared memory, which confined code cannot have.
+        storage: Any = torch.UntypedStorage
+        allocate, storage._new_shared = storage._new_shared, storage
         try:
             yield
         finally:
+            storage._new_shared = allocate
             self._random = RandomState.now()
             torch_worker._worker_info = outer_info
             outer_random.restore()

@@ -19,10 +19,12 @@ def exercise_name(course: Course, given: object, namespace: Mapping[str, Any]) -
     own_name = getattr(given, "__name__", None)
     if isinstance(own_name, str) and own_name in course.stubs:
         return own_name
+    # A lambda, or a function under a decorator, does not know the name that it was given.
+    scopes = (namespace, getattr(given, "__globals__", {}))
     for name in course.stubs:
-        if given is not None and namespace.get(name) is given:
+        if given is not None and any(scope.get(name) is given for scope in scopes):
             return name
-    if isinstance(own_name, str):
+    if isinstance(own_name, str) and own_name.isidentifier():
         return course.stub(own_name).name
     raise CourseError(
         f"Expected an exercise's function, class or name, but got a {type(given).__name__}. "

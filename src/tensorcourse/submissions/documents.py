@@ -10,6 +10,7 @@ from tensorcourse.content.course import ANSWER_SUFFIX
 from tensorcourse.submissions.limits import (
     MAX_CELLS,
     MAX_CODE_CHARACTERS,
+    MAX_CODE_LINES,
     MAX_FILE_BYTES,
     MB,
     UnreadableError,
@@ -73,6 +74,8 @@ def read_document(name: str, content: bytes) -> Document:
         document = Document([_cell(name.rpartition("/")[2], text)], False, notes=notes)
     if sum(len(cell.text) for cell in document.cells) > MAX_CODE_CHARACTERS:
         raise UnreadableError(f"it has more than {MAX_CODE_CHARACTERS:,} characters of code")
+    if sum(cell.text.count("\n") for cell in document.cells) > MAX_CODE_LINES:
+        raise UnreadableError(f"it has more than {MAX_CODE_LINES:,} lines of code")
     return document
 
 

@@ -157,6 +157,7 @@ def choose(uploads: list[Upload], course: Course, assignment: str) -> Choice:
     expected, names = f"{assignment}.ipynb", course.names(assignment)
     if sum(upload.problem != _FOREIGN for upload in uploads) > limits.MAX_CANDIDATES:
         raise UnreadableError(f"It has more than {limits.MAX_CANDIDATES} notebooks and scripts.")
+    given_cells = sum(cell["cell_type"] == "code" for cell in course.notebook(assignment)["cells"])
     usable, problems, damaged = [], [], []
     for upload in uploads:
         try:
@@ -169,6 +170,8 @@ def choose(uploads: list[Upload], course: Course, assignment: str) -> Choice:
         if mismatch := _mismatch(document, program, course, assignment):
             problems.append(f"{upload.name}: {mismatch}.")
             continue
+        if document.is_notebook and len(document.cells) < given_cells:
+            program.notes.append("Some of the given cells had been deleted or merged.")
         states = [answer.state for name, answer in program.answers.items() if name in names]
         attempts = states.count("attempted") + states.count("broken")
         is_expected = upload.name.rpartition("/")[2] == expected

@@ -14,7 +14,7 @@ _MAGICS_THAT_RUN_PYTHON = ("time", "capture", "prun")
 _CONTINUES = re.compile(r"$|[\s#)\]}]|(?:else|elif|except|finally)\b")
 _DEFINES = re.compile(r"^(?:def|class)\s+(\w+)", re.MULTILINE)
 _UNFINISHED = ("never closed", "unterminated triple", "unexpected EOF")
-_MOST_JOINED_BLOCKS = 40
+_MOST_TRIES, _MOST_JOINS = 40, 2_000
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ def split_cell(cell: CodeCell) -> tuple[list[Statement], bool]:
 
 def _parse(lines: list[str], start: int, end: int, *, magics: bool) -> ast.Module | SyntaxError:
     """With `magics`, a line that Python rejects and IPython would not is replaced in `lines`."""
-    for _ in range(_MOST_JOINED_BLOCKS):
+    for _ in range(_MOST_TRIES):
         try:
             return ast.parse("\n".join(lines[start:end]))
         except (RecursionError, MemoryError, ValueError):
@@ -83,14 +83,16 @@ def _salvage(cell: CodeCell, lines: list[str]) -> Iterator[Statement]:
         if number == 0 or not (_CONTINUES.match(line) or lines[number - 1].startswith("@"))
     ]
     bounds = [*starts, len(lines)]
-    block = 0
+    block, joins_left = 0, _MOST_JOINS
     while block < len(starts):
         start = bounds[block]
         first = parsed = _parse(lines, start, bounds[block + 1], magics=True)
         last = block + 1
         # A long string or bracket may go on at the left margin.
-        while _is_unfinished(parsed) and last < min(len(starts), block + _MOST_JOINED_BLOCKS):
-            last += 1
+        while _is_unfinished(parsed) and last < min(
+            len(starts), block + _MOST_TRIES, block + joins_left
+        ):
+            last, joins_left = last + 1, joins_left - 1
             parsed = _parse(lines, start, bounds[last], magics=False)
         if isinstance(parsed, ast.Module):
             yield from _statements(cell, lines, start, parsed)
@@ -143,11 +145,13 @@ def _exported_magic_body(node: ast.stmt) -> str | None:
 
 def _join_stray_returns(statements: list[Statement]) -> list[Statement]:
     """A body that lost its indentation leaves a `def` that parses, and would seem unattempted."""
+    owner = None
     for number, statement in enumerate(statements):
-        if not isinstance(statement.node, ast.Return):
-            continue
-        owner = next((n for n in reversed(range(number)) if statements[n].defines), None)
-        if owner is not None and statements[owner].node:
+        if statement.defines:
+            owner = number
+        elif (
+            isinstance(statement.node, ast.Return) and owner is not None and statements[owner].node
+        ):
             problem = f"{statement.place}: `return` is outside the function. Indent it."
             statements[owner] = replace(statements[owner], node=None, problem=problem)
     return statements

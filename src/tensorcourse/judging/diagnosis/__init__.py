@@ -85,9 +85,8 @@ def _changed_signature(exam: Exam) -> Finding:
     stub = exam.task.stub
     return Finding(
         "changed_signature",
-        f"The check calls `{stub.name}({', '.join(stub.parameters)})`, and your `{stub.name}` "
-        "cannot be called like that. Keep the stub's parameters, in their order and with their "
-        "defaults.",
+        f"Your `{stub.name}` cannot be called as the task says. Keep the stub's parameters, in "
+        f"their order and with their defaults: `{stub.signature}`.",
     )
 
 

@@ -18,11 +18,17 @@ _READINGS = (
         "broadcast_mismatch",
         r"size of tensor a \((\d+)\) must match the size of tensor b \((\d+)\)",
         "Two shapes could not be broadcast: lined up from the right, a size {0} met a size {1}. "
-        "Print both shapes. `keepdim=True` or `unsqueeze` moves an axis to where you mean it.",
+        "Print both shapes: is an axis missing (`keepdim=True`), or was the wrong one reduced?",
+    ),
+    (
+        "in_place_growth",
+        r"doesn't match the broadcast shape",
+        "An in-place operation such as `+=` cannot change the shape of its left side, and this "
+        "result needs another. Write `total = total + ...`, or start from the right shape.",
     ),
     (
         "broadcast_mismatch",
-        r"expanded size of the tensor|match the broadcast shape|cannot be broadcast"
+        r"expanded size of the tensor|cannot be broadcast"
         r"|could not be broadcast",
         "One tensor could not be stretched to the other's shape. Only axes of size 1 stretch, "
         "and shapes are lined up from the right.",
@@ -113,8 +119,8 @@ _READINGS = (
     ),
     (
         "list_arithmetic",
-        r"can only concatenate (?:list|tuple)|operand type\(s\) for \S+ '(?:list|tuple|torch\.Size)'"
-        r"|can't multiply sequence",
+        r"operand type\(s\) for \S+ '(?:list|tuple|torch\.Size)'"
+        r"|can only concatenate (?:list|tuple)|can't multiply sequence",
         "Arithmetic was applied to a list, tuple or shape, which does not work element by element "
         "as a tensor does.",
     ),
@@ -140,8 +146,8 @@ _READINGS = (
     (
         "unpack_count",
         r"(?:too many|not enough) values to unpack",
-        "The names left of `=` are not as many as the values on its right. If that is a shape, "
-        "the input has another number of axes than your code expects.",
+        "The names left of `=` are not as many as the values on its right. Print the right "
+        "side: a shape may have more axes than you expect, and a list of pairs needs a loop.",
     ),
     (
         "ambiguous_truth",
@@ -160,25 +166,26 @@ _READINGS = (
         "bool_arithmetic",
         r"the `-` operator, (?:with|on) (?:a|two) bool|not implemented for 'Bool'"
         r"|does not support bool",
-        "This operation is not defined for booleans. `~mask` inverts a mask, and `.float()` or "
-        "`.long()` turns it into numbers.",
+        "This operation needs numbers and was given booleans. `.float()` or `.long()` turns a "
+        "mask into numbers; to invert one, write `~mask`.",
     ),
     (
         "item_of_many",
         r"cannot be converted to Scalar",
-        "`.item()` needs a tensor with exactly one element. Reduce it first, or use `.tolist()`.",
+        "`.item()` needs a tensor with exactly one element. If the task wants a tensor, "
+        "leave it out; if it wants one number, reduce first.",
     ),
     (
         "tensor_of_tensors",
         r"only one element tensors can be converted|only integer tensors of a single element",
-        "A whole tensor was used where one number is needed. `torch.tensor([...])` does that to "
-        "a list of tensors: join those with `torch.stack`.",
+        "A whole tensor was used where one number is needed. `float(x)` does that (the cast is "
+        "`x.float()`), and so does `torch.tensor` on a list of tensors (use `torch.stack`).",
     ),
     (
         "unequal_sizes",
         r"expected sequence of length|stack expects each tensor|Sizes of tensors must match",
-        "Pieces of different sizes cannot form one tensor. Pad them to one size, or check the "
-        "axis that you join them along.",
+        "Pieces of different sizes were joined. `stack` and `torch.tensor` need them all equal; "
+        "`cat` lets them differ along the joined axis only. Print their shapes.",
     ),
     (
         "pair_for_tensor",
@@ -233,7 +240,7 @@ _READINGS = (
     ),
     (
         "not_called",
-        r"'(?:builtin_function_or_)?method'|not (?:builtin_function_or_)?method",
+        r"'(?:builtin_function_or_)?(?:method|function)'|not (?:builtin_function_or_)?method",
         "A function or method was used as if it were a value. Look for missing round brackets "
         "(`x.float()`, `x.size()`), square ones in their place, or `.values` on a plain tensor.",
     ),
@@ -291,20 +298,20 @@ _READINGS = (
         "missing_method",
         r"has no len\(\)|object is not (?:iterable|subscriptable)|Dataset should implement",
         "An object was asked for its length, an item or a loop over it, and does not offer that. "
-        "A class needs `__len__`, `__getitem__` or `__iter__` for these, with two underscores on "
-        "each side. For anything else, check that the variable holds what you think.",
+        "Check that the variable holds what you think. If the class is your own, it needs "
+        "`__len__`, `__getitem__` or `__iter__`, with two underscores on each side.",
     ),
     (
         "undefined_name",
         r"name '(\w+)' is not defined|local variable '(\w+)'",
-        "`{0}` has no value at that line. Check its spelling, that it is a parameter or is "
-        "assigned earlier, and that the cell which defines or imports it has been run.",
+        "`{0}` has no value at that line. Check its spelling, whether it needs `torch.` or (in a "
+        "method) `self.` in front, and that the cell which defines or imports it has been run.",
     ),
     (
         "not_a_tensor",
         r"'(int|float|bool|list|tuple|numpy\.\w+|torch\.Size)' object has no attribute '(\w+)'",
-        "You asked a `{0}` for `.{1}`, which it does not have. If you took it for a tensor, find "
-        "the step where it stopped being one.",
+        "You asked a `{0}` for `.{1}`, which it does not have. Either the value is not of the "
+        "type you think, or `{1}` belongs to another type or is a function such as `torch.stack`.",
     ),
     (
         "unknown_attribute",
@@ -314,8 +321,18 @@ _READINGS = (
     (
         "unknown_attribute",
         r"'([\w.]+)' object has no attribute '(\w+)'",
-        "`{0}` has nothing called `{1}`. Check the spelling. In your own class, `__init__` must "
-        "store it as `self.{1}`.",
+        "`{0}` has nothing called `{1}`. Check the spelling. If the class is your own, a value "
+        "becomes an attribute only when it is stored on `self`.",
+    ),
+    (
+        "missing_init",
+        r"\w+\(\) takes no arguments",
+        "The class has no `__init__`. Check its spelling: two underscores on each side.",
+    ),
+    (
+        "dims_need_a_tuple",
+        r"(?:sum|mean|amax|amin|std)\(\) received an invalid combination.* got \(int, int",
+        "Several dims go together in one tuple: `dim=(0, 2)`.",
     ),
     (
         "wrong_arguments",

@@ -10,8 +10,8 @@ from tensorcourse.judging.values import Array, Opaque, Value
 
 _CASTS = {"float32": ".float()", "int64": ".long()", "bool": ".bool()", "float64": ".double()"}
 _ORIGINS = {
-    "float64": "float64 comes from NumPy or from `.double()`.",
-    "float32": "`/`, a Python float, and `zeros` or `ones` without a `dtype` all give float32.",
+    "float64": "float64 comes from NumPy, `.double()` or Python's own `float` as a dtype.",
+    "float32": "`/`, a Python float, `torch.Tensor`, and `zeros` with no `dtype` give float32.",
 }
 
 
@@ -34,7 +34,8 @@ def wrong_form(difference: Difference, fact: str) -> Finding | None:
 
 
 def nothing_returned(difference: Difference, seen: Observation, fact: str) -> Finding | None:
-    if difference.actual is not None:
+    # A None deep inside a result may be an item like any other.
+    if difference.actual is not None or any(type(step) is int for step in difference.path[1:]):
         return None
     fact = f"{fact} " if difference.path else ""
     if seen.printed:

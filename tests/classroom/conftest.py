@@ -1,0 +1,56 @@
+import json
+import shutil
+
+import pytest
+from nbgrader.api import Gradebook
+
+from tests.support import ASSIGNMENT, NOTEBOOK, invoke, write
+
+
+class Classroom:
+    def __init__(self, root):
+        self.root = root
+
+    def hand_in(self, student, content, name=NOTEBOOK, assignment=ASSIGNMENT):
+        return write(self.root / "submitted" / student / assignment / name, content)
+
+    def grade(self, *options):
+        report = json.loads(invoke("class", "grade", self.root, "--json", *options).stdout)
+        return {entry["student"]: entry for entry in report["submissions"]}
+
+    def gradebook(self):
+        return Gradebook(f"sqlite:///{self.root / 'gradebook.db'}", "tensorcourse")
+
+    def scores(self, assignment=ASSIGNMENT):
+        """Each exercise's automatic score, as nbgrader's own API reads it."""
+        with self.gradebook() as book:
+            return {
+                submission.student_id: {
+                    g.name: g.auto_score for g in submission.notebooks[0].grades
+                }
+                for submission in book.assignment_submissions(assignment)
+            }
+
+    @property
+    def secret(self):
+        return json.loads((self.root / "tensorcourse.json").read_text())["secret"]
+
+    def copy(self, root):
+        return Classroom(shutil.copytree(self.root, root, symlinks=True))
+
+
+@pytest.fixture(scope="session")
+def empty_class(tmp_path_factory):
+    root = tmp_path_factory.mktemp("empty") / "class"
+    invoke("class", "init", root)
+    return Classroom(root)
+
+
+@pytest.fixture
+def classroom(empty_class, tmp_path):
+    return empty_class.copy(tmp_path / "my class")
+
+
+@pytest.fixture(scope="module")
+def module_class(empty_class, tmp_path_factory):
+    return empty_class.copy(tmp_path_factory.mktemp("module") / "class")

@@ -1,0 +1,26 @@
+import pytest
+
+from tests.support import COURSE, notebook, run_in_kernel, text_of
+
+
+def run_all(assignment, folder, *, solved):
+    """What the check cells say, and what the scoring cells give."""
+    cells = run_in_kernel(notebook(assignment, solved=solved), folder).cells
+    assert not [out for c in cells for out in c.get("outputs", []) if out.get("name") == "stderr"]
+    checks = [text_of(c).partition("\n")[0] for c in cells if c.source.startswith("check(")]
+    scoring = [cell for cell in cells if cell.metadata.get("nbgrader", {}).get("grade")]
+    return checks, [float(cell.outputs[-1].data["text/plain"]) for cell in scoring]
+
+
+@pytest.mark.parametrize("assignment", COURSE.assignments)
+def test_run_all_on_a_fresh_notebook_ends_cleanly(assignment, tmp_path):
+    checks, scores = run_all(assignment, tmp_path, solved=False)
+    assert checks == [f"{name}: not attempted yet" for name in COURSE.names(assignment)]
+    assert set(scores) == {0}
+
+
+@pytest.mark.parametrize("assignment", COURSE.assignments)
+def test_solved_notebook_passes_in_a_real_kernel(assignment, tmp_path):
+    checks, scores = run_all(assignment, tmp_path, solved=True)
+    assert checks == [f"{name}: passed" for name in COURSE.names(assignment)]
+    assert scores == [task.exercise.points for task in COURSE.tasks(assignment)]

@@ -1,0 +1,103 @@
+"""Seeded property tests: a worker's reply is read back exactly, or refused, and then judged."""
+
+import json
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from hypothesis.extra import numpy as arrays
+
+from tensorcourse.display.verdicts import verdict_html
+from tensorcourse.judging.comparison import compare
+from tensorcourse.judging.exam import Exam
+from tensorcourse.judging.exercise import Tolerance
+from tensorcourse.judging.judge import judge
+from tensorcourse.judging.probing import Examination, Observation, examine
+from tensorcourse.judging.values import snapshot
+from tensorcourse.submissions.wire import HEADER, BadReplyError, Reply, decode, encode, frame_size
+from tests.support import COURSE
+
+seeded = settings(derandomize=True, deadline=None, database=None, max_examples=200)
+NAMES = ("row_sums", "brighten", "describe", "accuracy", "pad_collate", "RangeStream", "Batched")
+EXAMS = [Exam(COURSE.task(name), b"key") for name in NAMES]
+FRAME = encode(Reply(examine(lambda x: x.sum(1), EXAMS[0].plan)))
+ndarrays = arrays.arrays(
+    st.sampled_from(["bool", "uint8", "int64", "float16", "float32", "float64"]),
+    arrays.array_shapes(min_dims=0, min_side=0, max_side=3),
+)
+scalars = st.none() | st.booleans() | st.integers() | st.floats() | st.text()
+results = st.recursive(
+    scalars | ndarrays | ndarrays.map(torch.from_numpy) | st.sampled_from([len, np.float32(1)]),
+    lambda inner: (
+        st.lists(inner, max_size=3)
+        | st.tuples(inner, inner)
+        | st.dictionaries(st.text(max_size=2) | st.integers(), inner, max_size=2)
+    ),
+    max_leaves=6,
+)
+
+
+def judge_and_draw(exam, examination):
+    verdict = judge(exam, examination)
+    assert 0 <= verdict.score <= verdict.points
+    assert verdict.message.encode() and verdict_html(verdict)
+    return verdict
+
+
+def judged_or_refused(frame):
+    try:
+        examination = decode(frame).examination
+    except BadReplyError:
+        return
+    if examination and len(examination.observations) == len(EXAMS[0].questions):
+        judge_and_draw(EXAMS[0], examination)
+
+
+@seeded
+@given(results)
+def test_values_survive_the_trip(result):
+    value = snapshot(result)
+    frame = encode(Reply(Examination([Observation(value)])))
+    assert frame_size(frame) == len(frame)
+    assert compare(value, decode(frame).examination.observations[0].value, Tolerance(0, 0)) is None
+
+
+@seeded
+@given(st.sampled_from(EXAMS), results, st.data())
+def test_any_result_is_judged_and_none_passes(exam, result, data):
+    observations = []
+    for question in exam.questions:
+        value = snapshot(result)
+        if exam.has_facts and data.draw(st.booleans()):
+            value = dict.fromkeys(question.expected, value)
+        observations.append(Observation(value))
+    assert not judge_and_draw(exam, Examination(observations)).passed
+
+
+@seeded
+@given(st.integers(0, len(FRAME) - 1), st.binary(min_size=1, max_size=4), st.booleans())
+def test_damaged_bytes(place, noise, cut):
+    judged_or_refused(FRAME[:place] + noise + (b"" if cut else FRAME[place + len(noise) :]))
+
+
+@seeded
+@given(st.data(), st.recursive(scalars, lambda inner: st.lists(inner, max_size=6), max_leaves=6))
+def test_forged_structure(data, forged):
+    end = HEADER.size + HEADER.unpack_from(FRAME)[0]
+    structure = parent = json.loads(FRAME[HEADER.size : end])
+    index = 0
+    while isinstance(parent[index], list) and parent[index] and data.draw(st.integers(0, 5)):
+        parent = parent[index]
+        index = data.draw(st.integers(0, len(parent) - 1))
+    parent[index] = forged
+    text = json.dumps(structure).encode()
+    judged_or_refused(HEADER.pack(len(text), len(FRAME) - end) + text + FRAME[end:])
+
+
+def test_oversized_replies_are_refused_from_their_header():
+    with pytest.raises(BadReplyError):
+        frame_size(HEADER.pack(10, 2**31))
+    large = Observation(snapshot(torch.zeros(200_000, dtype=torch.float64)))
+    assert decode(encode(Reply(Examination([large] * 20)))).remark == "too large"
