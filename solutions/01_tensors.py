@@ -8,6 +8,8 @@
 # Your answer goes in place of the lines `# YOUR CODE HERE` and `raise NotImplementedError()`, and
 # hands its result back with `return`. Where an exercise is marked **repair** or **debug**, the code
 # is there already, and you mend it. In an example, `>>>` marks a call, and the result follows it.
+# The type annotations in a `def` line, such as `x: Tensor` and `-> int`, only repeat what the task
+# says, so you can ignore them.
 #
 # Throughout: "float" means float32, every size is at least 1 unless the task says otherwise, and
 # your code leaves its inputs unchanged. The checks also try "non-contiguous" inputs. Lesson 4
@@ -47,7 +49,8 @@ def describe(x: Tensor) -> tuple[tuple[int, ...], int, int]:
 
 # %% [markdown] tags=["task"]
 # Return a batch of `n` black images, each `h` pixels high and `w` wide: float zeros of shape
-# `(n, h, w)`, ready to be drawn on.
+# `(n, h, w)`, ready to be drawn on. Writing to one pixel must change no other, in that image or in
+# any of the rest.
 #
 # ```python
 # >>> blank_batch(2, 1, 3)
@@ -125,6 +128,33 @@ def sample_as_python(images: Tensor, labels: Tensor, index: int) -> tuple[list[l
 # number out.
 
 # %% [markdown] tags=["task"]
+# Images are read from disk one at a time, but a network wants them in a batch.
+#
+# `images` is a Python list of N tensors. All have the same shape `(H, W)` and the same dtype, uint8
+# or float32. Return one tensor `(N, H, W)` of that dtype, with the images in the same order.
+#
+# ```python
+# >>> stack_images([torch.tensor([[1., 2., 3.], [4., 5., 6.]]), torch.zeros(2, 3)])
+# tensor([[[1., 2., 3.],
+#          [4., 5., 6.]],
+#         [[0., 0., 0.],
+#          [0., 0., 0.]]])
+# ```
+
+
+# %% tags=["answer"]
+def stack_images(images: list[Tensor]) -> Tensor:
+    """A list of N tensors (H, W) -> one tensor (N, H, W) of the same dtype."""
+    ### BEGIN SOLUTION
+    return torch.stack(images)
+    ### END SOLUTION
+
+
+# %% [markdown] tags=["why"]
+# The result has one more axis than the pieces, which calls for `stack`. It puts the new axis first
+# and keeps the dtype. `cat` would have made one tall image of shape `(N * H, W)`.
+
+# %% [markdown] tags=["task"]
 # People who say "count from 0 to 10 in fives" expect to hear the 10.
 #
 # `start`, `stop` and `step` are ints, with `start <= stop` and `step >= 1`; `start` and `stop` may
@@ -151,33 +181,6 @@ def count_by(start: int, stop: int, step: int) -> Tensor:
 # `arange` gives the numbers that are below its end. Among whole numbers, "below `stop + 1`" means
 # exactly "at most `stop`". Moving the end by a whole step would let in a number beyond `stop`
 # whenever no step lands on it.
-
-# %% [markdown] tags=["task"]
-# Images are read from disk one at a time, but a network wants them in a batch.
-#
-# `images` is a Python list of N tensors. All have the same shape `(H, W)` and the same dtype, uint8
-# or float32. Return one tensor `(N, H, W)` of that dtype, with the images in the same order.
-#
-# ```python
-# >>> stack_images([torch.tensor([[1., 2., 3.], [4., 5., 6.]]), torch.zeros(2, 3)])
-# tensor([[[1., 2., 3.],
-#          [4., 5., 6.]],
-#         [[0., 0., 0.],
-#          [0., 0., 0.]]])
-# ```
-
-
-# %% tags=["answer"]
-def stack_images(images: list[Tensor]) -> Tensor:
-    """A list of N tensors (H, W) -> one tensor (N, H, W) of the same dtype."""
-    ### BEGIN SOLUTION
-    return torch.stack(images)
-    ### END SOLUTION
-
-
-# %% [markdown] tags=["why"]
-# The result has one more axis than the pieces, which calls for `stack`. It puts the new axis first
-# and keeps the dtype. `cat` would have made one tall image of shape `(N * H, W)`.
 
 # %% [markdown] tags=["task"]
 # A smooth fade from one grey to another is a handy test image.
@@ -331,7 +334,7 @@ def pad_rows(rows: list[list[int]], fill: int) -> Tensor:
 # is the empty list, so it needs no special case.
 
 # %% [markdown] tags=["task"]
-# To see how a digit recogniser copes with noise, you need noise that you can make again.
+# To see how a digit recognizer copes with noise, you need noise that you can make again.
 #
 # Return a float image `(h, w)` in which every pixel is drawn at random on its own, spread evenly
 # between the Python numbers `low` and `high` (of either sign, with `low < high`). `seed` is an int,
@@ -368,3 +371,7 @@ def seeded_noise(h: int, w: int, low: float, high: float, seed: int) -> Tensor:
 
 # %%
 progress()
+
+# %% [markdown]
+# Next: [Lesson 2: Dtypes and scaling](../course/02_dtypes.ipynb) ·
+# [Course index](../course/index.ipynb)

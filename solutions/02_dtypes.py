@@ -6,7 +6,8 @@
 # `hint("to_unit_range")` gives a nudge, and gives more each time you call it.
 #
 # Throughout: "float" means float32, "any shape" includes a 0-d tensor, no input is empty, and your
-# code leaves its inputs unchanged.
+# code leaves its inputs unchanged. The checks also try "non-contiguous" inputs. Lesson 4
+# explains those, and everything from lesson 2 works on them.
 
 # %% tags=["setup"]
 import numpy as np
@@ -267,6 +268,9 @@ def min_mean_max(pixels: Tensor) -> Tensor:
 # number). A pixel's bin is the number of whole widths that fit into its value. Return the bin of
 # each pixel: an int64 tensor of the same shape.
 #
+# The borders are exact: a pixel that lies right on one belongs to the higher bin. With 6 bins, 128
+# is exactly three widths, so it is in bin 3.
+#
 # With 3 bins the width is about 85.3, so 85 is still in bin 0 and 86 is in bin 1:
 #
 # ```python
@@ -286,7 +290,8 @@ def brightness_bins(pixels: Tensor, n_bins: int) -> Tensor:
 # %% [markdown] tags=["why"]
 # Dividing by `256 / n_bins` is the same as multiplying by `n_bins` and dividing by 256. In that
 # order every step is exact, and `//` throws the remainder away only once, at the very end. The
-# product can reach 65,280, so the pixels are widened first.
+# product can reach 65,280, so the pixels are widened first. A width such as `256 / 6` would be a
+# rounded float, and a pixel on a border could land on the wrong side of it.
 
 # %% [markdown] tags=["task"]
 # You have rewritten some NumPy code in torch, and want to know whether it still gives the same
@@ -329,33 +334,39 @@ def share_matching(result: Tensor, reference: NDArray[np.float64], tolerance: fl
 # %% [markdown] tags=["task"]
 # When nobody can tell you the sensor's range, take it from the data.
 #
-# `x` is a float32 or uint8 tensor of any shape. Shift and stretch it so that its smallest value
-# becomes 0 and its largest 1, however close together those two are. If all the values are equal,
-# return zeros. The result is always float32, with the shape of `x`.
+# `x` has any shape, and comes from any kind of source: float32 measurements, uint8 pixels, int16
+# sound that may use that dtype's whole range, or int64 timestamps of up to 13 digits. Shift and
+# stretch it so that its smallest value becomes 0 and its largest 1, however close together or far
+# apart those two are. If all the values are equal, return zeros. The result is always float32, with
+# the shape of `x`.
 #
 # ```python
 # >>> min_max_scale(torch.tensor([[-10., 0.], [10., 30.]]))
 # tensor([[0.0000, 0.2500],
 #         [0.5000, 1.0000]])
+# >>> min_max_scale(torch.tensor([1_700_000_000, 1_700_000_001, 1_700_000_004]))
+# tensor([0.0000, 0.2500, 1.0000])
 # ```
 
 
 # %% tags=["answer"]
 def min_max_scale(x: Tensor) -> Tensor:
-    """float32 or uint8 -> float32 from 0 to 1; zeros if x is constant."""
+    """float32, uint8, int16 or int64 -> float32 from 0 to 1; zeros if x is constant."""
     ### BEGIN SOLUTION
-    shifted = x.float() - x.min()
+    wide = x.double()
+    shifted = wide - wide.min()
     spread = shifted.max()
     if spread == 0:
-        return shifted
-    return shifted / spread
+        return shifted.float()
+    return (shifted / spread).float()
     ### END SOLUTION
 
 
 # %% [markdown] tags=["why"]
-# After the shift the smallest value is 0, so the largest is the spread. If that is 0 too, `shifted`
-# is already the zeros that we want, in the right shape and, thanks to the early cast, the right
-# dtype. This is a rare place where `==` suits floats: only an exact 0 makes the division fail.
+# The formula is the lesson's; the puzzle is which dtype to compute in. In int16 the subtraction
+# wraps, and float32's 7 digits cannot tell close timestamps apart. float64 holds all four kinds
+# exactly, so we widen to that, and cast to float32 last. This is a rare place where `==` suits
+# floats: only an exact 0 makes the division fail, and then `shifted` is already the zeros we want.
 
 # %% [markdown] tags=["task"]
 # Integers are int64 by default, which often wastes most of their memory.
@@ -393,3 +404,7 @@ def shrink_integers(x: Tensor) -> tuple[Tensor, int]:
 
 # %%
 progress()
+
+# %% [markdown]
+# Next: [Lesson 3: Operations and reductions](../course/03_reductions.ipynb) ·
+# [Course index](../course/index.ipynb)

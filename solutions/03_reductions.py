@@ -5,8 +5,9 @@
 # exercise, write your answer, run its cell, and run the `check` below it. If you are stuck,
 # `hint("row_sums")` gives a nudge, and gives more each time you call it.
 #
-# Throughout: "float" means float32, an axis may have size 1, inputs may be non-contiguous, and your
-# code leaves its inputs unchanged.
+# Throughout: "float" means float32, an axis may have size 1, and your code leaves its inputs
+# unchanged. The checks also try "non-contiguous" inputs. Lesson 4
+# explains those, and everything from lesson 3 works on them.
 
 # %% tags=["setup"]
 import torch
@@ -126,30 +127,6 @@ def center_rows(x: Tensor) -> Tensor:
 # `keepdim=True` they have shape `(R, 1)`, and each one is stretched along its own row.
 
 # %% [markdown] tags=["task"]
-# `x` is a table of positive floats, of shape `(R, C)`. Divide each row by its own sum, and return a
-# float table of the same shape. This turns counts into shares: every row then adds up to 1.
-#
-# ```python
-# >>> normalize_rows(torch.tensor([[1., 1., 2.], [2., 5., 3.]]))
-# tensor([[0.2500, 0.2500, 0.5000],
-#         [0.2000, 0.5000, 0.3000]])
-# ```
-
-
-# %% tags=["answer"]
-def normalize_rows(x: Tensor) -> Tensor:
-    """(R, C) -> (R, C): each row divided by its own sum."""
-    ### BEGIN SOLUTION
-    return x / x.sum(dim=1, keepdim=True)
-    ### END SOLUTION
-
-
-# %% [markdown] tags=["why"]
-# The sums go back into the table that they came from, so the reduced axis is kept. As a column of
-# shape `(R, 1)`, each sum is stretched along its own row. As a plain `(R,)` they would act as a
-# row, and divide the columns.
-
-# %% [markdown] tags=["task"]
 # A colour image has several **channels**, such as red, green and blue, each a table of its own.
 # `batch` holds N float images with C channels and has shape `(N, C, H, W)`. Return the mean of each
 # channel over all images and all pixels: a float tensor of shape `(C,)`. Image models subtract
@@ -209,6 +186,30 @@ def linear_scores(x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
 # is, and every sample gets the same one.
 
 # %% [markdown] tags=["task"]
+# `x` is a table of positive floats, of shape `(R, C)`. Divide each row by its own sum, and return a
+# float table of the same shape. This turns counts into shares: every row then adds up to 1.
+#
+# ```python
+# >>> normalize_rows(torch.tensor([[1., 1., 2.], [2., 5., 3.]]))
+# tensor([[0.2500, 0.2500, 0.5000],
+#         [0.2000, 0.5000, 0.3000]])
+# ```
+
+
+# %% tags=["answer"]
+def normalize_rows(x: Tensor) -> Tensor:
+    """(R, C) -> (R, C): each row divided by its own sum."""
+    ### BEGIN SOLUTION
+    return x / x.sum(dim=1, keepdim=True)
+    ### END SOLUTION
+
+
+# %% [markdown] tags=["why"]
+# The sums go back into the table that they came from, so the reduced axis is kept. As a column of
+# shape `(R, 1)`, each sum is stretched along its own row. As a plain `(R,)` they would act as a
+# row, and divide the columns.
+
+# %% [markdown] tags=["task"]
 # The mean squared error is a common loss: take each prediction minus its own target, square that,
 # and average over the N samples. `targets` is a float vector of shape `(N,)`. `predictions` holds N
 # floats too, with shape `(N,)` or `(N, 1)`, depending on the model. The result is a 0-d float
@@ -245,7 +246,7 @@ def mean_squared_error(predictions: Tensor, targets: Tensor) -> Tensor:
 # matters: turning the targets into a column for `(N,)` predictions is the same bug in reverse.
 
 # %% [markdown] tags=["task"]
-# `images` is a uint8 batch of shape `(N, H, W)`, with N at least 2. Standardise each pixel position
+# `images` is a uint8 batch of shape `(N, H, W)`, with N at least 2. Standardize each pixel position
 # over the batch: subtract that position's mean, and divide by its standard deviation (the one that
 # `std` gives by default, with N - 1). Return a float tensor of shape `(N, H, W)`.
 #
@@ -263,34 +264,37 @@ def mean_squared_error(predictions: Tensor, targets: Tensor) -> Tensor:
 
 # %% tags=["answer"]
 def standardize_pixels(images: Tensor) -> Tensor:
-    """uint8 (N, H, W) -> float (N, H, W): each pixel standardised over the batch."""
+    """uint8 (N, H, W) -> float (N, H, W): each pixel standardized over the batch."""
     ### BEGIN SOLUTION
     x = images.float()
-    return (x - x.mean(dim=0)) / x.std(dim=0).clamp(min=1e-6)
+    constant = x.amax(dim=0) == x.amin(dim=0)
+    return torch.where(constant, 0.0, (x - x.mean(dim=0)) / x.std(dim=0))
     ### END SOLUTION
 
 
 # %% [markdown] tags=["why"]
 # The statistics are wanted for each pixel, so the batch axis is reduced. They have shape `(H, W)`,
 # which already lines up with the end of `(N, H, W)`, so `keepdim` is optional here. A constant
-# pixel has 0 above the line, and the clamp turns 0 / 0 into 0 divided by a tiny number.
+# pixel is divided by 0, so we find those pixels with an exact test, and `where` gives them 0.
 
 # %% [markdown] tags=["task"]
-# Write the broadcasting rule yourself, in plain Python. `a` and `b` are shapes: tuples of positive
-# ints, possibly empty. Return the shape that adding two such tensors would give, as a tuple of
-# ints. If they do not fit together, raise a `ValueError`, with any message.
+# When two shapes do not fit, torch stops at the first clash. Write a helper that shows them all.
 #
-# Loops are welcome here. You could get the answer out of torch, but the point is to know the rule.
+# `a` and `b` are shapes: tuples of positive ints, possibly empty. Apply the broadcasting rule, and
+# return the shape of the result as a tuple of ints, with `-1` for each axis on which the two sizes
+# clash. This is plain Python, and loops are welcome.
 #
 # ```python
 # >>> broadcast_shape((4, 1, 3), (2, 1))
 # (4, 2, 3)
+# >>> broadcast_shape((5, 2, 3), (2, 4))
+# (5, 2, -1)
 # ```
 
 
 # %% tags=["answer"]
 def broadcast_shape(a: tuple[int, ...], b: tuple[int, ...]) -> tuple[int, ...]:
-    """The shape that a and b broadcast to. Raises ValueError if there is none."""
+    """The shape that a and b broadcast to, with -1 wherever they clash."""
     ### BEGIN SOLUTION
     ndim = max(len(a), len(b))
     padded_a = (1,) * (ndim - len(a)) + a
@@ -298,46 +302,51 @@ def broadcast_shape(a: tuple[int, ...], b: tuple[int, ...]) -> tuple[int, ...]:
     sizes = []
     for axis in range(ndim):
         size_a, size_b = padded_a[axis], padded_b[axis]
-        if size_a != size_b and size_a != 1 and size_b != 1:
-            raise ValueError(f"{a} and {b} do not broadcast")
-        sizes.append(max(size_a, size_b))
+        fits = size_a == size_b or size_a == 1 or size_b == 1
+        sizes.append(max(size_a, size_b) if fits else -1)
     return tuple(sizes)
     ### END SOLUTION
 
 
 # %% [markdown] tags=["why"]
 # Putting 1s in front of the shorter shape lines the two up from the right. After that each axis is
-# settled on its own: the sizes are equal, or one is 1 and gives way to the other, or the shapes do
-# not fit.
+# settled on its own: the sizes are equal, or one is 1 and gives way to the other, or they clash.
 
 # %% [markdown] tags=["task"]
-# `scores` is a float tensor with one or more axes, and `dim` is one of its axes, which may be given
-# as a negative number. Return the softmax along that axis: a float tensor of the same shape, in
-# which each score is replaced by its `exp` divided by the sum of the `exp`s along `dim`.
+# Softmax shares out all of the probability, even for a smudge that is no digit at all. A cure is to
+# let one more answer compete, "none of these", which always has the same score.
 #
-# Scores may lie anywhere from -10000 to 10000, and the result must never hold `nan`. The built-in
-# `softmax` would pass, but build yours from `exp` and reductions.
+# `scores` is a float tensor with one or more axes, and `dim` is one of its axes, which may be given
+# as a negative number. `none_score` is a Python float. Return a float tensor of the shape of
+# `scores`, in which each score is replaced by its `exp` divided by a total: the sum of the `exp`s
+# along `dim`, **plus** the `exp` of `none_score`. What the results leave short of 1 is the
+# probability of "none of these".
+#
+# All scores, `none_score` too, may lie anywhere from -10000 to 10000, and the result must never
+# hold `nan`.
 #
 # ```python
-# >>> stable_softmax(torch.tensor([[0., 1., 3.], [2., 2., 2.]]), -1)
-# tensor([[0.0420, 0.1142, 0.8438],
-#         [0.3333, 0.3333, 0.3333]])
+# >>> stable_softmax(torch.tensor([[0., 1., 3.], [2., 2., 2.]]), -1, 2.0)
+# tensor([[0.0321, 0.0871, 0.6439],
+#         [0.2500, 0.2500, 0.2500]])
 # ```
 
 
 # %% tags=["answer"]
-def stable_softmax(scores: Tensor, dim: int) -> Tensor:
-    """Probabilities of the same shape, which add up to 1 along dim."""
+def stable_softmax(scores: Tensor, dim: int, none_score: float) -> Tensor:
+    """Softmax along dim, with one more competitor that scores none_score."""
     ### BEGIN SOLUTION
-    powers = (scores - scores.amax(dim=dim, keepdim=True)).exp()
-    return powers / powers.sum(dim=dim, keepdim=True)
+    shift = scores.amax(dim=dim, keepdim=True).clamp(min=none_score)
+    powers = (scores - shift).exp()
+    return powers / (powers.sum(dim=dim, keepdim=True) + (none_score - shift).exp())
     ### END SOLUTION
 
 
 # %% [markdown] tags=["why"]
-# Each group of scores along `dim` is shifted by its own maximum. Its largest power is then exactly
-# 1, so nothing overflows and its total is never 0. `keepdim=True` leaves a 1 wherever `dim` is, so
-# the same two lines serve any axis of any shape, and torch deals with a negative `dim` itself.
+# A shift cancels only if every competitor gets it, so `none_score` is shifted with the rest. Each
+# group along `dim` is shifted by its own winner, and the `clamp` lets that be `none_score`. The
+# largest power is then exactly 1, so nothing overflows and the total is never 0. `keepdim=True`
+# leaves a 1 wherever `dim` is, so the same lines serve any axis of any shape.
 
 # %% [markdown] tags=["task"]
 # `a` holds N points and `b` holds M points, as float tables of shape `(N, D)` and `(M, D)`. Return
@@ -345,7 +354,7 @@ def stable_softmax(scores: Tensor, dim: int) -> Tensor:
 # `b[j]`: subtract the two points, square each of the D differences, and add them up.
 #
 # With one image in each row, this compares every new digit with every known one. The capstone's
-# recogniser rests on it.
+# recognizer rests on it.
 #
 # ```python
 # >>> a = torch.tensor([[0., 0.], [1., 2.]])
@@ -375,3 +384,7 @@ def pairwise_squared_distances(a: Tensor, b: Tensor) -> Tensor:
 
 # %%
 progress()
+
+# %% [markdown]
+# Next: [Lesson 4: Reshape, view and contiguity](../course/04_reshape.ipynb) ·
+# [Course index](../course/index.ipynb)

@@ -80,7 +80,8 @@ table
 # direction is an **axis**. PyTorch also calls it a *dimension*, or `dim` for short. Axes are
 # numbered from 0, starting at the outermost brackets.
 #
-# `show` draws a tensor. It is worth calling whenever you are unsure what you have.
+# `show` draws a tensor. It is worth calling whenever you are unsure what you have. (The `int64` or
+# `uint8` above a picture names the kind of number. We will come to that shortly.)
 
 # %%
 show(table)
@@ -221,7 +222,8 @@ negative_rows = [[16 - pixel for pixel in row] for row in image.tolist()]
 negative_rows[0]
 
 # %% [markdown]
-# With a tensor you write the formula once, and it is applied to every element.
+# With a tensor you write the formula once, and it is applied to every element. (`image=True` asks
+# `show` for shades of grey in place of numbers.)
 
 # %%
 negative = 16 - image
@@ -230,7 +232,7 @@ show(image, negative, image=True)
 # %% [markdown]
 # The result is a new tensor of the same shape, and `image` is as it was. The same line works on
 # any shape, so all 1,797 images take no more typing than one. Code written like this, with no
-# Python loop over the elements, is called **vectorised**.
+# Python loop over the elements, is called **vectorized**.
 
 # %%
 negatives = 16 - images
@@ -250,6 +252,13 @@ predict("torch.tensor([1, 2]) * 2", value=...)
 # lesson.
 #
 # </details>
+
+# %% [markdown]
+# Both sides may be tensors. When they have the same shape, each element meets the one that stands
+# in the same place.
+
+# %%
+table + torch.tensor([[1, 2, 3], [4, 5, 6]])
 
 # %% [markdown]
 # ## One dtype for all the elements
@@ -279,6 +288,9 @@ print(images.dtype)
 #
 # Often you know the shape that you want before you know the values. `zeros` and `ones` take the
 # sizes, one for each axis. `full` takes them as one tuple, followed by the value to fill in.
+#
+# `show` can draw several tensors at once. In `show(ones=...)`, the word before the `=` is only a
+# title for the picture, and you can choose any that you like.
 
 # %%
 show(zeros=torch.zeros(2, 3), ones=torch.ones(4), full=torch.full((3, 2), 0.5))
@@ -447,6 +459,13 @@ year = torch.cat([images[1], images[9], images[8], images[4]], dim=1)
 show(year, image=True)
 
 # %% [markdown]
+# For `stack`, `dim` says where the new axis goes. With `dim=1`, our vectors `a` and `b` become the
+# columns of a table, and not its rows.
+
+# %%
+show(a, b, as_columns=torch.stack([a, b], dim=1))
+
+# %% [markdown]
 # ## The NumPy bridge
 #
 # **NumPy** is an older library for blocks of numbers, which it calls *arrays*. An array has a shape
@@ -562,9 +581,10 @@ print("The best device here is", best)
 
 # %% [markdown]
 # The course has this ready as `choose_device("auto")`. With no argument, `choose_device()` stays on
-# the CPU unless you have turned on the [GPU setting](index.ipynb). After that, move your data to
-# the device, compute there, and bring the result home with `.cpu()`, which is short for
-# `.to("cpu")`. NumPy can read only what is on the CPU.
+# the CPU unless you have turned on the [GPU setting](index.ipynb#If-you-have-a-GPU).
+#
+# Move your data to the device, compute there, and bring the result home with `.cpu()`, which is
+# short for `.to("cpu")`. NumPy can read only what is on the CPU.
 
 # %%
 from tensorcourse.devices import choose_device
@@ -578,6 +598,10 @@ torch.equal(result, negatives)
 # **Inside a function, follow the input.** When you need a new tensor, make it where the input is,
 # with `device=x.device`. The `_like` functions do that for you: they copy the device along with the
 # shape and the dtype.
+#
+# In the function below, `: torch.Tensor` and `-> torch.Tensor` are **type annotations**: notes for
+# the reader on what goes in and what comes out. Python does not check them. You can ignore them,
+# here and in the exercises, and need not write any.
 
 
 # %%
@@ -594,12 +618,12 @@ print(add_grain(torch.zeros(8, 8, device="meta")).device)
 #
 # ## Honest timing
 #
-# Is vectorised code really faster? Let us measure. A stopwatch is easy to fool, so there are three
+# Is vectorized code really faster? Let us measure. A stopwatch is easy to fool, so there are three
 # rules.
 #
 # 1. **Warm up.** The first call pays for one-off preparations. Do not count it.
 # 2. **Wait for the device.** Python only hands work to a GPU, and carries on at once. Unless you
-#    *synchronise*, that is, wait until the GPU is done, you time the asking and not the work.
+#    *synchronize*, that is, wait until the GPU is done, you time the asking and not the work.
 # 3. **Repeat**, and keep the best time. Other programs can only ever slow a run down.
 
 # %%
@@ -634,14 +658,14 @@ as_lists = images.tolist()
 contestants = {
     "loops over lists": lambda: [[[16 - p for p in row] for row in x] for x in as_lists],
     "a loop over the images": lambda: [16 - x for x in images],
-    "vectorised, on the CPU": lambda: 16 - images,
-    f"vectorised, on your device ({device})": lambda: 16 - on_device,
+    "vectorized, on the CPU": lambda: 16 - images,
+    f"vectorized, on your device ({device})": lambda: 16 - on_device,
 }
 for name, work in contestants.items():
     print(f"{milliseconds(work):8.3f} ms  {name}")
 
 # %% [markdown]
-# The vectorised line wins by a wide margin, often a hundred times or more. The second contestant
+# The vectorized line wins by a wide margin, often a hundred times or more. The second contestant
 # uses tensors and is slow all the same, because each call into PyTorch has a fixed cost, and it
 # makes thousands. The speed comes from doing a lot of work in *one* call.
 #
@@ -662,8 +686,8 @@ for name, work in contestants.items():
 pictures.memory(table)
 
 # %% [markdown]
-# The picture also mentions *strides* and an *offset*, which are the rest of the note. They can wait
-# until lesson 4. What you see here already explains much of today's lesson:
+# The words *strides*, *offset* and *contiguous* are about the rest of the note, and can wait until
+# lesson 4. What you see here already explains much of today's lesson:
 #
 # - **Speed.** For `16 - images`, PyTorch checks the dtype once, then runs a compiled loop along the
 #   buffer, several numbers at a time. There still is a loop, but it is not in Python.
@@ -709,8 +733,8 @@ show(torch.tensor(4))
 # ### A list of tensors in place of numbers
 #
 # `torch.tensor` wants numbers, or lists of them. Given a list of tensors, it tries to turn each
-# into a single number, and fails. The wording depends on the dtype, and neither message tells you
-# what to do.
+# into a single number. That works when each holds just one, which makes the habit easy to pick up.
+# With anything larger it fails, in words that depend on the dtype and do not tell you what to do.
 
 # %%
 with fails(ValueError):

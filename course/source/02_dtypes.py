@@ -46,7 +46,7 @@ pictures.pixels(digit, white=16)
 # Five dtypes cover almost all that you will meet:
 #
 # | dtype | Holds | Used for |
-# |---|---|---|
+# |:--|:--|:--|
 # | `torch.uint8` | whole numbers from 0 to 255 | pixels, as they are stored |
 # | `torch.int64` | whole numbers of either sign, to about 19 digits | labels, counts |
 # | `torch.float32` | fractions, to about 7 significant digits | what a network computes with |
@@ -98,7 +98,7 @@ for dtype in (torch.uint8, torch.int16, torch.int32, torch.int64):
 # tensor to a device. The common casts have short names, inherited from the C language:
 #
 # | Short form | Means | Its name in error messages |
-# |---|---|---|
+# |:--|:--|:--|
 # | `x.float()` | `x.to(torch.float32)` | `Float` |
 # | `x.double()` | `x.to(torch.float64)` | `Double` |
 # | `x.long()` | `x.to(torch.int64)` | `Long` |
@@ -203,6 +203,9 @@ show(ink=ink, true_division=ink / 4, floor_division=ink // 4)
 wide = ink.long()
 show(floored_first=wide // 16 * 100, floored_last=wide * 100 // 16)
 
+# %% [markdown]
+# Flooring first left nothing but 0 and 100, so floor last. And what does `//` do below zero?
+
 # %%
 changes = torch.tensor([7, -7])
 predict("changes // 2", value=...)
@@ -297,8 +300,10 @@ predict("pixels + 100", value=...)
 # </details>
 
 # %% [markdown]
-# This is called **wrapping around**, or *overflow*. It happens at the lower end too: one below 0 is
-# 255. That ruins differences between images. `abs()` removes minus signs, but it cannot help here,
+# Starting again from 0 is called **wrapping around**, or *overflow*. Every integer dtype does it at
+# its own limits, and at the lower end too: in uint8, one below 0 is 255.
+#
+# That ruins differences between images. `abs()` removes minus signs, but it cannot help here,
 # because there never was one.
 
 # %%
@@ -385,31 +390,37 @@ predict("fractions.long()", value=...)
 # <details><summary>Why?</summary>
 #
 # A cast to an integer dtype does not round. It cuts off all that follows the decimal point, so 0.99
-# becomes 0 and -2.7 becomes -2. This is called *truncating*.
+# becomes 0 and -2.7 becomes -2.
 #
 # </details>
 
 # %% [markdown]
-# For the *nearest* whole number, call `round()` first. It changes the values and keeps the dtype,
-# so you still need the cast. An exact half goes to its even neighbour, as in Python: 0.5 to 0, and
-# 1.5 to 2.
+# Cutting off the fraction is called **truncating**. For the *nearest* whole number, call `round()`
+# first. It changes the values and keeps the dtype, so you still need the cast. An exact half goes
+# to its even neighbour, as in Python: 0.5 to 0, and 1.5 to 2.
 #
-# A float image may also have strayed a little outside 0..1, and a value that is out of range does
-# not survive the cast. So the way back has four steps. Here they are for our sensor's 0..16.
+# Let us dim some ink to 90 per cent, and store it as uint8 again.
 
 # %%
-edited = torch.tensor([-0.1, 0.3, 0.55, 0.99, 1.2])
-inside = edited.clamp(0, 1)
-stretched = inside * 16
-rounded = stretched.round()
-show(edited, inside, stretched)
-show(rounded, back=rounded.to(torch.uint8))
+ink = torch.tensor([1, 2, 8, 12], dtype=torch.uint8)
+dimmed = ink * 0.9
+show(dimmed, truncated=dimmed.to(torch.uint8), nearest=dimmed.round().to(torch.uint8))
 
 # %% [markdown]
-# Follow 0.99 through the steps. It is stretched to 15.84 and rounded to 16. Without `round` it
-# would end as 15, and the image as a whole would come out slightly darker.
+# Truncating only ever moves a pixel down, so the whole image comes out too dark. The faintest ink,
+# 0.9, has vanished altogether.
 #
-# ## Min max scaling
+# A cast does not stop at the ends of the range either.
+
+# %%
+strays = torch.tensor([-1, 255, 256, 300])
+show(strays, cast=strays.to(torch.uint8))
+
+# %% [markdown]
+# So the cast is always the last step. Before it, see to it that every value is on the scale you
+# want, within range, and whole.
+#
+# ## Min-max scaling
 #
 # Some data has no fixed maximum: temperatures, prices, heights. Then you can take the ends from the
 # data itself. Subtract the minimum, so that the values start at 0. Then divide by the **spread**,
@@ -437,8 +448,8 @@ predict("(stuck - stuck.min()) / (stuck.max() - stuck.min())", raises=...)
 # </details>
 
 # %% [markdown]
-# One `nan` is enough to spoil all that is computed from it. It is not even equal to itself, so use
-# `isnan()` to look for it.
+# One `nan` (*not a number*) is enough to spoil all that is computed from it. It is not even equal
+# to itself, so use `isnan()` to look for it.
 
 # %%
 ratios = torch.tensor([1.0, 0.0, 3.0]) / torch.tensor([2.0, 0.0, 4.0])
@@ -451,9 +462,8 @@ show(ratios, where_is_it=ratios.isnan(), mean=ratios.mean())
 # Decide what constant data should become (zeros are the usual choice), and test for it before you
 # divide. A 0-d tensor works in an `if`, so `if spread == 0:` is all it takes.
 #
-# You will also see people divide by `spread + 1e-8` (that is 0.00000001). It avoids the `nan`, and
-# is harmless as long as real spreads are much larger. On very small measurements it swamps the
-# data.
+# You will also see people divide by `spread + 1e-8` (that is 0.00000001). It avoids the `nan`, but
+# on very small measurements it swamps the data. A test needs no guess about what counts as small.
 #
 # ## Writing in place keeps the dtype
 #
@@ -626,7 +636,7 @@ print(torch.allclose(torch.tensor(0.000001), torch.tensor(0.0), atol=1e-5))
 # ## Half precision
 #
 # Large networks often use floats of only 16 bits, to halve their memory and run faster on a GPU.
-# There are two, and they economise differently. `float16` (`.half()`) keeps about 3 digits and ends
+# There are two, and they economize differently. `float16` (`.half()`) keeps about 3 digits and ends
 # at 65,504. `bfloat16` keeps only 2 or 3, but reaches as far as float32 does.
 
 # %%
@@ -634,8 +644,8 @@ exact = torch.tensor([3.14159, 257.0, 2049.0, 70_000.0])
 show(exact, half=exact.half(), bfloat=exact.bfloat16())
 
 # %% [markdown]
-# The total ink of our digits, 561,718, would be `inf` in float16. Know these two when you see them,
-# and stay with float32 until you have a reason to leave it.
+# The total ink of our digits, 561,718, would be `inf` (infinity) in float16. Know these two when
+# you see them, and stay with float32 until you have a reason to leave it.
 #
 # ## What happens inside
 #
@@ -810,7 +820,7 @@ print("mended:", torch.nn.functional.cross_entropy(scores, answers.long()))
 # ## Cheat sheet
 #
 # | To | Write | Remember |
-# |---|---|---|
+# |:--|:--|:--|
 # | Cast | `x.float()`, `x.long()`, `x.to(torch.uint8)` | Keep the result. It may be `x` itself |
 # | Count bytes | `x.element_size()`, `x.nbytes` | uint8 1, float32 4, int64 and float64 8 |
 # | Find a dtype's limits | `torch.iinfo(torch.int16)` | It has `.min` and `.max` |
@@ -820,7 +830,7 @@ print("mended:", torch.nn.functional.cross_entropy(scores, answers.long()))
 # | Scale to 0..1 | `x / 16` | The sensor's maximum, not always 255 |
 # | Min-max scale | `(x - low) / (high - low)` | Constant data gives `nan` |
 # | Compute with pixels | widen, compute, `clamp`, cast back | uint8 wraps without a word |
-# | Go back to uint8 | `clamp`, multiply, `round`, cast | A cast alone truncates |
+# | Go back to uint8 | `x.round().to(torch.uint8)` | Scale and `clamp` first. A cast does neither |
 # | Take data from NumPy | `torch.from_numpy(a).float()` | But labels get `.long()` |
 # | Compare floats | `torch.allclose(a, b)`, `torch.isclose(a, b)` | Set `atol` near zero |
 #

@@ -19,7 +19,7 @@
 # the line, and that is the skill we practise here.
 #
 # By the end you will be able to choose `dim` without guessing, say whether two shapes fit together,
-# and recognise a handwritten digit in a few lines with no loop. Allow about an hour.
+# and recognize a handwritten digit in a few lines with no loop. Allow about an hour.
 
 # %%
 import torch
@@ -55,7 +55,8 @@ show(a=a, b=b, a_plus_b=a + b, a_times_b=a * b)
 three, eight = digits[3], digits[8]
 blend = (three + eight) / 2
 difference = (three - eight).abs()
-show(three, eight, blend, difference, image=True)
+four_images = torch.stack([three, eight, blend, difference])
+pictures.images(four_images, ["three", "eight", "blend", "difference"], white=1)
 
 # %% [markdown]
 # ## Broadcasting
@@ -159,7 +160,18 @@ show(per_row=per_row, as_column=per_row[:, None], as_row=per_row[None, :])
 # row**. If you mean a column, you have to say so.
 
 # %%
-pictures.broadcast(table, per_row[:, None], op="+")
+column = per_row[:, None]
+pictures.broadcast(table, column, op="+")
+
+# %% [markdown]
+# `None` works on a tensor with any number of axes. Read the brackets from left to right: each `:`
+# takes the next axis that is there, and each `None` puts in a 1.
+
+# %%
+print("table            ", table.shape)
+print("table[None, :, :]", table[None, :, :].shape)
+print("table[:, None, :]", table[:, None, :].shape)
+print("table[:, :, None]", table[:, :, None].shape)
 
 # %% [markdown]
 # ## Every pair at once
@@ -184,7 +196,8 @@ predict("ages[:, None] - ages", shape=...)
 
 # %%
 other_ages = torch.tensor([9.0, 30.0])
-pictures.broadcast(ages[:, None], other_ages[None, :], op="-")
+column, row = ages[:, None], other_ages[None, :]
+pictures.broadcast(column, row, op="-")
 
 # %% [markdown]
 # Row `i`, column `j` of the result is `ages[i] - other_ages[j]`. That is a double loop, written
@@ -263,11 +276,10 @@ sets.shape
 # %%
 templates = sets.mean(dim=0)
 pictures.images(templates, labels[:10])
-templates.shape
 
 # %% [markdown]
 # Each pixel of a template is the mean of that same pixel in three images. We will use these
-# templates to recognise digits at the end of the lesson.
+# templates to recognize digits at the end of the lesson.
 
 # %% [markdown]
 # ## Negative dims and several dims
@@ -351,7 +363,7 @@ with fails(RuntimeError):
     readings / readings.amax(dim=1)
 
 # %% [markdown]
-# You have seen this error before. The peaks have shape `(2,)`, a plain vector acts as a row, and a
+# This is the clash from earlier. The peaks have shape `(2,)`, a plain vector acts as a row, and a
 # row of 2 does not fit a table with 3 columns. We need a column, `(2, 1)`.
 #
 # `keepdim=True` gives exactly that. The reduced axis does not disappear: it stays, with size 1.
@@ -386,7 +398,8 @@ predict("square / square.amax(dim=1)", raises=...)
 # Getting an error earlier was good luck. Here is what happens without one.
 
 # %%
-pictures.broadcast(square, square.amax(dim=1), op="/")
+peaks = square.amax(dim=1)
+pictures.broadcast(square, peaks, op="/")
 
 # %% [markdown]
 # The first *column* was divided by the first *row's* peak. Both rows should have become
@@ -399,7 +412,7 @@ pictures.broadcast(square, square.amax(dim=1), op="/")
 # - Try your code on a tensor whose sizes all differ, such as `(2, 3)` or `(2, 3, 4)`.
 
 # %% [markdown]
-# ## Standardising
+# ## Standardizing
 #
 # Data often comes as a table with one row for each **sample** and one column for each **feature**,
 # a thing that was measured. Here are three people, with their height in centimetres and their
@@ -409,11 +422,11 @@ pictures.broadcast(square, square.amax(dim=1), op="/")
 people = torch.tensor([[160.0, 2.0], [170.0, 0.0], [180.0, 1.0]])
 mean = people.mean(dim=0, keepdim=True)
 std = people.std(dim=0, keepdim=True)
-standardised = (people - mean) / std
-show(people, mean, std, standardised)
+standardized = (people - mean) / std
+show(people, mean, std, standardized)
 
 # %% [markdown]
-# The heights would drown out the children in any sum, only because of their unit. **Standardising**
+# The heights would drown out the children in any sum, only because of their unit. **Standardizing**
 # puts the features on an equal footing: subtract each one's mean, then divide by its standard
 # deviation. Every column now has mean 0 and standard deviation 1. We wanted one mean for each
 # feature, so the sample axis, 0, is the one that we reduced.
@@ -422,6 +435,8 @@ show(people, mean, std, standardised)
 # squares of those add up to 200. It divides that by N - 1, which is 2, and takes the square root:
 # 10. (Some libraries, NumPy among them, divide by N. `std(correction=0)` does the same. Without the
 # square root it is called the variance, `var`.)
+#
+# ## Features that never change
 #
 # For images, each pixel position is a feature. How much does each vary over all the digits?
 
@@ -433,16 +448,34 @@ print("not rounded:", spread[0, 0], spread[4, 0], spread[4, 7])
 # %% [markdown]
 # The middle varies a lot and the edges hardly at all. Several pixels round to 0 in the picture, and
 # three are exactly 0: nobody ever put ink there. A feature that never changes equals its mean, so
-# standardising it divides 0 by 0, which gives `nan`, as it did in lesson 2.
+# standardizing it divides 0 by 0, which gives `nan`, as it did in lesson 2.
 #
-# The usual guard is to keep the divisor just above zero. 0 divided by a tiny number is 0, and every
-# ordinary standard deviation is left as it is.
+# It is tempting to keep the divisor just above zero, since 0 divided by a tiny number is 0. Let us
+# try that on three people who are all equally tall.
 
 # %%
-constant = torch.tensor([7.0, 7.0, 7.0])
-centred = constant - constant.mean()
-print(centred / constant.std())
-print(centred / constant.std().clamp(min=1e-6))
+triplets = torch.tensor([[170.9, 2.0], [170.9, 0.0], [170.9, 1.0]])
+centred = triplets - triplets.mean(dim=0)
+std = triplets.std(dim=0)
+show(triplets, tiny_divisor=centred / std.clamp(min=1e-6))
+
+# %% [markdown]
+# The first column should be 0, and is nowhere near. Adding up floats rounds a little, so the mean
+# missed 170.9 by a hair, and the tiny divisor magnified that hair a million times.
+#
+# So do as in lesson 2, and **test** for constant data. A feature is constant when its largest and
+# smallest values are equal, and finding those involves no rounding.
+#
+# One `if` cannot decide for each column separately, but `torch.where(condition, a, b)` can. Element
+# by element, it takes `a` where the condition is `True` and `b` elsewhere. All three broadcast.
+
+# %%
+constant = triplets.amax(dim=0) == triplets.amin(dim=0)
+show(constant, tested=torch.where(constant, 0.0, centred / std))
+
+# %% [markdown]
+# The division by 0 still happens, but `where` leaves its results behind. You will see more of
+# `where` in lesson 5.
 
 # %% [markdown]
 # ## The matrix product
@@ -477,8 +510,8 @@ predict("baskets @ shops", raises=...)
 # %% [markdown]
 # <details><summary>Why?</summary>
 #
-# In `(4, 3) @ (2, 3)` the inner sizes are 3 and 2. Last sizes that match are what `*` needs. `@`
-# wants each price list to stand in a column.
+# In `(4, 3) @ (2, 3)` the inner sizes are 3 and 2. A basket of three goods is held against a
+# *column* of `shops`, which has only two numbers. `@` wants each price list to stand in a column.
 #
 # </details>
 
@@ -536,12 +569,12 @@ print(shifted.exp() / shifted.exp().sum())
 # power is exactly 1, so the total cannot be 0. A calculation that is arranged to survive extreme
 # inputs is called **stable**.
 #
-# In a batch, each sample needs its own largest score and its own total. You will build that in the
-# exercises. In everyday code, call the built-in `scores.softmax(dim=...)`, which uses the same
-# shift. It keeps the shape, and its `dim` is the axis along which the results add up to 1.
+# In a batch, each sample needs its own largest score and its own total. The built-in
+# `scores.softmax(dim=...)` sees to both. It keeps the shape, and its `dim` is the axis along which
+# the results add up to 1. In the exercises you will build a variant that PyTorch does not have.
 
 # %% [markdown]
-# ## A first digit recogniser
+# ## A first digit recognizer
 #
 # We now have all the parts. Take a digit that is not among the thirty behind our templates, and ask
 # which template is nearest to it. As a measure we use the **squared distance**: subtract, square so
@@ -619,7 +652,7 @@ print(f"the differences would take {shape.numel() * 4 / 1e6:.0f} MB")
 # %% [markdown]
 # ## Common mistakes
 #
-# ### Normalising along the wrong axis
+# ### Normalizing along the wrong axis
 #
 # Two samples have scores for four classes. Each sample's probabilities should add up to 1. With
 # the wrong `dim` there is no error, and even the shape is right.
@@ -677,6 +710,26 @@ targets = torch.tensor([1.0, 2.0, 3.0])
 # %%
 print((predictions - targets).shape, "should be", (predictions - targets[:, None]).shape)
 (predictions - targets[:, None]).abs().mean()
+
+# %% [markdown]
+# ### Growing a tensor in place
+#
+# `+` makes a new tensor, as large as broadcasting needs. `+=` writes into the memory that its left
+# side already has, so only its right side can be stretched. Here the result would be `(2, 3)`, and
+# `running` has room for three numbers.
+
+# %%
+running = torch.zeros(3)
+with fails(RuntimeError):
+    running += table
+
+# %% [markdown]
+# The same goes for `-=`, `*=` and `/=`. Write the long form, which makes a new tensor.
+
+# %%
+running = torch.zeros(3)
+running = running + table
+running.shape
 
 # %% [markdown]
 # ### An axis that is not there
@@ -737,7 +790,7 @@ print(flat.shape, "@", weights.T.shape, "gives", (flat @ weights.T).shape)
 # Here `x` has shape `(R, C)`, `batch` has shape `(N, H, W)`, and `v` has shape `(R,)`.
 #
 # | You want | Write | Shape |
-# |---|---|---|
+# |:--|:--|:--|
 # | Elementwise arithmetic | `x + x`, `x * x`, `x ** 2`, `x.exp()` | `(R, C)` |
 # | A vector as a column | `v[:, None]` | `(R, 1)` |
 # | Every pair | `v[:, None] - v[None, :]` | `(R, R)` |
@@ -748,6 +801,7 @@ print(flat.shape, "@", weights.T.shape, "gives", (flat @ weights.T).shape)
 # | One number for each image | `batch.mean(dim=(1, 2))` | `(N,)` |
 # | The largest values | `x.amax(dim=1)` | `(R,)` |
 # | Those, and where they are | `values, indices = x.max(dim=1)` | `(R,)`, twice |
+# | 0 where a condition holds | `torch.where(x < 0, 0.0, x)` | `(R, C)` |
 # | Rows and columns swapped | `x.T` | `(C, R)` |
 # | Dot products with the columns of `w`, `(C, K)` | `x @ w` | `(R, K)` |
 # | Probabilities in each row | `x.softmax(dim=1)` | `(R, C)` |

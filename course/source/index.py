@@ -17,7 +17,7 @@
 # | [Lesson 4: Reshape, view and contiguity](04_reshape.ipynb) | 1 hour | [Exercises 4](../exercises/04_reshape.ipynb) | 1½ hours |  # noqa: E501
 # | [Lesson 5: Indexing, masks and argmax](05_masks.ipynb) | 1 hour | [Exercises 5](../exercises/05_masks.ipynb) | 1½ hours |  # noqa: E501
 # | [Lesson 6: Dataset, Sampler and DataLoader](06_data_loading.ipynb) | 2 hours | [Exercises 6](../exercises/06_data_loading.ipynb) | 3 hours |  # noqa: E501
-# | Capstone: a digit recogniser (exercises only) | | [Exercises 7](../exercises/07_capstone.ipynb) | 1½ hours |  # noqa: E501
+# | Capstone: a digit recognizer (exercises only) | | [Exercises 7](../exercises/07_capstone.ipynb) | 1½ hours |  # noqa: E501
 #
 # The times are rough guesses. Take as long as you like.
 #

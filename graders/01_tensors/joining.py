@@ -22,7 +22,7 @@ def pixels(*images: list[list[int]]) -> list[Tensor]:
 
 stack_images = Exercise(
     "stack_images",
-    level="core",
+    level="warm-up",
     section="Joining with stack and cat",
     tolerance=EXACT,
     example={"images": [tensor([[1.0, 2.0, 3.0], [4.0, 5.0, 6.0]]), zeros(2, 3)]},

@@ -333,6 +333,11 @@ brightness_bins = Exercise(
     example={"pixels": uint8([0, 85, 86, 170, 171, 255]), "n_bins": 3},
     edges={
         "either side of a border": {"pixels": uint8([63, 64, 191, 192]), "n_bins": 4},
+        # A float width errs for different counts, depending on how it is used.
+        "on a border of 6 bins": {"pixels": uint8([127, 128]), "n_bins": 6},
+        "on a border of 10 bins": {"pixels": uint8([127, 128]), "n_bins": 10},
+        "on the borders of 56 bins": {"pixels": uint8([32, 96, 128]), "n_bins": 56},
+        "on a border of 186 bins": {"pixels": uint8([127, 128]), "n_bins": 186},
         "a single bin": {"pixels": uint8([0, 128, 255]), "n_bins": 1},
         "a bin for every value": {"pixels": uint8([0, 1, 254, 255]), "n_bins": 256},
         "narrow bins": {"pixels": uint8([1, 2, 129, 253, 255]), "n_bins": 255},
@@ -340,8 +345,23 @@ brightness_bins = Exercise(
     },
     # With an odd count no pixel lies on a border, where a float width could round either way.
     random=lambda draw: {"pixels": photo(draw), "n_bins": 2 * draw.integer(2, 20) + 1},
-    oracle=lambda pixels, n_bins: as_tensor(np.floor(pixels / (256 / n_bins)), "int64"),
+    oracle=lambda pixels, n_bins: as_tensor(
+        sum(pixels.astype(int) * n_bins >= 256 * border for border in range(n_bins)) - 1, "int64"
+    ),
     mistakes=[
+        Mistake(
+            "width_as_a_float",
+            "A pixel that lies exactly on a border fell into the bin below. `256 / n_bins` is a "
+            "rounded float, and may be a hair too wide. Stay in whole numbers: multiply first, "
+            "and divide last.",
+            [
+                lambda pixels, n_bins: (pixels // (256 / n_bins)).long(),
+                lambda pixels, n_bins: (pixels / (256 / n_bins)).long(),
+                lambda pixels, n_bins: (pixels.double() // (256 / n_bins)).long(),
+                lambda pixels, n_bins: (pixels.double() / (256 / n_bins)).long(),
+            ],
+            section="Floats are approximate",
+        ),
         Mistake(
             "width_rounded",
             "You rounded the width of a bin to a whole number, which moves the borders. Round "
@@ -407,7 +427,7 @@ brightness_bins = Exercise(
         ),
     ],
     hints=(
-        "The bin is `pixel / (256 / n_bins)`, rounded down. Can one division do that?",
+        "The bin is `pixel / (256 / n_bins)`, rounded down. Can you get it without a float?",
         "`//` divides and rounds down. Do it last, and make room for the product that comes first.",
         "Widen with `.long()`, multiply by `n_bins`, then floor-divide by 256.",
     ),

@@ -1,5 +1,6 @@
 """Lesson 2: from one range of values to another."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -368,7 +369,7 @@ def spread_out(draw: Draw) -> dict[str, Any]:
     levels = draw.ints(*shape, low=low, high=low + 150)
     # Two values far apart, so that the spread is never small.
     levels.view(-1)[draw.indices(2, levels.numel())] = tensor([low, low + draw.integer(100, 150)])
-    return {"x": draw.choice([levels.byte(), levels / 4 - 30])}
+    return {"x": draw.choice([levels.byte(), levels / 4 - 30, levels.short() - 99, levels * 7])}
 
 
 def between_own_ends(x: Any) -> Any:
@@ -380,11 +381,24 @@ def unless_constant(x: Tensor, fallback: Tensor) -> Tensor:
     return fallback if x.min() == x.max() else (x - x.min()) / (x.max() - x.min())
 
 
+def however_cast(*answers: Callable[[Tensor], Any]) -> list[Callable[[Tensor], Any]]:
+    """Each wrong answer as it is, after a cast to float32, and by way of float64."""
+
+    def after(cast: Callable[[Tensor], Tensor], answer: Callable[[Tensor], Any], x: Tensor) -> Any:
+        result = answer(cast(x))
+        return result.float() if cast is not Tensor.clone and torch.is_tensor(result) else result
+
+    casts = (Tensor.clone, Tensor.float, Tensor.double)
+    return [partial(after, cast, answer) for answer in answers for cast in casts]
+
+
 min_max_scale = Exercise(
     "min_max_scale",
     level="challenge",
-    section="Min max scaling",
+    section="Min-max scaling",
     rules=[Rule.NO_LOOPS],
+    # Apple's GPUs have no float64.
+    cpu_only=True,
     example={"x": tensor([[-10.0, 0.0], [10.0, 30.0]])},
     edges={
         "equal floats": {"x": tensor([7.0, 7.0, 7.0])},
@@ -393,85 +407,109 @@ min_max_scale = Exercise(
         "only negative values": {"x": tensor([-8.0, -6.0, -3.0])},
         "very small values": {"x": tensor([1e-20, 2e-20, 5e-20])},
         "large values close together": {"x": tensor([65536.0, 65536.125, 65536.5])},
+        "loud int16 sound": {"x": tensor([-30_000, 0, 10_000], dtype=torch.int16)},
+        "timestamps close together": {"x": tensor([0, 1, 4]) + 1_700_000_000_000},
         "a 0-d tensor": {"x": tensor(-2.5)},
     },
     random=spread_out,
     oracle=between_own_ends,
     mistakes=[
         Mistake(
+            "float32_too_early",
+            "float32 keeps about 7 digits, so your cast made close timestamps equal before you "
+            "subtracted them. Subtract in a dtype that holds them exactly, and cast last.",
+            lambda x: unless_constant(x.float(), x * 0.0),
+            section="Floats are approximate",
+        ),
+        Mistake(
+            "spread_wrapped",
+            "You subtracted in the input's own dtype. int16 ends at 32,767, so a larger distance "
+            "wraps around, just as in uint8. Widen before you subtract.",
+            lambda x: unless_constant(x, x * 0.0),
+            section="uint8 wraps around",
+        ),
+        Mistake(
+            "widened_to_integers",
+            "int64 has room for the integers, but casting to it cuts the fractions off float "
+            "measurements. Widen to a dtype that keeps those too.",
+            lambda x: unless_constant(x.long(), x * 0.0),
+            section="Back to uint8",
+        ),
+        Mistake(
             "zero_by_zero",
             "When all the values are equal the spread is 0, and 0 / 0 is `nan`. Test for that "
             "before you divide.",
-            lambda x: (x - x.min()) / (x.max() - x.min()),
+            however_cast(lambda x: (x - x.min()) / (x.max() - x.min())),
         ),
         Mistake(
             "small_spread_lost",
             "Your guard against a spread of 0 also affects spreads that are only small. Adding a "
             "number to it, or testing for nearly 0, does that. Only exactly 0 needs special care.",
-            [
+            however_cast(
                 lambda x: (x - x.min()) / (x.max() - x.min() + 1e-8),
-                lambda x: (x - x.min()) / (x.max().float() - x.min() + 1),
+                lambda x: (x - x.min()) / (x.max() - x.min() + 1),
                 lambda x: (x - x.min()) / (x.max() - x.min()).float().clamp(min=1),
-                lambda x: unless_constant(x.float(), x * 0.0) * ~x.min().isclose(x.max()),
-            ],
+                lambda x: unless_constant(x, x * 0.0) * ~x.min().isclose(x.max()),
+            ),
         ),
         Mistake(
             "zeros_kept_uint8",
             "For equal uint8 values your zeros are uint8 too: that path has no division to make "
-            "them floats, and `zeros_like` inherits the dtype. Cast at the start.",
+            "them floats, and `zeros_like` inherits the dtype. Ask for float32 there as well.",
             lambda x: unless_constant(x, torch.zeros_like(x)),
             section="Storing fractions in an integer tensor",
         ),
         Mistake(
             "constant_not_zero",
             "You avoid the `nan` when all the values are equal, but the task asks for zeros then.",
-            [
+            however_cast(
                 lambda x: unless_constant(x, x),
-                lambda x: unless_constant(x, x.float()),
                 lambda x: unless_constant(x, x * 0.0 + 1),
-            ],
+            ),
         ),
         Mistake(
             "one_zero",
             "When all the values are equal you return a single zero. The result must be a float32 "
             "tensor with the shape of `x` in that case too.",
-            [
+            however_cast(
                 lambda x: unless_constant(x, tensor(0.0)),
                 lambda x: 0 if x.min() == x.max() else unless_constant(x, x),
                 lambda x: 0.0 if x.min() == x.max() else unless_constant(x, x),
-            ],
+            ),
         ),
         Mistake(
             "divided_by_maximum",
             "You divided by the maximum from before the shift. Once the minimum is subtracted, the "
             "largest value left is the spread: maximum minus minimum.",
-            lambda x: (x - x.min()) / x.max(),
+            however_cast(lambda x: (x - x.min()) / x.max()),
         ),
         Mistake(
             "brackets_missing",
             "Division binds more tightly than subtraction, so only the minimum was divided. Put "
             "brackets round each difference.",
-            [
+            however_cast(
                 lambda x: x - x.min() / x.max() - x.min(),
                 lambda x: x - x.min() / (x.max() - x.min()),
                 lambda x: x * 0.0 if x.min() == x.max() else x - x.min() / (x.max() - x.min()),
-            ],
+            ),
         ),
         Mistake(
             "not_shifted",
             "You divided without shifting, so the smallest value does not land on 0. Subtract the "
             "minimum first.",
-            [
+            however_cast(
                 lambda x: x / x.max(),
                 lambda x: x / (x.max() - x.min()),
                 lambda x: x * 0.0 if x.min() == x.max() else x / (x.max() - x.min()),
-            ],
+            ),
         ),
     ],
     hints=(
-        "Move the smallest value to 0, then shrink the largest to 1. When can that go wrong?",
-        "Cast to float first, and use `min()` and `max()`. A 0-d tensor works in an `if`.",
-        "Let `shifted` be the floats minus their minimum. If `shifted.max() == 0` you are done; "
-        "otherwise divide by it.",
+        "Move the smallest value to 0, then shrink the largest to 1. For each kind of input, what "
+        "can go wrong in the subtraction, and what in the division?",
+        "One dtype holds negative numbers, fractions and 13 digits. Compute in that one. A 0-d "
+        "tensor works in an `if`.",
+        "Let `shifted` be `x.double()` minus its minimum. Unless `shifted.max() == 0`, divide by "
+        "that. Cast to float32 last.",
     ),
 )

@@ -211,8 +211,8 @@ share_matching = Exercise(
             "tolerance": 0.5,
         },
         "large values": {
-            "result": tensor([100_000.5, 100_000.0, 3.0]),
-            "reference": np.array([100_000.0, 100_000.0, 3.0]),
+            "result": tensor([500_003.0, 500_000.0, 3.0]),
+            "reference": np.array([500_000.0, 500_000.0, 3.0]),
             "tolerance": 0.1,
         },
     },

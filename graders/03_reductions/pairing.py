@@ -2,9 +2,7 @@
 
 from collections.abc import Callable
 from itertools import zip_longest
-from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor, tensor
 
@@ -234,19 +232,20 @@ mean_squared_error = Exercise(
 )
 
 
-def shapes_that_fit(draw: Draw) -> dict[str, Shape]:
+def two_shapes(draw: Draw) -> dict[str, Shape]:
     sizes = draw.shape(draw.integer(2, 4))
-    pairs = [draw.choice([(size, size), (size, 1), (1, size)]) for size in sizes]
+    pairs = [draw.choice([(size, size), (size, 1), (1, size), (size, size + 1)]) for size in sizes]
     a, b = zip(*pairs, strict=True)
     missing = draw.integer(0, len(sizes) - 1)
     return draw.choice([{"a": a[missing:], "b": b}, {"a": a, "b": b[missing:]}])
 
 
-def shape_or_refusal(answer: Callable[..., Any], a: Shape, b: Shape) -> dict[str, Any]:
-    try:
-        return {"comparing the shapes": "no error", "the call": answer(a, b)}
-    except ValueError:
-        return {"comparing the shapes": "a ValueError", "the call": ()}
+def axis_by_axis(a: Shape, b: Shape) -> Shape:
+    sizes = []
+    for back in range(max(len(a), len(b)), 0, -1):
+        fixed = {shape[-back] for shape in (a, b) if len(shape) >= back} - {1}
+        sizes.append(-1 if len(fixed) == 2 else max(fixed, default=1))
+    return tuple(sizes)
 
 
 def by_rule(
@@ -257,26 +256,17 @@ def by_rule(
 ) -> Shape:
     """The rule with replaceable parts, from which to build wrong answers."""
     pairs = list(zip_longest(a[::-1], b[::-1], fillvalue=1))[::-1]
-    if not all(fits(m, n) for m, n in pairs):
-        raise ValueError
-    return tuple(pick(m, n) for m, n in pairs)
+    return tuple(pick(m, n) if fits(m, n) else -1 for m, n in pairs)
 
 
-def returning(refusal: object) -> Callable[[Shape, Shape], object]:
-    def answer(a: Shape, b: Shape) -> object:
-        try:
-            return by_rule(a, b)
-        except ValueError:
-            return refusal
-
-    return answer
+def giving_up(refusal: object) -> Callable[[Shape, Shape], object]:
+    return lambda a, b: refusal if -1 in by_rule(a, b) else by_rule(a, b)
 
 
 broadcast_shape = Exercise(
     "broadcast_shape",
     level="challenge",
     section="The broadcasting rule",
-    probe=shape_or_refusal,
     example={"a": (4, 1, 3), "b": (2, 1)},
     edges={
         "equal shapes": {"a": (2, 3), "b": (2, 3)},
@@ -287,10 +277,11 @@ broadcast_shape = Exercise(
         "two shapes with no axes": {"a": (), "b": ()},
         "a clash on the last axis": {"a": (2, 3), "b": (2,)},
         "a clash on the first axis": {"a": (2, 5, 1), "b": (3, 5, 4)},
+        "two clashes": {"a": (2, 5, 3), "b": (4, 1, 2)},
         "one size twice the other": {"a": (4,), "b": (2,)},
     },
-    random=shapes_that_fit,
-    oracle=lambda a, b: shape_or_refusal(np.broadcast_shapes, a, b),
+    random=two_shapes,
+    oracle=axis_by_axis,
     mistakes=[
         Mistake(
             "lined_up_from_left",
@@ -316,25 +307,31 @@ broadcast_shape = Exercise(
             lambda a, b: by_rule(a, b)[::-1],
         ),
         Mistake(
-            "clash_not_raised",
-            "Your shapes are right when `a` and `b` fit. When two sizes differ and neither is 1, "
-            "your code returns something, but it must `raise` a `ValueError`.",
+            "clash_not_marked",
+            "Your shapes are right when `a` and `b` fit. Where two sizes differ and neither is 1, "
+            "there is no size to choose: that axis must get -1.",
+            lambda a, b: by_rule(a, b, fits=lambda m, n: True),
+        ),
+        Mistake(
+            "gave_up_at_a_clash",
+            "Your shapes are right when `a` and `b` fit, but at a clash you give up, as torch "
+            "does. Put -1 on that axis alone, and go on to the others.",
             [
-                lambda a, b: by_rule(a, b, fits=lambda m, n: True),
-                returning(None),
-                returning(False),
-                returning(ValueError()),
+                giving_up(-1),
+                giving_up((-1,)),
+                giving_up(None),
+                lambda a, b: torch.broadcast_shapes(a, b),
             ],
         ),
         Mistake(
             "multiples_stretched",
-            "You let a size stretch to a multiple of itself. Only a 1 stretches: 2 against 4 is an "
-            "error.",
+            "You let a size stretch to a multiple of itself. Only a 1 stretches: 2 against 4 is a "
+            "clash.",
             lambda a, b: by_rule(a, b, fits=lambda m, n: max(m, n) % min(m, n) == 0),
         ),
         Mistake(
             "ones_not_stretched",
-            "You refuse shapes that do fit. Two sizes may differ if either of them is 1, whether "
+            "You mark a clash where the sizes do fit. They may differ if either is 1, whether "
             "that 1 is in `a` or in `b`.",
             [
                 lambda a, b: by_rule(a, b, fits=lambda m, n: m == n),
@@ -357,8 +354,8 @@ broadcast_shape = Exercise(
         "settled on its own.",
         "`(1,) * 2 + (5, 3)` is `(1, 1, 5, 3)`. Then loop over the axes and collect the sizes in a "
         "list.",
-        "For each pair of sizes: if they differ and neither is 1, `raise ValueError(...)`; "
-        "otherwise keep the larger. Return `tuple(...)` of the list.",
+        "For each pair of sizes: if they differ and neither is 1, append -1; otherwise "
+        "append the larger. Return `tuple(...)` of the list.",
     ),
 )
 
@@ -429,7 +426,7 @@ pairwise_squared_distances = Exercise(
                 lambda a, b: gaps(a, b).sum(dim=-1),
                 lambda a, b: gaps(a, b).abs().sum(dim=-1),
             ],
-            section="A first digit recogniser",
+            section="A first digit recognizer",
         ),
         Mistake(
             "features_not_summed",
@@ -455,7 +452,7 @@ pairwise_squared_distances = Exercise(
             "mean_for_sum",
             "You averaged the squared differences. A squared distance is their sum.",
             lambda a, b: (gaps(a, b) ** 2).mean(dim=-1),
-            section="A first digit recogniser",
+            section="A first digit recognizer",
         ),
         Mistake(
             "squared_before_subtracting",
@@ -465,7 +462,7 @@ pairwise_squared_distances = Exercise(
                 lambda a, b: gaps(a, b**2).sum(dim=-1),
                 lambda a, b: gaps(a**2, b**2).sum(dim=-1),
             ],
-            section="A first digit recogniser",
+            section="A first digit recognizer",
         ),
     ],
     hints=(

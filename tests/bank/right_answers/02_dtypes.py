@@ -125,17 +125,17 @@ def _(pixels):
 
 @right("brightness_bins")
 def _(pixels, n_bins):
-    return (pixels / (256 / n_bins)).long()
+    return (pixels / 256 * n_bins).long()
 
 
 @right("brightness_bins")
 def _(pixels, n_bins):
-    return (pixels // (256 / n_bins)).long()
+    return (pixels.float() * n_bins / 256).floor().long()
 
 
 @right("brightness_bins")
 def _(pixels, n_bins):
-    borders = torch.linspace(0, 256, n_bins + 1)
+    borders = torch.arange(n_bins + 1) * 256 / n_bins
     return torch.bucketize(pixels.float().contiguous(), borders, right=True) - 1
 
 
@@ -152,6 +152,7 @@ def _(result, reference, tolerance):
 
 @right("min_max_scale")
 def _(x):
+    x = x if x.is_floating_point() else x.long()
     return ((x - x.min()) / (x.max() - x.min())).nan_to_num()
 
 
@@ -160,7 +161,7 @@ def _(x):
     low, high = x.min().item(), x.max().item()
     if low == high:
         return torch.zeros(x.shape)
-    return (x.double() / (high - low) - low / (high - low)).float()
+    return ((x.double() - low) / (high - low)).float()
 
 
 @right("shrink_integers")

@@ -112,7 +112,15 @@ def _(predictions, targets):
 @right("standardize_pixels")
 def _(images):
     x = images / 255
-    return ((x - x.mean(0, keepdim=True)) / x.std(0, keepdim=True)).nan_to_num(0.0)
+    constant = x.amax(dim=0) == x.amin(dim=0)
+    return torch.where(constant, 0.0, (x - x.mean(0, keepdim=True)) / x.std(0, keepdim=True))
+
+
+@right("standardize_pixels")
+def _(images):
+    # Sums of whole numbers are exact, so here the mean of a constant pixel is too.
+    x = images.float()
+    return (x - x.mean(0)) / x.std(0).clamp(min=1e-6)
 
 
 @right("standardize_pixels")
@@ -129,37 +137,36 @@ def _(images):
 
 @right("broadcast_shape")
 def _(a, b):
-    try:
-        return (torch.zeros(a) + torch.zeros(b)).shape
-    except RuntimeError as error:
-        raise ValueError from error
+    ndim = max(len(a), len(b))
+    m, n = (np.array([1] * (ndim - len(shape)) + list(shape), dtype=int) for shape in (a, b))
+    return tuple(np.where(m == 1, n, np.where((n == 1) | (n == m), m, -1)).tolist())
 
 
 @right("broadcast_shape")
 def _(a, b):
     result = ()
     for pair in zip_longest(reversed(a), reversed(b), fillvalue=1):
-        if len({*pair} - {1}) > 1:
-            raise ValueError(pair)
-        result = (max(pair), *result)
+        result = (-1 if len({*pair} - {1}) > 1 else max(pair), *result)
     return result
 
 
 @right("stable_softmax")
-def _(scores, dim):
-    return torch.softmax(scores, dim)
+def _(scores, dim, none_score):
+    rival = torch.full_like(scores.narrow(dim, 0, 1), none_score)
+    return torch.cat([scores, rival], dim).softmax(dim).narrow(dim, 0, scores.shape[dim])
 
 
 @right("stable_softmax")
-def _(scores, dim):
-    return (scores - scores.logsumexp(dim, keepdim=True)).exp()
+def _(scores, dim, none_score):
+    return scores.softmax(dim) * (scores.logsumexp(dim, keepdim=True) - none_score).sigmoid()
 
 
 @right("stable_softmax")
-def _(scores, dim):
+def _(scores, dim, none_score):
     front = scores.movedim(dim, 0)
-    powers = torch.exp(front - front.max(0).values)
-    return (powers / powers.sum(0)).movedim(0, dim)
+    shift = front.max(0).values
+    powers = torch.exp(front - shift)
+    return (powers / (powers.sum(0) + torch.exp(none_score - shift))).movedim(0, dim)
 
 
 @right("pairwise_squared_distances")
@@ -178,3 +185,9 @@ equivalent("row_ranges", "x.max(dim=1) => x.max(dim=-1)", LAST_AXIS)
 equivalent("row_ranges", "x.min(dim=1) => x.min(dim=-1)", LAST_AXIS)
 equivalent("center_rows", "x.mean(dim=1, keepdim=True) => x.mean(dim=-1, keepdim=True)", LAST_AXIS)
 equivalent("normalize_rows", "x.sum(dim=1, keepdim=True) => x.sum(dim=-1, keepdim=True)", LAST_AXIS)
+equivalent(
+    "stable_softmax",
+    "scores.amax(dim=dim, keepdim=True).clamp(min=none_score)"
+    " => scores.amax(dim=dim, keepdim=True)",
+    "only the power of none_score can overflow, and dividing by inf gives the 0 that is wanted",
+)

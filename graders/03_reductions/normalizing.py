@@ -1,5 +1,6 @@
 """Lesson 3: reducing a tensor, and broadcasting the result back against it."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -98,7 +99,7 @@ normalize_rows = Exercise(
         ),
         Mistake(
             "other_normalization",
-            "'Normalise' has several meanings, and you used another one: you subtracted something "
+            "'Normalize' has several meanings, and you used another one: you subtracted something "
             "from each row. Here nothing is subtracted; each row is only divided by its sum.",
             [
                 lambda x: x - x.mean(1, keepdim=True),
@@ -156,7 +157,7 @@ def digit_windows(draw: Draw) -> dict[str, Tensor]:
     count, height, width = draw.shape(3)
     rows, columns = (torch.arange(height) + 2) % 8, (torch.arange(width) + 2) % 8
     windows = DIGITS[draw.indices(count, len(DIGITS))][:, rows][:, :, columns]
-    # The mean of equal values may be off by a rounding, which a tiny divisor would magnify.
+    # Constant pixels are blanked: those that are not 0 are left to the edge cases.
     return {"images": windows * (windows != windows[0]).any(dim=0)}
 
 
@@ -186,10 +187,14 @@ def pixel_std(images: Tensor) -> Tensor:
     return images.float().std(dim=0)
 
 
+def scaled_first(guard: Callable[[Tensor], Tensor]) -> Callable[[Tensor], Tensor]:
+    return lambda images: centered(images / 255) / guard(pixel_std(images / 255))
+
+
 standardize_pixels = Exercise(
     "standardize_pixels",
     level="core",
-    section="Standardising",
+    section="Standardizing",
     rules=[Rule.NO_LOOPS],
     # Wide enough for the small numbers that people add to a divisor.
     tolerance=Tolerance(relative=1e-3, absolute=1e-3),
@@ -201,6 +206,10 @@ standardize_pixels = Exercise(
         "a pixel that hardly varies": {
             "images": tensor([[[4]], [[4]], [[5]], [[4]], [[4]], [[4]], [[4]]], dtype=torch.uint8)
         },
+        # Divided by 255, seven of each of these have a mean that is off by a rounding.
+        "constant grey pixels in seven images": {
+            "images": tensor([[[85, 153, 170]]] * 7, dtype=torch.uint8)
+        },
         "five whole digits": {"images": DIGITS[:5]},
         "transposed digits": {"images": DIGITS[5:8].mT},
     },
@@ -210,8 +219,35 @@ standardize_pixels = Exercise(
         Mistake(
             "constant_pixel_nan",
             "A pixel that never changes has a standard deviation of 0, so you divided 0 by 0 and "
-            "got NaN. Keep the divisor just above zero.",
-            lambda images: standardize_along(images, 0, floor=0),
+            "got NaN. Test which pixels are constant, and give those 0.",
+            [lambda images: standardize_along(images, 0, floor=0), scaled_first(lambda std: std)],
+            section="Features that never change",
+        ),
+        Mistake(
+            "rounding_magnified",
+            "A constant pixel did not become 0. The mean of equal floats can be off by a hair, "
+            "and dividing by 0 or a tiny number magnifies that hair. Test which pixels are "
+            "constant, and give those 0.",
+            [
+                scaled_first(lambda std: std.clamp(min=1e-5)),
+                scaled_first(lambda std: std.clamp(min=1e-6)),
+                scaled_first(lambda std: std.clamp(min=1e-7)),
+                scaled_first(lambda std: std.clamp(min=1e-8)),
+                scaled_first(lambda std: std.clamp(min=1e-12)),
+                scaled_first(lambda std: std + 1e-5),
+                scaled_first(lambda std: std + 1e-6),
+                lambda images: scaled_first(lambda std: std)(images).nan_to_num(),
+            ],
+            section="Features that never change",
+        ),
+        Mistake(
+            "where_backwards",
+            "You gave 0 to the pixels that vary, and kept the division for the constant ones. "
+            "`torch.where` takes its second argument where the condition is `True`.",
+            lambda images: torch.where(
+                pixel_std(images) == 0, centered(images) / pixel_std(images), 0.0
+            ),
+            section="Features that never change",
         ),
         Mistake(
             "statistics_of_everything",
@@ -242,17 +278,18 @@ standardize_pixels = Exercise(
         Mistake(
             "guard_too_large",
             "Your guard against dividing by 0 is so large that it also changes pixels that do "
-            "vary. Use a tiny number, such as `1e-6`.",
+            "vary. Leave the divisor alone, and test which pixels are constant.",
             [
                 lambda images: standardize_along(images, 0, floor=1),
                 lambda images: centered(images) / (pixel_std(images) + 1),
                 lambda images: centered(images) / (pixel_std(images) + 0.01),
                 lambda images: centered(images) / (pixel_std(images) + 0.001),
             ],
+            section="Features that never change",
         ),
         Mistake(
             "one_step_only",
-            "Standardising has two steps, and you did only one. Subtract each pixel's mean, then "
+            "Standardizing has two steps, and you did only one. Subtract each pixel's mean, then "
             "divide by its standard deviation.",
             [centered, lambda images: images / pixel_std(images).clamp(min=1e-6)],
         ),
@@ -275,141 +312,9 @@ standardize_pixels = Exercise(
     hints=(
         "You need a mean and a standard deviation for each pixel position, both of shape `(H, W)`. "
         "What is the second of these for a pixel that never changes?",
-        "Cast to float, then use `mean` and `std` along the batch axis. `clamp(min=...)` keeps a "
-        "divisor away from 0.",
-        "With `x = images.float()`, divide `x - x.mean(dim=0)` by the `std` along the same axis, "
-        "clamped to at least `1e-6`.",
-    ),
-)
-
-
-def scores_and_dim(draw: Draw) -> dict[str, Any]:
-    ndim = draw.integer(2, 3)
-    return {"scores": draw.floats(*draw.shape(ndim)), "dim": draw.integer(-ndim, ndim - 1)}
-
-
-def softmax_by_logs(scores: Any, dim: int) -> object:
-    wide = scores.astype(float)
-    return as_tensor(np.exp(wide - np.logaddexp.reduce(wide, dim, keepdims=True)), "float32")
-
-
-def shares(powers: Tensor, dim: int) -> Tensor:
-    return powers / powers.sum(dim, keepdim=True)
-
-
-def shifted_powers(scores: Tensor, dim: int) -> Tensor:
-    return (scores - scores.amax(dim, keepdim=True)).exp()
-
-
-stable_softmax = Exercise(
-    "stable_softmax",
-    level="challenge",
-    section="A stable softmax",
-    rules=[Rule.NO_LOOPS],
-    # Going through a float32 logsumexp is right too, and loses digits on large scores.
-    tolerance=Tolerance(relative=1e-3, absolute=1e-4),
-    example={"scores": tensor([[0.0, 1.0, 3.0], [2.0, 2.0, 2.0]]), "dim": -1},
-    edges={
-        "a square table, along dim 0": {"scores": tensor([[0.0, 1.0], [2.0, 5.0]]), "dim": 0},
-        "a square table, along dim 1": {"scores": tensor([[0.0, 1.0], [2.0, 5.0]]), "dim": 1},
-        "very high scores": {"scores": tensor([1000.0, 1001.0, 999.0]), "dim": 0},
-        "very low scores": {"scores": tensor([-1000.0, -1001.0, -999.0]), "dim": -1},
-        "rows far apart": {"scores": tensor([[0.0, 1.0], [2000.0, 2002.0]]), "dim": 1},
-        "columns far apart": {"scores": tensor([[0.0, 2000.0], [1.0, 2002.0]]), "dim": -2},
-        "scores far apart": {"scores": tensor([-10000.0, 0.0, 10000.0]), "dim": 0},
-        "an axis of size 1": {"scores": COLUMN, "dim": 1},
-        "four axes": {"scores": torch.arange(12.0).reshape(2, 1, 3, 2).sqrt(), "dim": -2},
-    },
-    random=scores_and_dim,
-    oracle=softmax_by_logs,
-    mistakes=[
-        Mistake(
-            "no_shift",
-            "Your formula is right, but `exp` gives inf for very high scores and 0 for very low "
-            "ones, and the division then gives NaN. Shift the scores first, so that the largest "
-            "along `dim` is 0.",
-            lambda scores, dim: shares(scores.exp(), dim),
-        ),
-        Mistake(
-            "one_shift_for_all",
-            "You subtracted the largest score of the whole tensor. A row far below it has powers "
-            "that all round to 0, and 0 / 0 is NaN. Take the maximum along `dim`.",
-            lambda scores, dim: shares((scores - scores.max()).exp(), dim),
-        ),
-        Mistake(
-            "shifted_too_little",
-            "After your shift some scores are still far above 0, so `exp` overflows. The mean or "
-            "the minimum will not do: subtract the maximum along `dim`.",
-            [
-                lambda scores, dim: shares((scores - scores.mean(dim, keepdim=True)).exp(), dim),
-                lambda scores, dim: shares((scores - scores.amin(dim, keepdim=True)).exp(), dim),
-            ],
-        ),
-        Mistake(
-            "shift_along_fixed_axis",
-            "Your sum follows `dim`, but your maximum is always taken along the same axis. The "
-            "shift cancels only if both go along `dim`.",
-            [
-                lambda scores, dim: shares(shifted_powers(scores, -1), dim),
-                lambda scores, dim: shares(shifted_powers(scores, 1), dim),
-            ],
-        ),
-        Mistake(
-            "lost_the_axis",
-            "A maximum or a sum lost its axis, so it was lined up with the wrong one on its way "
-            "back. Both reductions need `keepdim=True`; `[:, None]` suits only axis 1.",
-            [
-                lambda scores, dim: shares((scores - scores.amax(dim)).exp(), dim),
-                lambda scores, dim: (p := shifted_powers(scores, dim)) / p.sum(dim),
-                lambda scores, dim: (p := (scores - scores.amax(dim)).exp()) / p.sum(dim),
-                lambda scores, dim: (p := scores.exp()) / p.sum(dim),
-                lambda scores, dim: (
-                    (p := (scores - scores.amax(dim)[:, None]).exp()) / p.sum(dim)[:, None]
-                ),
-            ],
-            section="keepdim",
-        ),
-        Mistake(
-            "total_not_along_dim",
-            "Your results do not add up to 1 along `dim`, because the total that you divide by is "
-            "not taken along `dim`. Pass the parameter to `sum` as well.",
-            [
-                lambda scores, dim: (p := shifted_powers(scores, dim)) / p.sum(),
-                lambda scores, dim: shares(shifted_powers(scores, dim), -1),
-                lambda scores, dim: shares(shifted_powers(scores, dim), 1),
-            ],
-            section="Normalising along the wrong axis",
-        ),
-        Mistake(
-            "step_left_out",
-            "A step is missing. After the shift, softmax takes `exp` of each score, and then "
-            "divides by the total of those powers.",
-            [
-                shifted_powers,
-                lambda scores, dim: shares(scores, dim),
-                lambda scores, dim: shares(scores - scores.amax(dim, keepdim=True), dim),
-            ],
-        ),
-        Mistake(
-            "shifted_one_side",
-            "You shifted the scores above the line but not those in the total below it. The shift "
-            "cancels only if both use the same powers.",
-            lambda scores, dim: shifted_powers(scores, dim) / scores.exp().sum(dim, keepdim=True),
-        ),
-        Mistake(
-            "clamped_the_scores",
-            "Limiting the scores avoids the overflow, but it makes different scores equal. "
-            "Subtracting the maximum along `dim` keeps their differences, which are all that "
-            "softmax depends on.",
-            lambda scores, dim: shares(scores.clamp(-80, 80).exp(), dim),
-        ),
-    ],
-    hints=(
-        "Shift, take `exp`, divide by the total. Each group of scores along `dim` needs its own "
-        "shift and its own total.",
-        "Use `amax` for the shift and `sum` for the total. Both results are broadcast back, along "
-        "an axis that you do not know in advance.",
-        "Start with `powers = (scores - scores.amax(dim=dim, keepdim=True)).exp()`, and divide by "
-        "their sum, taken with the same two arguments.",
+        "Cast to float, then use `mean` and `std` along the batch axis. `amax` and `amin` tell "
+        "which pixels are constant, and `torch.where` can give those 0.",
+        "With `x = images.float()`, let `constant = x.amax(dim=0) == x.amin(dim=0)`. Return "
+        "`torch.where(constant, 0.0, ...)`, with the lesson's formula in place of the dots.",
     ),
 )
