@@ -358,8 +358,11 @@ show(table, original)
 
 # %% [markdown]
 # We wrote to `table`, and `original` changed. Reading from a view is always safe. Before you
-# *write* to one, with `=` on an index, with `+=`, or with a method whose name ends in `_`, ask who
-# else is using the buffer.
+# *write* to one, ask who else is using the buffer.
+#
+# There are three ways to write: `table[1, 0] = 99`, `table += 1`, and methods such as
+# `table.add_(1)` or `table.clamp_(0, 16)`. A `_` at the end of a method's name is torch's sign for
+# "in place".
 #
 # ## Contiguous or not
 #
@@ -473,9 +476,11 @@ predict("x.t().clone().is_contiguous()", value=...)
 # %% [markdown]
 # <details><summary>Why?</summary>
 #
-# `clone()` copies the layout along with the numbers, so the clone of a transpose has the strides
-# `(1, 3)` too. Each method does only its own job. When you need both, write
-# `.clone().contiguous()`.
+# A transpose uses each cell of its buffer exactly once, and `clone()` keeps such a layout as it is:
+# the clone has the strides `(1, 3)` too. (Only a walk that skips cells or repeats them is laid out
+# anew, with one cell for each element.)
+#
+# Each method does only its own job. When you need both, write `.clone().contiguous()`.
 #
 # </details>
 
@@ -514,12 +519,12 @@ predict("row.repeat(4, 3)", shape=...)
 # </details>
 
 # %% [markdown]
-# The saving can be large. Here are the bytes behind a thousand showings of one digit.
+# The saving can be large. Here are the bytes behind a thousand such rows. One row of three int64
+# numbers takes 24.
 
 # %%
-one = images[0].clone()
-print("expand:", one.expand(1000, -1, -1).untyped_storage().nbytes())
-print("repeat:", one.repeat(1000, 1, 1).untyped_storage().nbytes())
+print("expand:", row.expand(1000, 3).untyped_storage().nbytes())
+print("repeat:", row.repeat(1000, 1).untyped_storage().nbytes())
 
 # %% [markdown]
 # Use `expand` for something that you will only read. If you will write to it, each element needs a
@@ -586,9 +591,18 @@ show(sheet, halves)
 pictures.images(digit.reshape(8, 2, 4).permute(1, 0, 2), ["left", "right"])
 
 # %% [markdown]
-# Merging is the reverse. Only neighbours can merge, so first `permute` the two axes next to each
-# other, the slower one on the left, and then `reshape`. Nearly every rearrangement that you will
-# meet follows this recipe: **split, permute, merge**.
+# Merging is the reverse. To put `halves` together again, "which half" and "column within the half"
+# must become one axis. Only neighbours can merge, and the rows stand between these two. So first
+# `permute` them next to each other, with "which half" on the left, and then `reshape`.
+
+# %%
+neighbours = halves.permute(1, 0, 2)  # (row, which half, column within the half)
+show(wrong=halves.reshape(4, 6), merged=neighbours.reshape(4, 6))
+
+# %% [markdown]
+# Without the `permute`, each row is made of two rows of the same half. With it, we have `sheet`
+# back. Nearly every rearrangement that you will meet follows this recipe: **split, permute,
+# merge**.
 #
 # ## What happens inside
 #
@@ -641,7 +655,7 @@ show(marks=marks, wrong=marks.reshape(2, 3), mended=marks.t())
 
 # %% [markdown]
 # If the axes are to change places, use `t`, `transpose` or `permute`. Test such code on numbers
-# that you can recognise, because checking the shape proves nothing.
+# that you can recognize, because checking the shape proves nothing.
 #
 # ### Calling view after a transpose
 
@@ -697,7 +711,8 @@ show(wrong, mended)
 
 # %% [markdown]
 # When one operation would write to the same cell several times, torch notices and stops you. The
-# cure is the same: `repeat`, or a `clone()` *after* the `expand`.
+# cure is the same: `repeat`, or a `clone()` *after* the `expand`, which gives every element a cell
+# of its own.
 
 # %%
 stretched = torch.zeros(1, 2).expand(3, 2)

@@ -15,7 +15,7 @@
 # you list, and a **mask** picks whatever passes a test.
 #
 # By the end you will be able to pick out or change any part of a tensor, and know whether you hold
-# a view or a copy. You will also run a small digit recogniser, measure how good it is, and find out
+# a view or a copy. You will also run a small digit recognizer, measure how good it is, and find out
 # which digits it mixes up. Allow about an hour.
 
 # %%
@@ -99,7 +99,7 @@ explore.slices()
 original = images[0].clone()
 middle = original[3:5, 1:7]
 middle[:] = 16  # a bright bar, drawn on the view
-show(before=images[0], after=original, image=True)
+pictures.images(torch.stack([images[0], original]), ["before", "after"])
 
 # %% [markdown]
 # We wrote only to `middle`, and the bar appeared in `original`. When you want a piece that you can
@@ -123,6 +123,17 @@ chosen = images[positions]
 pictures.images(chosen, labels[positions])
 
 # %% [markdown]
+# The positions need not stand in one line. Index a vector with a *table* of positions, and each
+# position is replaced by the value that it names. **The result has the shape of the index.** Here
+# two customers each order three dishes by number, and we look up what the dishes cost.
+
+# %%
+menu = torch.tensor([50, 60, 70, 80])
+orders = torch.tensor([[3, 0, 0], [1, 2, 3]])
+show(menu, orders, costs=menu[orders])
+
+# %% [markdown]
+# Back to our table. No slice could have picked rows 2, 0 and 2, so torch had to copy them. But
 # `x[[0, 1]]` has exactly the values of the view `x[0:2]`. Is it a view too?
 
 # %%
@@ -201,6 +212,15 @@ print("threes:", is_three.sum().item())
 print("share: ", round(is_three.float().mean().item(), 3))
 
 # %% [markdown]
+# One trap carries over from lesson 2. An integer that you compare with a uint8 tensor is turned
+# into uint8 first, so it can wrap around: 300 becomes 44. If the number may lie outside 0 to 255,
+# cast the tensor before you compare.
+
+# %%
+pixels = torch.tensor([10, 100, 200], dtype=torch.uint8)
+show(pixels, wrapped=pixels > 300, cast_first=pixels.long() > 300)
+
+# %% [markdown]
 # A mask of an image separates the ink from the paper. Try it: raise the threshold until the 3 falls
 # apart. Then find a threshold at which no pixel is left. Would `>=` have left any?
 
@@ -219,26 +239,26 @@ explore.threshold()
 # | `~a` | `a` is False |
 
 # %%
-v = torch.arange(6)
-big = v > 2
+v = torch.arange(4)
+big = v > 1
 even = v % 2 == 0
 show(v, big, even)
 show(both=big & even, either=big | even, not_big=~big)
 
 # %% [markdown]
-# When you write it all in one line, **put brackets around each comparison**: `(v > 2) & (v < 5)`.
+# When you write it all in one line, **put brackets around each comparison**: `(v > 0) & (v < 3)`.
 # Python works out `&` and `|` before it works out `>` and `<`, much as it does `*` before `+`.
 #
-# For a plain number you could write `2 < v < 5`. Does that raise an error for a tensor?
+# For a plain number you could write `0 < v < 3`. Does that raise an error for a tensor?
 
 # %%
-predict("2 < v < 5", raises=...)
+predict("0 < v < 3", raises=...)
 
 # %% [markdown]
 # <details><summary>Why?</summary>
 #
-# Python reads it as `(2 < v) and (v < 5)`. The word `and` needs a single True or False on its left,
-# and it is handed six. torch will not guess whether you mean "any of them" or "all of them".
+# Python reads it as `(0 < v) and (v < 3)`. The word `and` needs a single True or False on its left,
+# and it is handed four. torch will not guess whether you mean "any of them" or "all of them".
 #
 # </details>
 
@@ -323,11 +343,11 @@ predict("prices[wanted]", value=...)
 # %%
 cleaned = images[3].clone()
 cleaned[cleaned < 10] = 0
-show(before=images[3], after=cleaned, image=True)
+pictures.images(torch.stack([images[3], cleaned]), ["before", "after"])
 
 # %% [markdown]
-# The `clone()` matters. `images[3]` is a view, so without it we would have edited the data set.
-# Take the same care in a function: a parameter is the caller's own tensor, not a copy of it.
+# The `clone()` matters. `images[3]` is a view, so without it we would have edited the dataset. Take
+# the same care in a function: a parameter is the caller's own tensor, not a copy of it.
 #
 # ## where and masked_fill
 #
@@ -347,22 +367,23 @@ show(filled=x.masked_fill(mask, -1), chosen=torch.where(mask, x, -1))
 #
 # ## Averages that skip entries
 #
-# Keeping the shape matters when you want one result for each row. Three students have sat two,
-# three and no tests. A tensor must be rectangular, so the gaps hold a filler, called **padding**,
-# and a mask records which marks are real.
+# Keeping the shape matters when you want one result for each row or column. Below, each row is a
+# student and each column a test. One student missed the second test, and nobody has sat the third
+# yet. A tensor must be rectangular, so the gaps hold a filler, called **padding**, and a mask
+# records which marks are real. What is the average mark in each test?
 
 # %%
-marks = torch.tensor([[4.0, 8.0, -1.0], [9.0, 0.0, 6.0], [-1.0, -1.0, -1.0]])
+marks = torch.tensor([[4.0, 8.0, -1.0], [9.0, -1.0, -1.0], [5.0, 0.0, -1.0]])
 real = marks >= 0
 show(marks, real, selected=marks[real])
 
 # %% [markdown]
-# `marks[real]` has forgotten whose mark is whose. So go back to what a mean is: a total divided by
-# a count. A zero adds nothing to a total, and the mask gives the count.
+# `marks[real]` has forgotten which mark belongs to which test. So go back to what a mean is: a
+# total divided by a count. A zero adds nothing to a total, and the mask gives the count.
 
 # %%
-totals = marks.masked_fill(~real, 0).sum(dim=1)
-counts = real.sum(dim=1)
+totals = marks.masked_fill(~real, 0).sum(dim=0)
+counts = real.sum(dim=0)
 show(totals, counts, means=totals / counts)
 
 # %% [markdown]
@@ -389,10 +410,10 @@ pictures.argmax(table, dim=1)
 # `argmin` does the same for the smallest value, and `table.max(dim=1)` gives both the `.values` and
 # the `.indices`.
 #
-# In lesson 3 you recognised one digit by finding its nearest template. Now we can do them all at
+# In lesson 3 you recognized one digit by finding its nearest template. Now we can do them all at
 # once. The first ten images happen to be the digits 0 to 9, so they will be our templates. An
 # image's score for a class is its squared distance to that template, with a minus sign, so that the
-# nearest template scores highest.
+# nearest template scores highest. (`flatten(1)` is short for `flatten(start_dim=1)`.)
 
 # %%
 templates = images[:10].flatten(1).float()  # (10, 64)
@@ -406,7 +427,7 @@ print(scores.shape, "->", predictions.shape)
 pictures.images(unseen[:10], predictions[:10])
 
 # %% [markdown]
-# The number under each image is the recogniser's guess. These images are 0 to 9 again, so it has
+# The number under each image is the recognizer's guess. These images are 0 to 9 again, so it has
 # six of the ten right.
 #
 # ## argmax without a dim
@@ -458,21 +479,28 @@ predict("(moves * legal).argmax()", value=...)
 # </details>
 
 # %% [markdown]
-# A forbidden entry needs a value that loses to every real score. A number such as `-1e9` does so
-# only until the scores go lower still. Floats have a special value that is below every finite
-# number: minus infinity, written `-torch.inf` or `float("-inf")`.
+# A forbidden entry needs a value that loses to every real one. A number such as `-1e9` does so only
+# until the scores go lower still. Floats have two special values for this: `torch.inf`, infinity,
+# is above every finite number, and `-torch.inf` is below them all.
+#
+# Which of the two you need depends on what wins. Say that you want the nearest shop that is open.
+# The *smallest* distance wins, so a closed shop must be infinitely far away.
 
 # %%
-legal_only = torch.where(legal, moves, -torch.inf)
-pictures.argmax(legal_only, dim=0)
+distances = torch.tensor([4.0, 1.0, 2.0])
+closed = torch.tensor([False, True, False])
+effective = distances.masked_fill(closed, torch.inf)
+show(distances, closed, effective)
+print("go to shop", effective.argmin().item())
 
 # %% [markdown]
-# Put it in with `where` or `masked_fill`, never by multiplying: 0 times infinity is `nan`.
+# Every shop has kept its place, so the winner's position is still its number. Put an infinity in
+# with `where` or `masked_fill`, never by multiplying: 0 times infinity is `nan`.
 #
 # ## The best few with topk
 #
 # `topk(k, dim)` finds the `k` largest entries along an axis, best first. Like `max` with a `dim`,
-# it gives a pair: `.values` and `.indices`. Here are the recogniser's three best guesses for each
+# it gives a pair: `.values` and `.indices`. Here are the recognizer's three best guesses for each
 # of the first four images, which show 0, 1, 2 and 3.
 
 # %%
@@ -506,7 +534,7 @@ missed = unseen[~correct]
 pictures.images(missed[:10], predictions[~correct][:10])
 
 # %% [markdown]
-# ## One hot rows
+# ## One-hot rows
 #
 # A label such as 2 can also be written as a row of `K` numbers, with a 1 at position 2 and 0
 # everywhere else. This is called **one-hot** encoding, and it is a mask in disguise: compare a
@@ -530,7 +558,7 @@ show(encoded, decoded=encoded.argmax(dim=1), counted=encoded.sum(dim=0))
 # %% [markdown]
 # ## The confusion matrix
 #
-# Accuracy says how often the recogniser is wrong, but not how. So what does it say when it is shown
+# Accuracy says how often the recognizer is wrong, but not how. So what does it say when it is shown
 # a 2? Select those predictions, and count them. `bincount` counts how often each of 0, 1, 2, ...
 # occurs in a vector. `minlength` keeps a place for the last classes, even if they never occur.
 
@@ -551,7 +579,7 @@ pictures.pixels(confusion)
 
 # %% [markdown]
 # The diagonal holds the right answers, and everything off it is a particular kind of error. The
-# zeros and sixes are nearly all recognised. The two worst habits stand out at once: twos are taken
+# zeros and sixes are nearly all recognized. The two worst habits stand out at once: twos are taken
 # for threes (row 2, column 3), and nines for fives (row 9, column 5).
 #
 # We used a loop over the ten digits. In the exercises you will build the matrix with no loop at
@@ -601,7 +629,7 @@ print("one pair of brackets: ", numbers)
 # %% [markdown]
 # ## Common mistakes
 #
-# ### Using and or if on a mask
+# ### Treating a mask as one True or False
 #
 # Python's `and`, `or`, `not` and `if` all need one True or False. Use `&`, `|` and `~` to combine
 # masks, and `any()` or `all()` to make a decision.
@@ -681,13 +709,14 @@ for matches in (as_column == truth, as_column.squeeze(1) == truth):
 # %% [markdown]
 # ### Hiding scores with zero
 #
-# All of our recogniser's scores are negative. Forbid class 0 by setting its score to 0, and it wins
-# every time.
+# All of our recognizer's scores are negative. Forbid class 0 by setting its score to 0, and it wins
+# every time. Minus infinity rules it out.
 
 # %%
-banned = torch.arange(10) == 0
-print("wrong:", scores[:6].masked_fill(banned, 0).argmax(dim=1))
-print("right:", scores[:6].masked_fill(banned, -torch.inf).argmax(dim=1))
+for filler in (0, -torch.inf):
+    edited = scores[:6].clone()
+    edited[:, 0] = filler
+    print(f"class 0 set to {filler}:", edited.argmax(dim=1))
 
 # %% [markdown]
 # ### Counting the padding
@@ -722,6 +751,7 @@ print("right:", torch.bincount(votes, minlength=4))
 # | One row, one column | `x[i]`, `x[:, j]` | A view. The axis goes |
 # | A block | `x[1:3, ::2]`, `x[..., 2:6]` | A view. The axes stay |
 # | Chosen rows | `x[positions]` | A copy. Any order, repeats allowed |
+# | A value for each position | `vector[index]` | The result has the shape of `index` |
 # | Chosen cells | `x[rows, columns]` | A copy. The two are paired up |
 # | Chosen entries of each row | `x.gather(1, index)` | The result has the shape of `index` |
 # | A mask | `x > 0`, `flags.bool()` | The dtype must be `bool` |
@@ -744,4 +774,4 @@ print("right:", torch.bincount(votes, minlength=4))
 #
 # The [exercises for this lesson](../exercises/05_masks.ipynb) start with a crop and end with a
 # confusion matrix. After them, [lesson 6](06_data_loading.ipynb) puts indexing to work, to feed a
-# data set to a model one batch at a time.
+# dataset to a model one batch at a time.

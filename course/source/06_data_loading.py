@@ -16,15 +16,16 @@
 # will be able to turn files or a stream into batches, choose their order, share the work between
 # processes, and check that each sample arrives exactly once.
 #
-# This is a double lesson of about two hours, with a break after Part 3.
+# This is a double lesson of about two hours, with a break after Part 3. The two sections marked
+# *Optional* are for when you meet older code, and no exercise needs them.
 #
 # | Part | The question it answers | Minutes |
 # |---|---|---|
-# | [1 Datasets](#Part-1-Datasets) | How do I get one sample? | 20 |
-# | [2 Batches](#Part-2-Batches) | How do samples become a batch? | 20 |
-# | [3 Samplers](#Part-3-Samplers) | Which samples, and in what order? | 25 |
-# | [4 Streams and workers](#Part-4-Streams-and-workers) | What if loading is slow? | 20 |
-# | [5 Pipelines](#Part-5-Pipelines) | How do I build a stream in steps? | 25 |
+# | [1: Datasets](#Part-1:-Datasets) | How do I get one sample? | 20 |
+# | [2: Batches](#Part-2:-Batches) | How do samples become a batch? | 20 |
+# | [3: Samplers](#Part-3:-Samplers) | Which samples, and in what order? | 25 |
+# | [4: Streams and workers](#Part-4:-Streams-and-workers) | What if loading is slow? | 20 |
+# | [5: Pipelines](#Part-5:-Pipelines) | How do I build a stream in steps? | 25 |
 # | [Common mistakes](#Common-mistakes), [cheat sheet](#Cheat-sheet) | What went wrong? | 10 |
 
 # %%
@@ -45,7 +46,7 @@ from tensorcourse.lessons import fails, predict
 images, labels = load_digits()
 
 # %% [markdown]
-# ## Part 1 Datasets
+# ## Part 1: Datasets
 
 # %% [markdown]
 # ### Three jobs
@@ -109,7 +110,8 @@ len(letters), letters[0], letters[3]
 # keeps the same contract, so a list will do as a small dataset.
 #
 # The `[str]` in `Dataset[str]` is only a type hint: it tells a reader what a sample is. You may
-# leave it out, and `Any` means "anything".
+# leave it out, and `Any` means "anything". A hint may also follow a variable, as in
+# `words: Any = ...`, and it changes nothing there either.
 
 # %% [markdown]
 # ### Reading files lazily
@@ -234,8 +236,11 @@ print(image.dtype, "brightest:", image.max().item(), "target:", target)
 # %% [markdown]
 # Why not transform everything once, in `__init__`? Because a transform may be random. Nudging an
 # image differently each time it is read, called **augmentation**, shows the model more variety than
-# you have files. Here is one file read six times, through a transform that calls two others in
-# turn.
+# you have files.
+#
+# `torch.randint(low, high, shape)` draws whole numbers from `low` up to, but not including, `high`.
+# The empty shape `()` asks for just one. Here is one file read six times, through a transform that
+# first scales and then nudges.
 
 
 # %%
@@ -289,7 +294,11 @@ def seeded(seed: int) -> torch.Generator:
 
 train, test = random_split(digits, [0.8, 0.2], generator=seeded(0))
 print(len(train), len(test))
-print("the first test samples are digits", test.indices[:5])
+print("indices of the first test samples:", test.indices[:5])
+
+# %% [markdown]
+# `test` is a Subset, and it keeps the dataset that it reads from as `test.dataset`. How long is
+# that?
 
 # %%
 predict("len(test.dataset)", value=...)
@@ -304,7 +313,7 @@ predict("len(test.dataset)", value=...)
 # </details>
 
 # %% [markdown]
-# ## Part 2 Batches
+# ## Part 2: Batches
 
 # %% [markdown]
 # ### Batch size and drop_last
@@ -336,6 +345,25 @@ predict("len(DataLoader(letters, batch_size=16, drop_last=True))", value=...)
 # </details>
 
 # %% [markdown]
+# ### Looking at one batch
+#
+# To see just the first batch, write `next(iter(loader))`. For now, read it as one phrase: "start a
+# pass, and take its first batch". Part 3 explains the two functions.
+#
+# A batch has the same parts as a sample. The samples of a `TensorDataset` are tuples even if it
+# holds only one tensor, so each batch then comes wrapped in a list of one. `(batch,)`, with the
+# comma, unpacks a single item, just as `a, b` unpacks two.
+
+# %%
+loader = DataLoader(TensorDataset(torch.arange(6)), batch_size=4)
+print("the first batch:", next(iter(loader)))
+
+for (batch,) in loader:
+    print("unpacked:", batch)
+
+# %% [markdown]
+# ### Choosing a batch size
+#
 # How large should a batch be? Models are trained by *stochastic gradient descent*, or SGD: look at
 # a batch, work out on average how the model should change, take a small step that way, and repeat.
 # Each batch stands in for the whole dataset. We can see how good a stand-in it is with a simpler
@@ -345,10 +373,9 @@ predict("len(DataLoader(letters, batch_size=16, drop_last=True))", value=...)
 for size in [1, 16, 256]:
     loader = DataLoader(digits, size, shuffle=True, drop_last=True, generator=seeded(0))
     means = torch.stack([batch_images.mean() for batch_images, _ in loader])
-    print(
-        f"size {size:3}: {len(loader):4} steps, means from {means.min():.2f} to {means.max():.2f}"
-    )
-print(f"all the digits: {digits.tensors[0].mean():.2f}")
+    low, high = means.min(), means.max()
+    print(f"size {size:3}: {len(loader):4} steps, means from {low:.2f} to {high:.2f}")
+print(f"all the digits: {(images / 16).mean():.2f}")
 
 # %% [markdown]
 # Small batches give many steps in an epoch, each based on a rough estimate. Large batches give
@@ -359,12 +386,14 @@ print(f"all the digits: {digits.tensors[0].mean():.2f}")
 # ### Shuffling
 #
 # A batch is a fair stand-in only if it is well mixed. Data is often stored in order, one class
-# after another. See what the first batch would teach a model then.
+# after another. We can imitate that with `labels.argsort()`, which gives the indices that would
+# sort the labels; `stable=True` keeps equal labels in their old order. See what the first batch
+# would teach a model then.
 
 # %%
 by_label = Subset(digits, labels.argsort(stable=True).tolist())  # all the 0s, then the 1s, ...
 
-in_order, their_labels = next(iter(DataLoader(by_label, batch_size=10)))  # the first batch
+in_order, their_labels = next(iter(DataLoader(by_label, batch_size=10)))
 pictures.images(in_order, their_labels)
 
 shuffled, their_labels = next(iter(DataLoader(by_label, 10, shuffle=True, generator=seeded(0))))
@@ -399,8 +428,8 @@ pairs = [(torch.tensor([1.0, 2.0]), 7), (torch.tensor([3.0, 4.0]), 8)]
 print(default_collate(pairs))
 
 records = [
-    {"pixels": np.array([1, 2], dtype=np.uint8), "weight": 0.5, "file": "a.png"},
-    {"pixels": np.array([3, 4], dtype=np.uint8), "weight": 2.0, "file": "b.png"},
+    {"pixels": np.array([1, 2], dtype=np.uint8), "label": 7, "file": "a.png"},
+    {"pixels": np.array([3, 4], dtype=np.uint8), "label": 8, "file": "b.png"},
 ]
 for key, value in default_collate(records).items():
     print(f"{key}: {value}")
@@ -519,10 +548,12 @@ print(f"{sevens} of {seen}: {sevens / seen:.3f}")
 # own means [is wrong too](#Averaging-the-batch-means).
 #
 # The total may just as well be a tensor. Sum each batch over its batch axis alone, and you keep a
-# total for every feature.
+# total for every feature. Start such a total at Python's plain `0`, not at `torch.tensor(0.0)`:
+# `+=` writes into the tensor on its left and cannot make it larger, so a 0-d tensor has no room for
+# a vector.
 
 # %% [markdown]
-# ## Part 3 Samplers
+# ## Part 3: Samplers
 #
 # Samplers, and everything after them, rest on a piece of Python that you have used in every `for`
 # loop, perhaps without seeing it. We start there.
@@ -543,8 +574,25 @@ with fails(StopIteration):
     next(bookmark)
 
 # %% [markdown]
-# A `for` loop calls `iter` once, then `next` until `StopIteration` says that nothing is left. Now
-# you can read `next(iter(loader))`: start a pass, and take its first batch.
+# A `for` loop calls `iter` once, then `next` until `StopIteration` says that nothing is left. So
+# that is what `next(iter(loader))` does: it makes a bookmark, and reads one batch.
+#
+# When you call `next` yourself, the end is yours to deal with. Python runs the lines under `try`,
+# and if one of them raises the error that `except` names, it carries on there instead of stopping.
+# This is a `for` loop written out by hand.
+
+# %%
+bookmark = iter(book)
+while True:
+    try:
+        page = next(bookmark)
+    except StopIteration:
+        break  # leave the while loop
+    print(page)
+
+# %% [markdown]
+# There is also `next(bookmark, None)`, which gives `None` at the end and raises nothing. It is
+# shorter, but it will not do if an item could itself be `None`.
 #
 # A book can be read many times, since each loop gets a new bookmark. A bookmark only moves
 # forwards.
@@ -700,6 +748,11 @@ for epoch in [0, 1, 2, 1]:
 # - `.tolist()` gives Python ints. Looping over the tensor would yield 0-d tensors.
 #
 # The loader does not call `set_epoch`. Your training loop must, before each epoch.
+#
+# There is a second good design: make the generator once, in `__init__`, and let each pass draw from
+# where the last one stopped. `DataLoader(..., shuffle=True, generator=...)` works like that. It
+# needs no `set_epoch`, and the seed still repeats the whole run. What you give up is going straight
+# to one epoch, without the passes before it.
 
 # %% [markdown]
 # ### Balancing classes
@@ -736,7 +789,7 @@ print("class sizes:", class_sizes.tolist(), "weights:", weights.shape)
 
 balanced = WeightedRandomSampler(weights.tolist(), num_samples=len(digits), generator=seeded(0))
 print(f"share of nines in an epoch: {is_nine[list(balanced)].float().mean():.2f}")
-batch_images, batch_labels = next(iter(DataLoader(digits, batch_size=12, sampler=balanced)))
+batch_images, batch_labels = next(iter(DataLoader(digits, batch_size=10, sampler=balanced)))
 pictures.images(batch_images, batch_labels)
 
 # %% [markdown]
@@ -784,12 +837,12 @@ texts: Any = [torch.ones(length, dtype=torch.int64) for length in lengths]
 shortest_first = sorted(range(len(lengths)), key=lambda index: lengths[index])
 print("indices, shortest first:", shortest_first)
 
-first, second = DataLoader(texts, batch_size=3, collate_fn=pad_with_mask)
-show(as_stored_0=first["words"], as_stored_1=second["words"])
+as_stored = list(DataLoader(texts, batch_size=3, collate_fn=pad_with_mask))
+show(as_stored_0=as_stored[0]["words"], as_stored_1=as_stored[1]["words"])
 
 groups = [shortest_first[:3], shortest_first[3:]]
-first, second = DataLoader(texts, batch_sampler=groups, collate_fn=pad_with_mask)
-show(by_length_0=first["words"], by_length_1=second["words"])
+by_length = list(DataLoader(texts, batch_sampler=groups, collate_fn=pad_with_mask))
+show(by_length_0=by_length[0]["words"], by_length_1=by_length[1]["words"])
 
 # %% [markdown]
 # Every word here is a 1, so the zeros are the padding: 22 cells as stored, and only 4 by length.
@@ -840,7 +893,7 @@ for rank in range(3):
 # ---
 
 # %% [markdown]
-# ## Part 4 Streams and workers
+# ## Part 4: Streams and workers
 
 # %% [markdown]
 # ### Iterable datasets
@@ -869,11 +922,11 @@ pictures.loading(DataLoader(Words(counting), batch_size=3))
 # The column of indices has gone. The loader simply takes the next three samples, and collates them
 # as before. As with a sampler, start the reading in `__iter__` and not in `__init__`, so that every
 # epoch begins afresh.
+#
+# Which of a loader's other abilities survive without indices?
 
 # %%
-predict(
-    "DataLoader(Words(counting), shuffle=True)", raises=..., match="expected unspecified shuffle"
-)
+predict("DataLoader(Words(counting), shuffle=True)", raises=...)
 predict("len(DataLoader(Words(counting)))", raises=...)
 
 # %% [markdown]
@@ -1028,7 +1081,8 @@ explore.loading()
 #
 # The loader gives each worker a different seed for the global random numbers of torch, NumPy and
 # Python's `random`, and new seeds in each epoch. So a transform like our `nudge` is safe. But a
-# generator that the dataset *stores* is copied along with it, seed and all.
+# generator that the dataset *stores* is copied along with it, seed and all. (A *sampler* may safely
+# store one, because the sampler stays in your process and is never copied.)
 
 
 # %%
@@ -1046,9 +1100,13 @@ class Dice(Dataset[int]):
 pictures.loading(DataLoader(Dice(), batch_size=4, num_workers=2))
 
 # %% [markdown]
-# Both workers threw the same four numbers, and they will again in the next epoch. `worker_init_fn`
-# is the place to put that right. Each worker calls it once, with its number, before it reads
-# anything. There, `info.dataset` is the worker's own copy, and `info.seed` is its own seed.
+# Both workers threw the same four numbers, and they will again in the next epoch. **The simple cure
+# is to store no generator**: leave out `generator=`, and draw from the global one, as `nudge` does.
+#
+# If a dataset must have its own, seed each copy once with a `worker_init_fn`. Each worker calls
+# that function with its number, before it reads anything. There, `info.dataset` is the worker's own
+# copy, and `info.seed` is its own seed. Do not do the seeding in `__getitem__`: the numbers would
+# start again for every sample.
 
 
 # %%
@@ -1114,9 +1172,11 @@ def epoch_seconds(loader: DataLoader[Any], non_blocking: bool) -> float:
 
 
 photos = TensorDataset(torch.ones(512, 3, 64, 64))
-for pinned in [False, True] if device.type == "cuda" else [False]:
+settings = [False, True] if device.type == "cuda" else [False]
+for pinned in settings:
     photo_loader = DataLoader(photos, batch_size=64, pin_memory=pinned)
-    warm_up, *runs = [epoch_seconds(photo_loader, non_blocking=pinned) for _ in range(6)]
+    epoch_seconds(photo_loader, non_blocking=pinned)  # the warm-up
+    runs = [epoch_seconds(photo_loader, non_blocking=pinned) for _ in range(5)]
     print(f"{device}, pinned={pinned}: {min(runs) * 1000:.1f} to {max(runs) * 1000:.1f} ms")
 
 # %% [markdown]
@@ -1125,7 +1185,7 @@ for pinned in [False, True] if device.type == "cuda" else [False]:
 # the GPU has real work to get on with.
 
 # %% [markdown]
-# ## Part 5 Pipelines
+# ## Part 5: Pipelines
 
 # %% [markdown]
 # ### Stages
@@ -1248,7 +1308,8 @@ predict("list(into_sentences(story))[0]", value=...)
 
 # %% [markdown]
 # A batch stage is the same idea with a count in place of the full stop. This one gathers with
-# `islice`, and collates each group into tensors.
+# `islice`, and collates each group into tensors. To stay simple it makes only full batches, as
+# `drop_last=True` does.
 
 
 # %%
@@ -1260,7 +1321,7 @@ class Batch(IterableDataset[Any]):
         bookmark = iter(self.source)  # just one, or each slice would start from the beginning
         while True:
             samples = list(islice(bookmark, self.size))
-            if not samples:
+            if len(samples) < self.size:
                 return
             yield default_collate(samples)
 
@@ -1268,15 +1329,18 @@ class Batch(IterableDataset[Any]):
 list(DataLoader(Batch(range(7), 3), batch_size=None))
 
 # %% [markdown]
-# In a generator, `return` ends the pass. The stream's items are batches now, so the loader gets
-# `batch_size=None`.
+# In a generator, `return` ends the pass, so the 6 never came out. In the exercises you will write a
+# stage that can keep it.
+#
+# The stream's items are batches now, so the loader gets `batch_size=None`.
 
 # %% [markdown]
 # ### Shuffling with a buffer
 #
 # A full shuffle needs all the data at once, which a stream cannot offer. The compromise is a
-# **buffer**, a small waiting room. Fill it; then, for each new arrival, send out a random occupant.
-# When the source ends, empty the room in a random order.
+# **buffer**, a small waiting room. (It is just a Python list, and has nothing to do with a tensor's
+# buffer in lesson 4.) Fill it; then, for each new arrival, send out a random occupant. When the
+# source ends, empty the room in a random order.
 
 
 # %%
@@ -1289,9 +1353,9 @@ class Shuffle(IterableDataset[Any]):
         for item in self.source:
             buffer.append(item)
             if len(buffer) == self.buffer_size:
-                yield buffer.pop(int(torch.randint(len(buffer), ())))
+                yield buffer.pop(int(torch.randint(0, len(buffer), ())))
         while buffer:
-            yield buffer.pop(int(torch.randint(len(buffer), ())))
+            yield buffer.pop(int(torch.randint(0, len(buffer), ())))
 
 
 torch.manual_seed(0)
@@ -1312,7 +1376,8 @@ for buffer_size in [1, 3, 16]:
 #
 # Nested stages read inside out: in `Batch(Map(Filter(...)))` the first step is written last. A
 # small wrapper lets you write them in the order in which they happen. Each method wraps the
-# pipeline so far in one more stage, and returns a new `Pipe`.
+# pipeline so far in one more stage, and returns a new `Pipe`. (In `then`, `*settings` collects any
+# further arguments and hands them on to the stage.)
 
 
 # %%
@@ -1336,8 +1401,8 @@ class Pipe(IterableDataset[Any]):
         return self.then(Batch, size)
 
 
-nested = Batch(Map(Filter(range(10), lambda n: n % 2 == 1), lambda n: n * n), 2)
-chained = Pipe(range(10)).filter(lambda n: n % 2 == 1).map(lambda n: n * n).batch(2)
+nested = Batch(Map(Filter(range(8), lambda n: n % 2 == 1), lambda n: n * n), 2)
+chained = Pipe(range(8)).filter(lambda n: n % 2 == 1).map(lambda n: n * n).batch(2)
 print(list(nested))
 print(list(chained))
 
@@ -1464,7 +1529,10 @@ with tempfile.TemporaryDirectory() as temporary:
 # share out whole files, and none would open a file that is not its own.
 
 # %% [markdown]
-# ### DataPipes in older code
+# ### Optional: DataPipes in older code
+#
+# *No exercise needs this section. On a first reading, skip to [What happens
+# inside](#What-happens-inside).*
 #
 # You may meet pipelines like ours under the name **DataPipes**. Older tutorials present
 # `torchdata.datapipes` and `DataLoader2` as the future of loading, but both were removed after
@@ -1499,16 +1567,23 @@ print("with a shuffle stage:   ", list(with_stage))
 # `shuffle()` stage. Without one, nothing is shuffled, although the warning that we silenced
 # promises otherwise. The rest translates like this.
 #
-# | In older code | In this lesson | Note |
+# | In older code | What it does | In this lesson |
 # |---|---|---|
-# | `IterableWrapper(items)` | `Pipe(items)` | |
-# | `SequenceWrapper(items).map(f)` | `MapIndexed(items, f)` | Indexable |
-# | `FileLister(folder).open_files()` | `ListFiles`, `ReadRows` | torch has no `parse_csv` |
-# | `.sharding_filter()` | `Shard` | Stops repeats across workers |
-# | `backward_compatibility.worker_init_fn` | | Does nothing, so the repeats stay |
-# | `.batch(n)` | `Batch` | Gives lists; load with `batch_size=None` |
-# | `traverse_dps(pipe)` | `stages(pipe)` | |
-# | `@functional_datapipe("name")` | A new method on `Pipe` | Raises if its cell is run twice |
+# | `IterableWrapper(items)` | Starts a pipeline from any iterable | `Pipe(items)` |
+# | `SequenceWrapper(items).map(f)` | Applies `f`, and can still be indexed | `MapIndexed` |
+# | `FileLister(folder).open_files()` | Lists files and opens them | `ListFiles`, `ReadRows` |
+# | `.sharding_filter()` | Gives each worker its own share | `Shard` |
+# | `.batch(n)` | Gathers items into lists of `n` | `Batch` |
+# | `traverse_dps(pipe)` | Lists the stages of a pipeline | `stages(pipe)` |
+# | `@functional_datapipe("name")` | Makes your own stage a method | A new method on `Pipe` |
+#
+# Three things may trip you up when you run such code today.
+#
+# - `parse_csv` is not among the stages that live on in torch. Parse the rows yourself.
+# - Some tutorials pass `backward_compatibility.worker_init_fn` to the loader, to stop workers from
+#   repeating samples. It does not stop them; `.sharding_filter()` does.
+# - `@functional_datapipe` refuses a name that is already taken, so its cell raises an error if you
+#   run it twice.
 
 # %% [markdown]
 # ## What happens inside
@@ -1589,7 +1664,8 @@ def scale_in_place(image: torch.Tensor) -> torch.Tensor:
 
 for transform in [scale_in_place, scale]:
     scaled = MapIndexed(torch.full((1, 8, 8), 16.0), transform)
-    print(f"{transform.__name__:14} over three epochs:", [scaled[0].max().item() for _ in range(3)])
+    brightest = [scaled[0].max().item() for _ in range(3)]
+    print(f"{transform.__name__:14} over three epochs:", brightest)
 
 # %% [markdown]
 # ### A sampler together with shuffle
@@ -1722,7 +1798,9 @@ print("with portable:", pickle.loads(wrapped)[3])
 # the loop again.
 
 # %% [markdown]
-# ### Code from older tutorials
+# ### Optional: Code from older tutorials
+#
+# *No exercise needs this section. On a first reading, skip to the [cheat sheet](#Cheat-sheet).*
 #
 # You will meet three faulty lines on the web, and two of them once worked. Iterators no longer have
 # a `.next()` method, so write `next(iterator)`. `Sampler.__init__` no longer takes the data, so
@@ -1796,4 +1874,4 @@ len(Mended())
 # arrive exactly once, is the last batch right, and does a second epoch work?
 #
 # This was the last lesson. In the [capstone](../exercises/07_capstone.ipynb) you put all six
-# together and build a recogniser for the digits.
+# together and build a recognizer for the digits.
