@@ -110,6 +110,42 @@ def pooled_to_table(pooled: Tensor) -> Tensor:
 # renumbers those after it.
 
 # %% [markdown] tags=["task"]
+# A strip of digits lets you look over many at a glance.
+#
+# `batch` is a uint8 or float tensor of shape `(N, H, W)`. This function should put the images side
+# by side, the first on the left, as one image of shape `(H, N * W)` and the same dtype. It worked
+# when it was tried on a single image.
+#
+# ```python
+# >>> film_strip(torch.arange(12.).reshape(2, 2, 3))
+# tensor([[ 0.,  1.,  2.,  6.,  7.,  8.],
+#         [ 3.,  4.,  5.,  9., 10., 11.]])
+# ```
+#
+# Once it passes, look at your work: `show(film_strip(load_digits()[0][:4]), image=True)`.
+
+# %% [raw] tags=["starter"]
+# def film_strip(batch: Tensor) -> Tensor:
+#     """(N, H, W) -> (H, N * W): the images side by side."""
+#     n, h, w = batch.shape
+#     return batch.transpose(0, 1).view(h, n * w)
+
+
+# %% tags=["answer"]
+def film_strip(batch: Tensor) -> Tensor:
+    """(N, H, W) -> (H, N * W): the images side by side."""
+    ### BEGIN SOLUTION
+    n, h, w = batch.shape
+    return batch.transpose(0, 1).reshape(h, n * w)
+    ### END SOLUTION
+
+
+# %% [markdown] tags=["why"]
+# The transpose was right: it makes N and W neighbours, so that they can merge. But a row of the
+# strip runs along one image's row and then jumps to the next image, and no single stride does
+# that. The numbers have to be copied, which `reshape` does and `view` will not.
+
+# %% [markdown] tags=["task"]
 # Image files keep each pixel's channels together, at the end of the shape. torch's networks want
 # the channel axis straight after the batch axis.
 #
@@ -233,42 +269,6 @@ def buffer_position(x: Tensor, index: tuple[int, ...]) -> int:
 # The walk starts at the offset, and each index says how many strides to take along its axis. The
 # shape is not needed at all. That is why a transpose or a slice can reuse the buffer: it only has
 # to change the numbers in this sum.
-
-# %% [markdown] tags=["task"]
-# A strip of digits lets you look over many at a glance.
-#
-# `batch` is a uint8 or float tensor of shape `(N, H, W)`. This function should put the images side
-# by side, the first on the left, as one image of shape `(H, N * W)` and the same dtype. It worked
-# when it was tried on a single image.
-#
-# ```python
-# >>> film_strip(torch.arange(12.).reshape(2, 2, 3))
-# tensor([[ 0.,  1.,  2.,  6.,  7.,  8.],
-#         [ 3.,  4.,  5.,  9., 10., 11.]])
-# ```
-#
-# Once it passes, look at your work: `show(film_strip(load_digits()[0][:4]), image=True)`.
-
-# %% [raw] tags=["starter"]
-# def film_strip(batch: Tensor) -> Tensor:
-#     """(N, H, W) -> (H, N * W): the images side by side."""
-#     n, h, w = batch.shape
-#     return batch.transpose(0, 1).view(h, n * w)
-
-
-# %% tags=["answer"]
-def film_strip(batch: Tensor) -> Tensor:
-    """(N, H, W) -> (H, N * W): the images side by side."""
-    ### BEGIN SOLUTION
-    n, h, w = batch.shape
-    return batch.transpose(0, 1).reshape(h, n * w)
-    ### END SOLUTION
-
-
-# %% [markdown] tags=["why"]
-# The transpose was right: it makes N and W neighbours, so that they can merge. But a row of the
-# strip runs along one image's row and then jumps to the next image, and no single stride does
-# that. The numbers have to be copied, which `reshape` does and `view` will not.
 
 # %% [markdown] tags=["task"]
 # A network that was trained on colour photographs wants three channels, even for grey images. Equal
@@ -404,3 +404,7 @@ def average_pool(batch: Tensor, k: int) -> Tensor:
 
 # %%
 progress()
+
+# %% [markdown]
+# Next: [Lesson 5: Indexing, masks and argmax](../course/05_masks.ipynb) ·
+# [Course index](../course/index.ipynb)

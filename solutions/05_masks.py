@@ -376,3 +376,7 @@ def confusion_matrix(labels: Tensor, predictions: Tensor, num_classes: int) -> T
 
 # %%
 progress()
+
+# %% [markdown]
+# Next: [Lesson 6: Dataset, Sampler and DataLoader](../course/06_data_loading.ipynb) ·
+# [Course index](../course/index.ipynb)

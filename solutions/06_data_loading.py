@@ -379,7 +379,7 @@ def pad_collate(samples: list[tuple[Tensor, int]]) -> tuple[Tensor, Tensor, Tens
 # because afterwards nothing tells a real zero from padding.
 
 # %% [markdown] tags=["task"]
-# To standardise features you need their means, and the data may be too large to hold at once.
+# To standardize features you need their means, and the data may be too large to hold at once.
 # `loader` is a `DataLoader` that yields at least one batch `(x, y)`, where `x` is float `(B, D)`.
 # Return float `(D,)`: the mean of `x` over exactly the samples that the loader yields.
 #
@@ -415,7 +415,8 @@ def dataset_mean(loader: DataLoader[Any]) -> Tensor:
 # It is easy to forget `set_epoch`. Write a `Sampler` that reshuffles without being told to, and
 # yet can be repeated exactly. Its length is `n`; `n >= 0` and `seed >= 0` are ints.
 #
-# - Every pass gives each of the Python ints `0` to `n - 1` once, in a new random order.
+# - Every pass gives each of the Python ints `0` to `n - 1` once, in a new random order, even if the
+#   pass before it was abandoned halfway.
 # - The seed settles the whole series of orders: two samplers with the same seed agree pass for
 #   pass, and another seed gives other orders.
 # - It neither seeds nor draws from the global generators of torch, NumPy or `random`, which the
@@ -455,7 +456,8 @@ class ReshufflingSampler(Sampler[int]):
 # %% [markdown] tags=["why"]
 # Something must differ from one pass to the next. Here it is the sampler's own generator: it is
 # seeded once, which fixes the whole series, and each `__iter__` draws from where the last one
-# stopped. Counting the passes yourself and seeding with `seed + count` works as well.
+# stopped. That is safe in a sampler, which is never copied into workers. Counting the passes and
+# seeding with `seed + count` works as well, if you count each pass when it starts.
 
 # %% [markdown] tags=["task"]
 # A network that confuses 3 and 8 could do with more of those two, however rare they are in the
@@ -495,7 +497,7 @@ def rebalance(labels: Tensor, shares: Tensor, num_samples: int) -> Sampler[int]:
 #
 # Through a `DataLoader` with any number of workers, 0 included, each int must come exactly once in
 # every epoch, in any order. That holds too if the loader keeps its workers from one epoch to the
-# next. The stream needs no length.
+# next, or if the last epoch was stopped early. The stream needs no length.
 #
 # ```python
 # >>> list(DataLoader(RangeStream(3, 8), batch_size=None))
@@ -797,7 +799,8 @@ class RankSampler(Sampler[int]):
 # several streams: an `IterableDataset` that takes one item from each of `sources` in turn, round
 # after round. A source that has run out is skipped from then on, and the pass ends when all have.
 #
-# - `sources` is a list, possibly empty, of iterables of any items. Some may be empty or endless.
+# - `sources` is a list, possibly empty, of iterables. Some may be empty or endless. Their items may
+#   be anything, `None` included.
 # - It is lazy: an item is taken from its source only when the caller asks for that item.
 # - Each pass starts a new pass over every source, and two passes may be under way at once.
 #
@@ -821,9 +824,12 @@ class Interleaved(IterableDataset[Any]):
         waiting = [iter(source) for source in self.sources]
         while waiting:
             iterator = waiting.pop(0)
-            for item in islice(iterator, 1):  # one item, or none if it has run out
-                yield item
-                waiting.append(iterator)
+            try:
+                item = next(iterator)
+            except StopIteration:
+                continue  # it has run out, and does not rejoin the queue
+            yield item
+            waiting.append(iterator)
         ### END SOLUTION
 
 
@@ -835,8 +841,8 @@ class Interleaved(IterableDataset[Any]):
 # %% [markdown] tags=["task"]
 # Now the whole way from files to batches. `paths` is a list of `Path`s of CSV files. Each file has
 # a header line and then any number of rows, possibly none. A row holds an int label and then
-# `D >= 1` numbers. Write an `IterableDataset` of tuples `(features, labels)`: float `(B, D)` and
-# int64 `(B,)`.
+# `D >= 1` numbers. Write an `IterableDataset` of pairs `(features, labels)`: float `(B, D)` and
+# int64 `(B,)`. A pair may be a tuple, or a list as `default_collate` makes it.
 #
 # - Without workers, the rows come in order, file after file, in batches of `batch_size`. A batch
 #   may span files. Only the last may be short, and none is empty.
@@ -896,3 +902,7 @@ class CsvBatches(IterableDataset[tuple[Tensor, Tensor]]):
 
 # %%
 progress()
+
+# %% [markdown]
+# Next: [Capstone: a digit recognizer](07_capstone.ipynb) ·
+# [Course index](../course/index.ipynb)

@@ -1,5 +1,5 @@
 # %% [markdown]
-# # Capstone: a digit recogniser
+# # Capstone: a digit recognizer
 #
 # [Course index](../course/index.ipynb) ·
 # [Previous: Dataset, Sampler and DataLoader](../course/06_data_loading.ipynb)
@@ -72,7 +72,7 @@ def report(images: Tensor, truth: Tensor, guesses: Tensor) -> None:
 # part with no samples is a tensor whose first size is 0.
 #
 # ```python
-# >>> images = torch.tensor([[[0, 1]], [[2, 3]], [[4, 5]]], dtype=torch.uint8)  # (3, 1, 2)
+# >>> images = torch.tensor([[[0, 1]], [[2, 3]], [[4, 5]]], dtype=torch.uint8)
 # >>> labels = torch.tensor([7, 4, 9])
 # >>> train_images, train_labels, test_images, test_labels = hold_out(images, labels, 1)
 # >>> train_images.shape, train_labels
@@ -101,7 +101,7 @@ def hold_out(images: Tensor, labels: Tensor, n_test: int) -> tuple[Tensor, Tenso
 # ### See it work: the test images
 #
 # We hold out the last 360, a fifth of the digits. From here on, their labels are used only to mark
-# the recogniser's answers.
+# the recognizer's answers.
 
 # %%
 if ready("hold_out"):
@@ -119,7 +119,8 @@ if ready("hold_out"):
 # needs no earlier answer.
 #
 # ```python
-# >>> images = torch.tensor([[[0, 4, 8], [12, 0, 2]], [[8, 8, 0], [0, 4, 4]]], dtype=torch.uint8)
+# >>> images = torch.tensor([[[0, 4, 8], [12, 0, 2]],
+# ...                        [[8, 8, 0], [0, 4, 4]]], dtype=torch.uint8)
 # >>> to_features(images, 16)
 # tensor([[0.0000, 0.2500, 0.5000, 0.7500, 0.0000, 0.1250],
 #         [0.5000, 0.5000, 0.0000, 0.0000, 0.2500, 0.2500]])
@@ -150,7 +151,8 @@ def to_features(images: Tensor, max_value: int) -> Tensor:
 # A loop over the classes is fine here. You are given the features, so you need no earlier answer.
 #
 # ```python
-# >>> features = torch.tensor([[1., 0., 2.], [5., 5., 0.], [2., 0., 8.], [6., 3., 2.]])
+# >>> features = torch.tensor([[1., 0., 2.], [5., 5., 0.],
+# ...                          [2., 0., 8.], [6., 3., 2.]])
 # >>> class_centroids(features, torch.tensor([1, 0, 1, 1]), 2)
 # tensor([[5., 5., 0.],
 #         [3., 1., 4.]])
@@ -175,7 +177,7 @@ def class_centroids(features: Tensor, labels: Tensor, num_classes: int) -> Tenso
 # ### See it work: what it has learnt
 #
 # Fold each centroid back into 8 x 8 and you can look at it. These 640 numbers are all that the
-# first recogniser will know. Where writers agree, a stroke is bright; where they differ, it is a
+# first recognizer will know. Where writers agree, a stroke is bright; where they differ, it is a
 # blur.
 
 # %%
@@ -219,9 +221,9 @@ def nearest_centroid(features: Tensor, centroids: Tensor) -> Tensor:
 # winner.
 
 # %% [markdown]
-# ### See it work: the first recogniser
+# ### See it work: the first recognizer
 #
-# Four functions make a whole recogniser. `report`, from the first cell, marks its answers and draws
+# Four functions make a whole recognizer. `report`, from the first cell, marks its answers and draws
 # the confusion matrix: a row for each true digit, and a column for each answer.
 
 # %%
@@ -251,7 +253,7 @@ if ready("hold_out", "to_features", "class_centroids", "nearest_centroid"):
 # that its author saw no reason to look for a bug. There is one.
 #
 # ```python
-# >>> train_images = torch.tensor([[[16, 0]], [[3, 5]], [[9, 9]]], dtype=torch.uint8)  # (3, 1, 2)
+# >>> train_images = torch.tensor([[[16, 0]], [[3, 5]], [[9, 9]]], dtype=torch.uint8)
 # >>> images = torch.tensor([[[0, 1]], [[8, 10]]], dtype=torch.uint8)
 # >>> nearest_neighbour(train_images, torch.tensor([7, 4, 1]), images)
 # tensor([4, 1])
@@ -260,20 +262,20 @@ if ready("hold_out", "to_features", "class_centroids", "nearest_centroid"):
 # %% [raw] tags=["starter"]
 # def nearest_neighbour(train_images: Tensor, train_labels: Tensor, images: Tensor) -> Tensor:
 #     """uint8 (M, H, W), (M,), uint8 (N, H, W) -> (N,): the nearest training image's label."""
-#     known = train_images.flatten(1)  # (M, D)
-#     new = images.flatten(1)  # (N, D)
-#     distances = ((new[:, None] - known) ** 2).sum(dim=2)  # (N, M)
-#     return train_labels[distances.argmin(dim=1)]
+#     n, h, w = images.shape
+#     differences = images.reshape(n, 1, h, w) - train_images  # (N, M, H, W)
+#     distances = (differences**2).sum(dim=(2, 3))  # (N, M)
+#     return train_labels[distances.min(dim=1).indices]
 
 
 # %% tags=["answer"]
 def nearest_neighbour(train_images: Tensor, train_labels: Tensor, images: Tensor) -> Tensor:
     """uint8 (M, H, W), (M,), uint8 (N, H, W) -> (N,): the nearest training image's label."""
     ### BEGIN SOLUTION
-    known = train_images.flatten(1).float()  # (M, D)
-    new = images.flatten(1).float()  # (N, D)
-    distances = ((new[:, None] - known) ** 2).sum(dim=2)  # (N, M)
-    return train_labels[distances.argmin(dim=1)]
+    n, h, w = images.shape
+    differences = images.reshape(n, 1, h, w).float() - train_images  # (N, M, H, W)
+    distances = (differences**2).sum(dim=(2, 3))  # (N, M)
+    return train_labels[distances.min(dim=1).indices]
     ### END SOLUTION
 
 
@@ -285,8 +287,8 @@ def nearest_neighbour(train_images: Tensor, train_labels: Tensor, images: Tensor
 
 # %% [markdown] tags=["task"]
 # Nearest neighbour is hungry. For all the test digits at once, its differences have the shape
-# `(360, 1437, 64)`, which is 132 MB of floats. With ten times the images on both sides it would be
-# 13 GB. The cure is to classify a batch at a time.
+# `(360, 1437, 8, 8)`, which is 132 MB of floats. With ten times the images on both sides it would
+# be 13 GB. The cure is to classify a batch at a time.
 #
 # `samples` is a uint8 or float tensor `(N, ...)` with two or more axes, and `batch_size` is an int
 # of at least 1. `classify` is a function: give it a tensor of `B` samples, and it returns their
@@ -329,7 +331,7 @@ def predict_in_batches(
 # and does not mind that the last is shorter.
 
 # %% [markdown]
-# ### See it work: the second recogniser
+# ### See it work: the second recognizer
 #
 # In batches of 32, the differences take 12 MB at a time. `predict_in_batches` wants a function of
 # the batch alone, and Python's `partial` makes one: it fills in some arguments now, and leaves the
@@ -362,8 +364,8 @@ if ready("hold_out", "nearest_neighbour", "predict_in_batches"):
 # 0. You are given the matrix, so you need no earlier answer.
 #
 # ```python
-# >>> recall_and_precision(torch.tensor([[3, 1, 0], [0, 2, 0], [2, 1, 2]]))
-# (tensor([0.7500, 1.0000, 0.4000]), tensor([0.6000, 0.5000, 1.0000]))
+# >>> recall_and_precision(torch.tensor([[3, 1, 0], [4, 1, 0], [1, 2, 2]]))
+# (tensor([0.7500, 0.2000, 0.4000]), tensor([0.3750, 0.2500, 1.0000]))
 # ```
 
 
@@ -401,7 +403,7 @@ if ready("hold_out", "nearest_neighbour", "predict_in_batches", "recall_and_prec
 # %% [markdown]
 # The 3 has the lowest recall: it is the digit most often missed. The 5 shows why there are two
 # numbers. Every 5 is found, so its recall is perfect, yet four other images are also read as a 5.
-# When this recogniser says "5", it is right only nine times in ten.
+# When this recognizer says "5", it is right only nine times in ten.
 
 # %% [markdown] tags=["task"]
 # One oddly written training image misleads every new image that lands near it. It is safer to ask
@@ -461,7 +463,7 @@ if ready("hold_out", "to_features", "predict_in_batches", "neighbours_vote"):
 # because the far ones no longer look like the image.
 #
 # Take care before you announce the best line as your score. If you choose `k` by the test images,
-# they have helped to build the recogniser, and its score flatters it. The honest way is to use
+# they have helped to build the recognizer, and its score flatters it. The honest way is to use
 # `hold_out` again on the training set, choose `k` on that **validation set**, and take the test
 # once.
 #
@@ -471,7 +473,7 @@ if ready("hold_out", "to_features", "predict_in_batches", "neighbours_vote"):
 # with a billion parameters have the same outline.
 #
 # - **Break it.** Move the test images one pixel to the right with `test_images.roll(1, dims=2)`.
-#   You can still read them. Can your recogniser? Then add shifted copies to the training set.
+#   You can still read them. Can your recognizer? Then add shifted copies to the training set.
 # - **Let it learn its own templates.** `linear_scores` from exercises 3 is a classifier whose
 #   `weight` has one row for each class, like your centroids. Autograd can improve those rows a
 #   batch at a time. PyTorch's own tutorial,
@@ -484,3 +486,8 @@ if ready("hold_out", "to_features", "predict_in_batches", "neighbours_vote"):
 
 # %%
 progress()
+
+# %% [markdown]
+# That is the end of the course. Well done.
+#
+# [Course index](../course/index.ipynb)

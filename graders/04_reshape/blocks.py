@@ -23,7 +23,7 @@ def images_for_a_strip(draw: Draw) -> dict[str, object]:
 
 film_strip = Exercise(
     "film_strip",
-    level="core",
+    level="warm-up",
     kind="debug",
     section="view and reshape",
     rules=[Rule.NO_LOOPS],

@@ -408,7 +408,7 @@ confusion_matrix = Exercise(
                     labels, predictions, torch.cat([labels, predictions]).max()
                 ),
             ],
-            section="One hot rows",
+            section="One-hot rows",
         ),
         Mistake(
             "cells_collide",
@@ -421,11 +421,18 @@ confusion_matrix = Exercise(
             section="argmax without a dim",
         ),
         Mistake(
+            "product_of_masks",
+            "`@` needs numbers, and one-hot rows that come from `==` are bools. Cast both tables "
+            "with `.float()` before the product, and the counts back with `.long()`.",
+            lambda labels, guess, k: F.one_hot(labels, k).bool().T @ F.one_hot(guess, k).bool(),
+            section="One-hot rows",
+        ),
+        Mistake(
             "summed_over_classes",
             "Your product adds up along the classes and gives `(N, N)`. The axis to add along is "
             "the samples, so transpose the other table.",
             lambda labels, predictions, k: F.one_hot(labels, k) @ F.one_hot(predictions, k).T,
-            section="One hot rows",
+            section="One-hot rows",
         ),
     ],
     hints=(

@@ -344,6 +344,10 @@ def batch_means(loader: Any) -> Tensor:
     return torch.stack([x.mean(0) for x, _ in loader])
 
 
+def adding_into(*shape: int) -> Callable[[Any], Tensor]:
+    return lambda loader: torch.zeros(shape).add_(rows(loader).sum(0)) / len(rows(loader))
+
+
 FIVE_ROWS = tensor([[1.0, -2.0], [2.0, 0.5], [6.0, 3.0], [7.0, 0.0], [40.0, -9.0]])
 
 dataset_mean = Exercise(
@@ -467,6 +471,13 @@ dataset_mean = Exercise(
             "`torch.stack` needs batches of one size, and the last may be short. `torch.cat` "
             "joins them along the sample axis; a running sum and count need no joining at all.",
             lambda loader: torch.stack([x for x, _ in loader]).mean((0, 1)),
+        ),
+        Mistake(
+            "total_cannot_grow",
+            "`+=` writes into the tensor on its left and cannot make it larger, and your total has "
+            "room for one number, not `D`. Start from Python's plain `0`, or write "
+            "`total = total + ...`, which makes a new tensor.",
+            [adding_into(), adding_into(1)],
         ),
         Mistake(
             "wrong_count",

@@ -237,6 +237,7 @@ COMPARED, GLOBALS = (
     "two passes each, with this seed twice and another seed",
     "the global generators",
 )
+INTERRUPTED = "a pass that stops one index early, and the pass after it"
 # Two fair shuffles of this many indices agree less than once in 10**13 times.
 ENOUGH_TO_COMPARE = 16
 
@@ -258,6 +259,7 @@ def compare_shufflers(answer: Any, n: int, seed: int) -> Findings:
         "this seed again": [one_pass(twin), one_pass(twin)],
         "another seed": [one_pass(other), one_pass(other)],
     }
+    findings[INTERRUPTED] = [one_pass(twin, max(n - 1, 0)), one_pass(twin)]
     return {**findings, GLOBALS: "untouched" if global_states() == before else "changed"}
 
 
@@ -276,10 +278,17 @@ def right_shuffles(n: int, seed: int) -> Findings:
             return "Another seed gives the same order."
         return None
 
+    def repeated(passes: list[list[Any]]) -> str | None:
+        abandoned, following = passes
+        if n >= ENOUGH_TO_COMPARE and following and following[:-1] == abandoned:
+            return "The pass after an abandoned one repeats its order."
+        return None
+
     return {
         **three_times(AnyOrder(range(n))),
         LENGTH: n,
         COMPARED: Satisfies("new orders on each pass, which the seed alone settles", complain),
+        INTERRUPTED: Satisfies("two different orders", repeated),
         GLOBALS: Satisfies(
             "'untouched'",
             lambda state: None if state == "untouched" else "You seed or use a global generator.",
@@ -312,6 +321,11 @@ def globally_seeded(n: int, seed: int) -> list[int]:
     return random.sample(range(n), n)
 
 
+def counted_at_the_end(n: int, state: dict[str, int]) -> Iterator[int]:
+    yield from shuffled(n, state["seed"])
+    state["seed"] += 1
+
+
 reshuffling_sampler = Exercise(
     "ReshufflingSampler",
     level="core",
@@ -334,6 +348,14 @@ reshuffling_sampler = Exercise(
             "each pass.",
             shuffler(int, shuffled),
             section="The same order every epoch",
+        ),
+        Mistake(
+            "moves_on_only_at_the_end",
+            "Your sampler moves on only when a pass runs to its end. If the loop stops early, the "
+            "lines after the last `yield` never run, and the next pass repeats the order. Move on "
+            "before the first `yield`.",
+            shuffler(lambda seed: {"seed": seed}, counted_at_the_end),
+            section="Generators and yield",
         ),
         Mistake(
             "global_generator",
@@ -384,7 +406,8 @@ reshuffling_sampler = Exercise(
         "each time a pass starts.",
         "`torch.randperm(n, generator=g)` moves the private generator `g` on, so a second call "
         "gives another order.",
-        "Make `torch.Generator().manual_seed(seed)` once, in `__init__`. Call `randperm` with it "
+        "`SpotCheck` made a new generator for each pass, because `set_epoch` changed its seed. "
+        "Here, make it once, in `__init__`, so that it moves on by itself. Call `randperm` with it "
         "in `__iter__`, and do not forget `.tolist()`.",
     ),
 )

@@ -678,8 +678,8 @@ interleaved = Exercise(
     hints=(
         "You need a bookmark in every source at once. Make them at the start of `__iter__`, and "
         "keep those that have not run out in a list.",
-        "`list(islice(iterator, 1))` is a list of one item, or an empty list at the end. Unlike "
-        "`next(iterator, None)`, it cannot be fooled by an item that is None.",
+        "Call `next(iterator)` under `try`, and catch `StopIteration`. Unlike "
+        "`next(iterator, None)`, that cannot be fooled by an item that is None.",
         "Treat the list as a queue: while it is not empty, `pop(0)` an iterator. If it gives an "
         "item, yield that and `append` the iterator again.",
     ),

@@ -1,6 +1,5 @@
-"""Lesson 6, parts 4 and 5: datasets that several workers read."""
+"""Lesson 6, parts 4 and 5: streams that several workers read."""
 
-import itertools
 import math
 import tempfile
 from collections.abc import Callable, Iterator
@@ -9,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 from torch import Tensor, tensor
 from torch.utils.data import DataLoader, Dataset, IterableDataset, get_worker_info
 
@@ -73,18 +71,21 @@ def who() -> tuple[int, int]:
 RESTARTED = "a pass after an abandoned one"
 
 
-def read_range(answer: Any, start: int, end: int, **workers: Any) -> Findings:
+def read_range(
+    answer: Any, start: int, end: int, abandon: bool = False, **workers: Any
+) -> Findings:
     stream = answer(start, end)
     findings = {IS_STREAM: isinstance(stream, IterableDataset), FIRST: one_pass(stream)}
     findings[SECOND] = one_pass(stream)
-    list(islice(stream, 1))
-    findings[RESTARTED] = one_pass(stream)
+    if abandon:
+        list(islice(stream, 1))
+        findings[RESTARTED] = one_pass(stream)
     return {**findings, WITH_WORKERS: read_by_workers(answer(start, end), **workers)}
 
 
-def right_range(start: int, end: int, **workers: Any) -> Findings:
-    passes = dict.fromkeys([FIRST, SECOND, RESTARTED, WITH_WORKERS], AnyOrder(range(start, end)))
-    return {IS_STREAM: True, **passes}
+def right_range(start: int, end: int, abandon: bool = False, **workers: Any) -> Findings:
+    passes = [FIRST, SECOND, *[RESTARTED] * abandon, WITH_WORKERS]
+    return {IS_STREAM: True, **dict.fromkeys(passes, AnyOrder(range(start, end)))}
 
 
 def random_range(draw: Draw) -> Findings:
@@ -130,6 +131,11 @@ def with_unsharded_cursor(self: Any) -> Any:
     return self.cursor
 
 
+def rewinding_at_the_end(self: Any) -> Iterator[int]:
+    yield from with_cursor(self)
+    self.cursor = None
+
+
 def moving_start(self: Any) -> range:
     self.start += who()[0]
     return range(self.start, self.end, who()[1])
@@ -166,6 +172,12 @@ range_stream = Exercise(
         "more workers than numbers": {"start": -1, "end": 1, "num_workers": 4},
         "start equals end": {"start": 4, "end": 4, "num_workers": 1},
         "start is past end": {"start": 5, "end": 2, "num_workers": 2},
+        "an epoch after one that was stopped early": {
+            "start": 0,
+            "end": 3,
+            "num_workers": 1,
+            "abandon": True,
+        },
         "workers that are kept for a second epoch": {
             "start": -4,
             "end": 0,
@@ -246,6 +258,14 @@ range_stream = Exercise(
             section="An empty second epoch",
         ),
         Mistake(
+            "rewound_only_at_the_end",
+            "Your stream goes back to its start only at the end of a pass. After a loop that "
+            "stops early, or `next(iter(loader))`, the next epoch misses numbers. Start afresh in "
+            "`__iter__`.",
+            stream_of(rewinding_at_the_end),
+            section="Iterable datasets",
+        ),
+        Mistake(
             "bounds_overwritten",
             "A pass changes `self.start` or `self.end`, so a worker that is kept for a second "
             "epoch shards its own shard. Work out the share in local variables.",
@@ -273,141 +293,6 @@ range_stream = Exercise(
         "`.num_workers`.",
         "Let the workers take turns: a `range` that starts at `start + id` and steps by "
         "`num_workers`. For None, use 0 and 1.",
-    ),
-)
-
-
-# NoisyImages
-
-IS_DATASET = "isinstance(dataset, Dataset)"
-NOISE, WORKERS_NOISE = "two epochs without workers", "two epochs with workers"
-
-
-def read_noisy(answer: Any, images: Tensor, strength: float, num_workers: int) -> Findings:
-    def two_epochs(workers: int) -> Tensor:
-        # A seeded loader, so that two workers never get the same seed by chance.
-        loader = DataLoader(
-            answer(images, strength),
-            batch_size=math.ceil(len(images) / num_workers),
-            sampler=range(len(images)),
-            num_workers=workers,
-            generator=torch.Generator().manual_seed(0),
-        )
-        return torch.stack([torch.cat(epoch(loader)), torch.cat(epoch(loader))])
-
-    dataset = answer(images, strength)
-    return {
-        IS_DATASET: isinstance(dataset, Dataset),
-        "len(dataset)": len(dataset),
-        NOISE: two_epochs(0),
-        WORKERS_NOISE: two_epochs(num_workers),
-    }
-
-
-def right_noise(images: Any, strength: float, num_workers: int) -> Findings:
-    def any_alike(rows: Any) -> bool:
-        return any(np.abs(a - b).max() < 1e-4 for a, b in itertools.combinations(rows, 2))
-
-    def complain(epochs: Any) -> str | None:
-        noise = ((epochs - images) / strength).reshape(2, len(images), -1)
-        if not (noise.min() > -1e-4 and 0.5 < noise.max() < 1 + 1e-4 and noise.min() < 0.5):
-            return "The noise does not run from 0 to `strength`."
-        if np.ptp(noise, axis=2).min() < 1e-4:
-            return "All the pixels of an image get the same noise."
-        if any_alike(noise[0]):
-            return "Two images of one epoch get the same noise."
-        return (
-            "The second epoch repeats noise of the first."
-            if any_alike([*noise[0], *noise[1]])
-            else None
-        )
-
-    like = as_tensor([images, images], "float32")
-    fresh = Satisfies("the images, each with noise of its own in each epoch", complain, like)
-    return {IS_DATASET: True, "len(dataset)": len(images), NOISE: fresh, WORKERS_NOISE: fresh}
-
-
-def noisy_with(noise: Callable[[Any, int], Tensor]) -> type:
-    """A class whose item is the image plus `strength * noise(self, index)`."""
-
-    class WrongNoisy(Dataset[Tensor]):
-        def __init__(self, images: Tensor, strength: float) -> None:
-            self.images, self.strength = images, strength
-            self.generator = torch.Generator().manual_seed(0)
-
-        def __len__(self) -> int:
-            return len(self.images)
-
-        def __getitem__(self, index: int) -> Tensor:
-            return self.images[index] + self.strength * noise(self, index)
-
-        def rand(self, seed: int | None = None) -> Tensor:
-            generator = self.generator if seed is None else torch.Generator().manual_seed(seed)
-            return torch.rand(self.images.shape[1:], generator=generator)
-
-    return WrongNoisy
-
-
-def seeded_by_worker(self: Any, index: int) -> Any:
-    if not hasattr(self, "seeded"):
-        self.seeded = self.generator.manual_seed(who()[0])
-    return self.rand()
-
-
-noisy_images = Exercise(
-    "NoisyImages",
-    level="core",
-    kind="repair",
-    section="Random numbers in workers",
-    cpu_only=True,
-    vary_layout=False,
-    random_cases=2,
-    example={"images": torch.zeros(4, 2, 3), "strength": 0.5, "num_workers": 2},
-    edges={"strong noise": {"images": torch.ones(6, 1, 6), "strength": 4.0, "num_workers": 3}},
-    random=lambda draw: {
-        "images": draw.floats(draw.integer(5, 7), 2, draw.integer(4, 5), low=0, high=1),
-        "strength": draw.choice([0.25, 2.0, 3.0]),
-        "num_workers": 2,
-    },
-    probe=read_noisy,
-    oracle=right_noise,
-    mistakes=[
-        Mistake(
-            "generator_copied_to_workers",
-            "Every worker gets a copy of the dataset's generator, in the same state, so they all "
-            "add the same noise. Another seed would be copied too. The loader seeds only the "
-            "global generators differently in each worker.",
-            noisy_with(lambda self, index: self.rand()),
-        ),
-        Mistake(
-            "same_seed_every_epoch",
-            "The noise now differs within an epoch, but the next epoch repeats it: an index or a "
-            "worker's id is the same every time, and so is noise that was made in advance.",
-            [noisy_with(lambda self, index: self.rand(index)), noisy_with(seeded_by_worker)],
-        ),
-        Mistake(
-            "seeded_on_every_access",
-            "You start from the same seed on every access, so image after image gets the same "
-            "noise. A new `torch.Generator` always starts in the same state too.",
-            noisy_with(lambda self, index: self.rand(0)),
-        ),
-        Mistake(
-            "other_noise",
-            "Your noise is missing or has another range. Keep `strength` times `rand`, which is "
-            "even from 0 to 1; `randn` is not.",
-            noisy_with(lambda self, index: torch.zeros(())),
-        ),
-        Mistake(
-            "one_number_per_image",
-            "You draw one number and add it to every pixel. Draw a tensor of the image's shape.",
-            noisy_with(lambda self, index: torch.rand(())),
-        ),
-    ],
-    hints=(
-        "Each worker gets a copy of the dataset. What is in that copy, and what will it produce?",
-        "The loader gives each worker's global generator a new seed in every epoch. It knows "
-        "nothing of a generator that the dataset stores.",
-        "Delete `self.generator`, and call `torch.rand` without a `generator`.",
     ),
 )
 
@@ -442,18 +327,19 @@ def read_tables(answer: Any, files: list[Table], batch_size: int, num_workers: i
     with tempfile.TemporaryDirectory(prefix="csv_files_") as folder:
         paths = write_tables(folder, files)
         stream = answer(list(paths), batch_size)
-        findings = {IS_STREAM: isinstance(stream, IterableDataset), FIRST: one_pass(stream)}
-        findings[SECOND] = one_pass(stream)
+        findings: Findings = {IS_STREAM: isinstance(stream, IterableDataset)}
+        for name in (FIRST, SECOND):
+            findings[name] = [tuple(b) if is_pair(b) else b for b in one_pass(stream)]
         batches = read_by_workers(answer(list(paths), batch_size), num_workers)
-        findings[LABELS] = [label for batch in batches for label in labels_of(batch)]
+        # A batch of another form has shown up in the first pass already.
+        pairs = filter(is_pair, batches)
+        findings[LABELS] = [label for _, labels in pairs for label in labels.flatten().tolist()]
         eager = sum(map(len, files)) > batch_size and reads_ahead(answer, paths, batch_size)
     return {**findings, READ_AHEAD: "read a later file" if eager else "read only what it needed"}
 
 
-def labels_of(batch: Any) -> list[Any]:
-    """Nothing for a batch of another form, which the first pass has shown already."""
-    is_pair = isinstance(batch, tuple) and len(batch) == 2 and isinstance(batch[1], Tensor)
-    return batch[1].flatten().tolist() if is_pair else []
+def is_pair(batch: Any) -> bool:
+    return isinstance(batch, tuple | list) and len(batch) == 2 and isinstance(batch[1], Tensor)
 
 
 def right_tables(files: list[Table], batch_size: int, num_workers: int) -> Findings:
@@ -586,13 +472,6 @@ csv_batches = Exercise(
             "fit in memory. Yield each batch as soon as it is full.",
             tables_with(groups=lambda self, paths: list(Tables.groups(self, paths))),
             section="Stages",
-        ),
-        Mistake(
-            "batch_is_list",
-            "Your batch is a list of two tensors, as `default_collate` makes it. The task asks "
-            "for a tuple: unpack it, and yield `features, labels`.",
-            tables_with(collate=lambda self, rows: list(Tables.collate(self, rows))),
-            section="Default collation",
         ),
         Mistake(
             "no_worker_info",

@@ -132,20 +132,20 @@ nearest_centroid = Exercise(
                 centroid_by(lambda x, c: -gaps(x, c).sum(dim=2)),
                 centroid_by(lambda x, c: gaps(x, c).sum(dim=2) ** 2),
             ],
-            section="03_reductions#A first digit recogniser",
+            section="03_reductions#A first digit recognizer",
         ),
         Mistake(
             "absolute_differences",
             ABSOLUTE,
             centroid_by(absolute),
-            section="03_reductions#A first digit recogniser",
+            section="03_reductions#A first digit recognizer",
         ),
         Mistake(
             "dot_product_for_distance",
             "A dot product is not a distance: it favours a centroid with large values, however far "
             "away that is. Subtract, square and sum.",
             [centroid_by(lambda x, c: -(x @ c.T)), centroid_by(lambda x, c: x @ c.T)],
-            section="03_reductions#A first digit recogniser",
+            section="03_reductions#A first digit recognizer",
         ),
         Mistake(
             "nearest_sample_of_each_centroid",
@@ -179,7 +179,7 @@ nearest_centroid = Exercise(
             "You picked a winner for every feature. Add up the squares over the features first, so "
             "that each sample has one distance to each centroid.",
             centroid_by(lambda x, c: gaps(x, c) ** 2),
-            section="03_reductions#A first digit recogniser",
+            section="03_reductions#A first digit recognizer",
         ),
         Mistake(
             "distances_for_positions",
@@ -196,7 +196,7 @@ nearest_centroid = Exercise(
                 centroid_by(lambda x, c: gaps(x**2, c**2).sum(dim=2)),
                 centroid_by(lambda x, c: gaps(x, c**2).sum(dim=2)),
             ],
-            section="03_reductions#A first digit recogniser",
+            section="03_reductions#A first digit recognizer",
         ),
         Mistake(
             "centroids_for_positions",
@@ -348,7 +348,7 @@ nearest_neighbour = Exercise(
     hints=(
         "Work out the example's distances by hand for the first image. Then print `distances`.",
         "The shapes are all right. What is the dtype of each step, and how large a number fits?",
-        "In uint8, `16 ** 2` is 0. Add `.float()` where `known` and `new` are made.",
+        "In uint8, `16 ** 2` is 0. Call `.float()` on the images before they are subtracted.",
     ),
 )
 
@@ -519,7 +519,7 @@ neighbours_vote = Exercise(
                 vote_by(lambda votes: votes.median(dim=1).values),
                 vote_by(lambda votes: votes.amax(dim=1)),
             ],
-            section="05_masks#One hot rows",
+            section="05_masks#One-hot rows",
         ),
         Mistake(
             "votes_not_counted",
@@ -547,7 +547,7 @@ neighbours_vote = Exercise(
             "ten_classes",
             "Your tally has room for the labels 0 to 9 only. Here they go up to 99.",
             vote_by(lambda votes: best_voter(votes, ten_class_tally(votes).gather(1, votes))),
-            section="05_masks#One hot rows",
+            section="05_masks#One-hot rows",
         ),
         Mistake(
             "fixed_number_of_voters",
@@ -558,7 +558,7 @@ neighbours_vote = Exercise(
             "absolute_differences",
             ABSOLUTE,
             vote_by(measure=absolute),
-            section="03_reductions#A first digit recogniser",
+            section="03_reductions#A first digit recognizer",
         ),
         Mistake(
             "ten_classes_and_tie_by_label",
@@ -566,7 +566,7 @@ neighbours_vote = Exercise(
             "to 99. And an `argmax` over the classes gives a tie to the smallest label, not to the "
             "nearest voter.",
             vote_by(lambda votes: ten_class_tally(votes).argmax(dim=1)),
-            section="05_masks#One hot rows",
+            section="05_masks#One-hot rows",
         ),
         Mistake(
             "votes_across_samples",
@@ -583,14 +583,14 @@ neighbours_vote = Exercise(
             "`bincount` counts one vector, and you have a row of votes for each sample. Count all "
             "the rows at once, with one-hot rows or by comparing the votes with each other.",
             vote_by(lambda votes: votes.bincount().argmax()),
-            section="05_masks#One hot rows",
+            section="05_masks#One-hot rows",
         ),
         Mistake(
             "argmax_of_labels",
             "`argmax` of the votes is the place of the largest label, however few voted for it. "
             "Count the votes first.",
             vote_by(lambda votes: votes.argmax(dim=1)),
-            section="05_masks#One hot rows",
+            section="05_masks#One-hot rows",
         ),
         Mistake(
             "tie_by_all_voters",

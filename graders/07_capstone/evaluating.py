@@ -131,7 +131,7 @@ predict_in_batches = Exercise(
             "`classify` got a list. A loader over a `TensorDataset` gives each batch as a list of "
             "tensors, even when there is only one. Take the tensor out of it.",
             batching(lambda samples, size: DataLoader(TensorDataset(samples), size)),
-            section="06_data_loading#Default collation",
+            section="06_data_loading#Looking at one batch",
         ),
         Mistake(
             "stack_for_cat",
@@ -230,12 +230,19 @@ def safely(right: Tensor, total: Tensor) -> Tensor:
     return right / total.clamp(min=1)
 
 
+def largest_along(for_recall: int, for_precision: int) -> Any:
+    return lambda confusion: (
+        safely(confusion.amax(for_recall), confusion.sum(1)),
+        safely(confusion.amax(for_precision), confusion.sum(0)),
+    )
+
+
 recall_and_precision = Exercise(
     "recall_and_precision",
     level="core",
     section="05_masks#The confusion matrix",
     rules=[Rule.NO_LOOPS],
-    example={"confusion": tensor([[3, 1, 0], [0, 2, 0], [2, 1, 2]])},
+    example={"confusion": tensor([[3, 1, 0], [4, 1, 0], [1, 2, 2]])},
     edges={
         "a class with no samples": {"confusion": tensor([[3, 1], [0, 0]])},
         "a class that is never predicted": {"confusion": tensor([[0, 2], [0, 3]])},
@@ -309,7 +316,7 @@ recall_and_precision = Exercise(
             "largest_for_diagonal",
             "You took the largest count as the right answers. A poor classifier may be wrong more "
             "often than right: the right answers are always the cells `[c, c]`.",
-            lambda confusion: tuple(safely(confusion.amax(d), confusion.sum(d)) for d in (1, 0)),
+            [largest_along(1, 0), largest_along(1, 1), largest_along(0, 0)],
         ),
         Mistake(
             "shares_floored",

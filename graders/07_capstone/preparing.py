@@ -127,7 +127,7 @@ hold_out = Exercise(
         ),
         Mistake(
             "test_samples_in_training",
-            "Your training part still holds the test samples, so the recogniser would have seen "
+            "Your training part still holds the test samples, so the recognizer would have seen "
             "the answers. It must stop where the test part starts.",
             [
                 picking(lambda n, t: (np.s_[:], np.s_[n - t :])),

@@ -231,8 +231,8 @@ class _(Sampler):
 
     def __iter__(self):
         generator = torch.Generator().manual_seed(self.seed + self.passes)
-        yield from map(int, torch.randperm(self.n, generator=generator))
         self.passes += 1
+        yield from map(int, torch.randperm(self.n, generator=generator))
 
     def __len__(self):
         return self.n
@@ -527,7 +527,7 @@ class _(IterableDataset):
     def __iter__(self):
         for number, group in enumerate(BatchSampler(self.samples(), self.batch_size, False)):
             if number % who()[1] == who()[0]:
-                yield tuple(default_collate(group))
+                yield default_collate(group)
 
 
 equivalent(

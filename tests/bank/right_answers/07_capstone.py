@@ -150,23 +150,28 @@ def _(train_features, train_labels, features, k):
 
 LAST_AXIS = "that axis is the last one"
 SAME_ORDER = "dividing every distance by D keeps their order"
-PROMOTED = "the other side is float32, so the subtraction is done in float32 or wider"
 
 for cast in ("", ".long()"):
     equivalent(
         "to_features", f"images.flatten(1).float() => images.flatten(1){cast}", "`/` gives float32"
     )
-for side in ("train_images.flatten(1)", "images.flatten(1)"):
-    for cast in ("", ".double()", ".long()", ".half()"):
-        equivalent("nearest_neighbour", f"{side}.float() => {side}{cast}", PROMOTED)
+SPREAD = "images.reshape(n, 1, h, w)"
+for cast in (".double()", ".long()"):
+    equivalent("nearest_neighbour", f"{SPREAD}.float() => {SPREAD}{cast}", "the sums fit there too")
+equivalent("nearest_neighbour", f"{SPREAD} => images.reshape(n, -1, h, w)", "what is left is 1")
+equivalent("nearest_neighbour", f"{SPREAD} => images.view(n, 1, h, w)", "it only adds an axis")
+equivalent(
+    "nearest_neighbour",
+    "(differences ** 2).sum(dim=(2, 3)) => (differences ** 2).mean(dim=(2, 3))",
+    SAME_ORDER,
+)
+equivalent("nearest_neighbour", "distances.min(dim=1) => distances.min(dim=-1)", LAST_AXIS)
 for name, squares in {
     "nearest_centroid": "(differences ** 2)",
-    "nearest_neighbour": "((new[:, None] - known) ** 2)",
     "neighbours_vote": "((features[:, None] - train_features) ** 2)",
 }.items():
     equivalent(name, f"{squares}.sum(dim=2) => {squares}.mean(dim=2)", SAME_ORDER)
-for name in ("nearest_centroid", "nearest_neighbour"):
-    equivalent(name, "distances.argmin(dim=1) => distances.argmin(dim=-1)", LAST_AXIS)
+equivalent("nearest_centroid", "distances.argmin(dim=1) => distances.argmin(dim=-1)", LAST_AXIS)
 equivalent("recall_and_precision", "confusion.sum(dim=1) => confusion.sum(dim=-1)", LAST_AXIS)
 for mutant in (
     "(-distances).topk(k, dim=1) => (-distances).topk(k)",
