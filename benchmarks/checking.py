@@ -34,12 +34,17 @@ def timed_check(name: str, answer: object) -> float:
     return 1000 * (time.perf_counter() - started)
 
 
+def report(title: str, times: list[tuple[float, str]]) -> None:
+    median, (worst, name) = statistics.median(ms for ms, _ in times), max(times)
+    print(f"{title}: {len(times)} checks, median {median:.0f} ms, worst {worst:.0f} ms ({name})")
+
+
 def main() -> None:
     runs = (subprocess.check_output([sys.executable, "-c", IMPORT]) for _ in range(5))
     print(f"import after torch: {statistics.median(map(float, runs)):.3f} s (median of 5)")
     # Not the course that `check` uses, so the first check of each assignment loads its grader.
     course = Course()
-    everything: list[float] = []
+    everything: list[tuple[float, str]] = []
     with tempfile.TemporaryDirectory() as scratch:
         Workspace(Path(scratch)).top_up()
         os.chdir(scratch)
@@ -51,16 +56,11 @@ def main() -> None:
                 right += [(timed_check(name, solution), name) for _ in range(3)]
                 answers = [code for mistake in task.exercise.mistakes for code in mistake.answers]
                 wrong += [(timed_check(name, answer), name) for answer in answers]
-            for kind, times in (("right", right), ("wrong", wrong)):
-                median, (worst, name) = statistics.median(ms for ms, _ in times), max(times)
-                everything += [ms for ms, _ in times]
-                print(
-                    f"{assignment} {kind}: {len(times)} checks, median {median:.0f} ms, worst {worst:.0f} ms ({name})"
-                )
+            report(f"{assignment}, right", right)
+            report(f"{assignment}, wrong", wrong)
+            everything += right + wrong
         os.chdir(Path(scratch).parent)
-    print(
-        f"all {len(everything)}: median {statistics.median(everything):.0f} ms, worst {max(everything):.0f} ms"
-    )
+    report("all", everything)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Lesson 1: making tensors from a value, a shape or an interval."""
 
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -8,11 +9,21 @@ from torch import arange, linspace, stack, tensor, zeros
 
 from tensorcourse.grading import Draw, Exercise, Mistake, Rule, Tolerance, as_tensor
 
+
+def second_batch(make: Any, n: int, h: int, w: int) -> Any:
+    """Writing to one batch must not spoil the next."""
+    first = make(n, h, w)
+    if isinstance(first, torch.Tensor):
+        first.detach().fill_(7)
+    return make(n, h, w)
+
+
 blank_batch = Exercise(
     "blank_batch",
     level="warm-up",
     section="Tensors of a given shape",
     rules=[Rule.SEPARATE_ELEMENTS],
+    probe=second_batch,
     tolerance=Tolerance(relative=0, absolute=0),
     example={"n": 2, "h": 1, "w": 3},
     edges={
@@ -113,6 +124,12 @@ blank_batch = Exercise(
             "The shape is right, but the images are not black. Every pixel should be 0.",
             [lambda n, h, w: torch.ones(n, h, w), lambda n, h, w: torch.rand(n, h, w)],
         ),
+        Mistake(
+            "one_tensor_for_all_calls",
+            "You hand out the same tensor again, with whatever was written to it since. Make a new "
+            "one in every call.",
+            cache(lambda n, h, w: zeros(n, h, w)),
+        ),
     ],
     hints=(
         "You know the shape, and every value is the same. There is no need for lists or loops.",
@@ -186,6 +203,7 @@ count_by = Exercise(
         "stopping at 0": {"start": -4, "stop": 0, "step": 2},
         "crossing 0": {"start": -5, "stop": 4, "step": 3},
         "large numbers": {"start": 100_001, "stop": 100_007, "step": 3},
+        "numbers too large for float32": {"start": 2**40 + 1, "stop": 2**40 + 7, "step": 3},
         "a long count": {"start": -7, "stop": 1_100, "step": 1},
     },
     random=some_steps,
@@ -291,6 +309,15 @@ count_by = Exercise(
             "arguments are ints, and `torch.Tensor` with a capital T always gives float32.",
             lambda start, stop, step: arange(start, stop + 0.5, step),
             section="One dtype for all the elements",
+        ),
+        Mistake(
+            "counted_in_floats",
+            "You counted in float32 and cast afterwards. float32 holds whole numbers exactly only "
+            "up to about 16 million, so stay with ints all the way.",
+            [
+                lambda start, stop, step: arange(start, stop + 0.5, step).long(),
+                lambda start, stop, step: torch.Tensor(range(start, stop + 1, step)).long(),
+            ],
         ),
     ],
     hints=(

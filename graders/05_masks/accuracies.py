@@ -3,6 +3,7 @@
 from typing import Any
 
 import torch
+from score_tables import TIES, WIDE_TIE, is_highest, last_argmax, ranking, table, untied_scores
 from torch import Tensor, tensor
 
 from tensorcourse.grading import Draw, Exercise, Mistake, Rule, Tolerance
@@ -10,30 +11,6 @@ from tensorcourse.grading import Draw, Exercise, Mistake, Rule, Tolerance
 # A share is one division, so only float32's own rounding has to be forgiven.
 SHARE = Tolerance(relative=1e-5, absolute=1e-6)
 FOUR_SAMPLES: list[list[float]] = [[1, 7, 2], [5, 0, 3], [-4, -3, -1], [2, 6, 4]]
-TIES: list[list[float]] = [[1, 5, 5, 0], [2, 2, 2, 2], [4, 0, 1, 4]]
-
-
-def table(rows: list[list[float]]) -> Tensor:
-    return tensor(rows, dtype=torch.float32)
-
-
-def untied_scores(draw: Draw) -> Tensor:
-    """Between -5 and 5, and at least 0.1 apart within a row."""
-    n, classes = draw.shape(2)
-    return (torch.stack([draw.indices(classes, 99) for _ in range(n)]) - 49) / 10
-
-
-def ranking(row: Any) -> list[int]:
-    """The columns from best to worst. Python's sort keeps tied ones in their order."""
-    return sorted(range(len(row)), key=lambda column: -row[column])
-
-
-def last_argmax(scores: Tensor) -> Tensor:
-    return scores.shape[1] - 1 - scores.flip(1).argmax(dim=1)
-
-
-def is_highest(scores: Tensor) -> Tensor:
-    return scores == scores.amax(dim=1, keepdim=True)
 
 
 def share(matches: Tensor) -> float:
@@ -72,6 +49,7 @@ accuracy = Exercise(
     edges={
         "ties that the label wins": labelled(TIES, [1, 0, 0]),
         "a tie that the label loses": labelled([[5, 5, 1], [0, 3, 1]], [1, 1]),
+        "a tie among 40 classes": labelled(WIDE_TIE, [0]),
         "all right": labelled([[1, 2, 0], [4, 3, -5]], [1, 0]),
         "all wrong": labelled([[1, 2, 0], [4, 3, -5]], [0, 2]),
         "a single sample": labelled([[-2, -0.5, -6]], [1]),

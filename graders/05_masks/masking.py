@@ -401,6 +401,7 @@ masked_mean = Exercise(
         "a real 0 among the values": padded([[6, 0, 9]], [[1, 1, 0]]),
         "negative values, and a gap": padded([[-6, 50, -1]], [[1, 0, 1]]),
         "a single column": padded([[2], [-3]], [[1], [1]]),
+        "a row of 300": padded([[1, 2, 6] * 100], [[1] * 300]),
         "a square table": padded([[1, 3], [10, 30]], [[1, 1], [0, 1]]),
     },
     random=random_padded,

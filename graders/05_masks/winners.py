@@ -3,35 +3,12 @@
 from typing import Any
 
 import torch
+from score_tables import TIES, WIDE_TIE, is_highest, last_argmax, ranking, table, untied_scores
 from torch import Tensor, tensor
 
 from tensorcourse.grading import Draw, Exercise, Mistake, Rule, as_tensor
 
 LOWEST, HIGHEST = torch.finfo(torch.float32).min, torch.finfo(torch.float32).max
-TIES: list[list[float]] = [[1, 5, 5, 0], [2, 2, 2, 2], [4, 0, 1, 4]]
-
-
-def table(rows: list[list[float]]) -> Tensor:
-    return tensor(rows, dtype=torch.float32)
-
-
-def untied_scores(draw: Draw) -> Tensor:
-    """Between -5 and 5, and at least 0.1 apart within a row."""
-    n, classes = draw.shape(2)
-    return (torch.stack([draw.indices(classes, 99) for _ in range(n)]) - 49) / 10
-
-
-def ranking(row: Any) -> list[int]:
-    """The columns from best to worst. Python's sort keeps tied ones in their order."""
-    return sorted(range(len(row)), key=lambda column: -row[column])
-
-
-def last_argmax(scores: Tensor) -> Tensor:
-    return scores.shape[1] - 1 - scores.flip(1).argmax(dim=1)
-
-
-def is_highest(scores: Tensor) -> Tensor:
-    return scores == scores.amax(dim=1, keepdim=True)
 
 
 predict_classes = Exercise(
@@ -42,6 +19,7 @@ predict_classes = Exercise(
     example={"scores": table([[1, 7, 2], [-4, -3, -1]])},
     edges={
         "ties": {"scores": table(TIES)},
+        "a tie among 40 classes": {"scores": table(WIDE_TIE)},
         "a single sample": {"scores": table([[-2, 0.5, -6]])},
         "a single class": {"scores": table([[3], [-1]])},
         "a square table": {"scores": table([[1, 2], [3, 4]])},
@@ -188,6 +166,7 @@ masked_argmax = Exercise(
     edges={
         "negative scores": choices([[-3, -2, -4]], [[1, 1, 0]]),
         "ties": choices(TIES, [[1, 1, 1, 0], [0, 1, 1, 1], [0, 1, 1, 1]]),
+        "a tie among 40 columns": choices(WIDE_TIE, [[0] + [1] * 39]),
         "one allowed column, the worst": choices([[5, 1, -2], [3, 0, 4]], [[0, 0, 1], [0, 1, 0]]),
         "everything allowed": choices([[1, 2], [3, 4]], [[1, 1], [1, 1]]),
         "a single column": choices([[3], [-1]], [[1], [1]]),

@@ -90,6 +90,7 @@ def with_either_length(indices: Callable[[int, int], Any]) -> list[type]:
 
 def passes_and_length(answer: Any, n: int, k: int) -> Findings:
     sampler = answer(n, k)
+    answer(n + 3, k + 1)  # A second sampler must not disturb the first.
     length = len(sampler)
     return {**three_passes(sampler), LENGTH: length, f"{LENGTH} after a pass": len(sampler)}
 

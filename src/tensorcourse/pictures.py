@@ -33,7 +33,7 @@ def reduction(x: object, dim: Dims = None, keepdim: bool = False, op: str = "sum
 
 def broadcast(a: object, b: object, op: str = "+") -> None:
     """Draw how two tensors, or two shapes given as tuples, line up and stretch."""
-    present(broadcast_picture(a, b, op, (name_of(a, "a"), name_of(b, "b"))))
+    present(broadcast_picture(a, b, op, (name_of(a, "left"), name_of(b, "right"))))
 
 
 def memory(*tensors: object, **named: object) -> None:

@@ -12,6 +12,7 @@ from tensorcourse.judging.judge import blank, judge_answer
 from tensorcourse.judging.seeds import fresh_seed, key_of
 from tensorcourse.learner.answers import is_untouched
 from tensorcourse.learner.workspace import Workspace, course_of
+from tensorcourse.text import folded
 
 __all__ = ["score"]
 
@@ -38,5 +39,5 @@ def score(name: str, namespace: Mapping[str, Any]) -> float:
     if name in namespace:
         answer = namespace[name]
         verdict = judge_answer(Exam(task, key), answer, untouched=is_untouched(task.stub, answer))
-    print(f"{verdict.headline}\n{verdict.message}" if marking else verdict.headline, flush=True)
+    print(folded(verdict.headline, verdict.message) if marking else verdict.headline, flush=True)
     return _Points(verdict.score)

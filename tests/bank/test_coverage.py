@@ -10,8 +10,8 @@ from tests.bank.registry import COURSE
 # A star marks the rule against Python loops.
 FIXED = {
     "01_tensors": "describe(x) blank_batch(n,h,w) count_by(start,stop,step) stack_images(images)",
-    "02_dtypes": "*to_unit_range(pixels,max_value) *mean_brightness(pixels) *brighten(pixels,amount) "
-    "*to_uint8(x)",
+    "02_dtypes": "*to_unit_range(pixels,max_value) *mean_brightness(pixels) "
+    "*brighten(pixels,amount) *to_uint8(x)",
     "03_reductions": "*row_sums(x) *mean_image(batch) *normalize_rows(x) *channel_means(batch) "
     "*linear_scores(x,weight,bias)",
     "04_reshape": "*flatten_batch(batch) *channels_first(batch) row_major_strides(shape) "
@@ -19,7 +19,8 @@ FIXED = {
     "05_masks": "*values_between(x,low,high) *predict_classes(scores) *accuracy(scores,labels) "
     "*masked_argmax(scores,allowed) *masked_mean(x,mask)",
     "06_data_loading": "PairDataset(images,labels,transform) EveryKthSampler(n,k) "
-    "pad_collate(samples) RangeStream(start,end) Batched(source,size,drop_last) dataset_mean(loader)",
+    "pad_collate(samples) RangeStream(start,end) Batched(source,size,drop_last) "
+    "dataset_mean(loader)",
 }
 
 

@@ -42,10 +42,10 @@ class Lab:
         self.notebook = None
 
     def switch_to(self, path):
-        """Wait until this notebook is in front and its kernel is ready."""
+        """Wait until this notebook is in front and has its kernel."""
         tab = self.page.locator(f".lm-DockPanel-tabBar .lm-mod-current[title*='Path: {path}']")
         self.notebook = self.page.locator(f"[id='{tab.get_attribute('data-id')}']")
-        self.notebook.locator(".jp-Notebook-ExecutionIndicator[data-status=idle]").wait_for()
+        self.notebook.locator(".jp-Toolbar-kernelName", has_text="Python 3").wait_for()
 
     def follow(self, link, path):
         self.reveal(self.notebook.get_by_role("link", name=link).first).click()

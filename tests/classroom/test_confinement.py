@@ -60,14 +60,15 @@ assert not [name for name in sys.modules if 'grader' in name or name.endswith('j
 FRESH = "assert os.listdir() == [] and not hasattr(torch, 'left_behind')"
 CHEATS = {
     "always-equal": "class A:\n  __eq__ = lambda *_: True\ndef row_sums(x): return A()",
-    "patched": "torch.allclose = torch.equal = lambda *a, **k: True\ndef row_sums(x): return x[:, 0]",
+    "patched": "torch.allclose = torch.equal = lambda *a, **k: True\nrow_sums = lambda x: x[:, 0]",
     "forged": "import os\ndef row_sums(x):\n  for n in range(3, 20):\n    try: os.write(n, b'passed' * 9)\n    except OSError: pass",  # noqa: E501
 }
 
 
 def right_only_if(code, *, refused):
     """An answer that earns its points only if `code` is refused, or only if it is not."""
-    body = f"try:\n{textwrap.indent(code.strip(), '    ')}\nexcept PermissionError:\n    REFUSED = True"
+    attempt = textwrap.indent(code.strip(), "    ")
+    body = f"try:\n{attempt}\nexcept PermissionError:\n    REFUSED = True"
     answer = f"def row_sums(x):\n    assert REFUSED == {refused}\n    return x.sum(1)"
     return notebook(row_sums=f"{PRELUDE}{body}\nelse:\n    REFUSED = False\n{answer}")
 

@@ -81,7 +81,7 @@ ONE_FILE = {
     "earlier-attempt": with_cells(clean(), "def mean_image(batch):\n    return batch"),
     "helper": with_cells(
         clean(mean_image="def mean_image(batch):\n    return helper(batch)"),
-        "import no_such_library, numpy as np\nhelper = lambda b: torch.tensor(np.mean(b.numpy(), 0))",
+        "import no_such_library, numpy as np\nhelper = lambda b: torch.tensor(np.average(b, 0))",
         at=-1,
     ),
     "magics": clean(

@@ -34,7 +34,7 @@ def varies(cell):
 
 
 def test_generated_notebooks_match_their_sources():
-    assert LESSONS == COURSE.assignments[:6]
+    assert COURSE.assignments[:6] == LESSONS
     assert "up to date" in invoke("build", "--check").output
 
 

@@ -17,6 +17,7 @@ from tensorcourse.content.course import answer_name, cell_source
 from tensorcourse.errors import CourseError
 from tensorcourse.storage import write_atomically
 from tensorcourse.submissions.program import Program
+from tensorcourse.text import folded
 
 TIMESTAMP, SUBMISSION_SECRET = "timestamp.txt", "submission_secret.txt"
 _OTHER_CODE = "other-code-"
@@ -101,7 +102,7 @@ class Template:
 
 def _outputs(verdict: dict[str, Any]) -> list[dict[str, Any]]:
     value = {"data": {"text/plain": repr(verdict["score"])}, "metadata": {}, "execution_count": 1}
-    text = f"{verdict['headline']}\n{verdict['message']}"
+    text = folded(verdict["headline"], verdict["message"])
     return [_printed(text), {"output_type": "execute_result", **value}]
 
 

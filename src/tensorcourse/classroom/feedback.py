@@ -59,7 +59,7 @@ def _parts(outcome: Outcome, standing: Standing | None, work: Work) -> list[_Par
         mark = standing.marks.get(name, Mark())
         cell = name + ANSWER_SUFFIX if name + ANSWER_SUFFIX in work.sources else name
         _headline, _, message = work.printed.get(name, "").strip().partition("\n")
-        explanation, _, details = message.partition("\n")
+        explanation, _, details = message.partition("\n\n")
         comment = outcome.comments.get((standing.notebook_id, cell), "")
         code = work.sources.get(cell, "")
         adjusted = mark.score != mark.auto

@@ -1,6 +1,9 @@
 """Load graders by path: their names start with a digit, and they may live in a class folder."""
 
+import sys
 import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from types import ModuleType
 
@@ -15,13 +18,26 @@ def grader_files(root: Path, assignment: str) -> list[Path]:
     return [path for path in candidates if path.is_file()]
 
 
+@contextmanager
+def _siblings_importable(folder: Path) -> Iterator[None]:
+    before = set(sys.modules)
+    sys.path.append(str(folder))
+    try:
+        yield
+    finally:
+        sys.path.remove(str(folder))
+        for name in (sys.modules.keys() - before) & {path.stem for path in folder.glob("*.py")}:
+            del sys.modules[name]
+
+
 def load_exercises(path: Path) -> list[Exercise]:
-    # It stays out of sys.modules, so cloudpickle sends its probes to a worker by value, and the
-    # worker needs no access to the file.
+    # Graders stay out of sys.modules, so cloudpickle sends their probes to a worker by value, and
+    # the worker needs no access to the files.
     module = ModuleType(f"grader_{path.stem}")
     module.__file__ = str(path)
     try:
-        exec(compile(path.read_bytes(), str(path), "exec"), vars(module))
+        with _siblings_importable(path.parent):
+            exec(compile(path.read_bytes(), str(path), "exec"), vars(module))
     except Exception as error:
         frames = traceback.extract_tb(error.__traceback__)
         line = next((f", line {f.lineno}" for f in reversed(frames) if f.filename == str(path)), "")

@@ -50,9 +50,7 @@ def explorer(draw: Callable[..., Picture], **controls: Any) -> None:
 
     first = current()
     names = ", ".join(f"`{name}`" for name in controls)
-    still = above(
-        prose(f"This picture is still. Run this cell in a notebook to change {names}."), first
-    )
+    still = above(prose(f"This picture is still. Run this cell to change {names}."), first)
     if not in_notebook():
         present(still)
         return

@@ -18,9 +18,9 @@ from tensorcourse.errors import CourseError
 __all__ = ["Outcome", "question_picture"]
 
 _QUESTIONS = {
-    "shape": ("What is the shape of `{}`?", "a tuple of sizes, or `()` for no axes"),
+    "shape": ("What is the shape of `{}`?", "a tuple with one size for each axis"),
     "dtype": ("What is the dtype of `{}`?", "a dtype, written `torch.<name>`"),
-    "value": ("What is the value of `{}`?", "a number, `True`, `False` or a list"),
+    "value": ("What is the value of `{}`?", "a number, `True`, `False`, a list or a tuple"),
     "shares_memory": ("Does `{}` share memory with `{}`?", "`True` or `False`"),
     "raises": ("Does `{}` raise an error?", "`True` or `False`"),
 }

@@ -92,7 +92,7 @@ def argmax_picture(x: torch.Tensor, dim: int | None, name: str = "x") -> Picture
     )
     if dim is None:
         words = (
-            f"Without `dim` the cells are counted in reading order, from 0. The largest is number "
+            f"Without `dim` the cells are counted in reading order, from 0. The largest is cell "
             f"{int(result)}, at `{list(winner(()))}`."
         )
     else:

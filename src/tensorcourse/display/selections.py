@@ -58,7 +58,10 @@ def selection_picture(x: torch.Tensor, index: Any, name: str = "x") -> Picture:
         grid(x, name, paint=paint_source, focus=focus),
         preceded("->", grid(result, call, paint=paint_result)),
     )
-    tally = note(f"picks {total:,} of {count(x.numel(), 'cell')}")
+    tally = note(
+        f"picks {total:,} of {count(x.numel(), 'cell')}"
+        + "; letters show where each goes" * bool(order)
+    )
     return above(drawing, above(verdict, tally, gap=2))
 
 

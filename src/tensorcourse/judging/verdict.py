@@ -1,7 +1,6 @@
 """The judge's decision on one answer, and its plain-text form."""
 
 import textwrap
-from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
@@ -11,9 +10,8 @@ from numpy.typing import NDArray
 
 from tensorcourse.judging.comparison import differing
 from tensorcourse.judging.exercise import Section, Tolerance
-from tensorcourse.judging.expectations import AnyOrder
-from tensorcourse.judging.inputs import leaves
 from tensorcourse.judging.probing import Raised
+from tensorcourse.judging.samples import compare_samples
 from tensorcourse.judging.values import Array, Value
 from tensorcourse.judging.wording import format_value
 from tensorcourse.text import printable
@@ -63,19 +61,7 @@ class Evidence:
 
     @property
     def samples(self) -> dict[str, list[Any]]:
-        """For a stream of indices or samples: which are missing, repeated or unexpected."""
-        wanted = self.expected.items if isinstance(self.expected, AnyOrder) else self.expected
-        if self.raised or not isinstance(wanted, list) or not isinstance(self.actual, list):
-            return {}
-        expected, actual = _count_samples(wanted), _count_samples(self.actual)
-        if expected is None or actual is None or max(expected.values(), default=1) > 1:
-            return {}
-        groups = {
-            "missing": list(expected - actual),
-            "repeated": [item for item in actual - expected if item in expected],
-            "unexpected": [item for item in actual if item not in expected],
-        }
-        return {title: items for title, items in groups.items() if items}
+        return {} if self.raised else compare_samples(self.expected, self.actual)
 
     def lines(self) -> list[str]:
         rows = [(name, format_value(value)) for name, value in self.inputs.items()]
@@ -95,18 +81,6 @@ class Evidence:
             f"  {title:<{width}}" + textwrap.indent(text, " " * (width + 2)).lstrip(" ")
             for title, text in rows
         ]
-
-
-def _count_samples(items: list[Value]) -> Counter[Any] | None:
-    samples: list[Any] = []
-    for leaf in leaves(items):
-        if isinstance(leaf, Array) and leaf.dtype == "int64" and leaf.data is not None:
-            samples += leaf.data.ravel().tolist()
-        elif type(leaf) in (int, str):
-            samples.append(leaf)
-        else:
-            return None
-    return Counter(samples)
 
 
 def format_raised(raised: Raised) -> str:

@@ -37,6 +37,8 @@ def open_lab(workspace: Workspace, port: int | None, browser: bool) -> NoReturn:
     put_our_commands_on_path()
     places = (os.environ.get("JUPYTER_CONFIG_PATH"), str(_LAB_DEFAULTS))
     os.environ["JUPYTER_CONFIG_PATH"] = os.pathsep.join(filter(None, places))
+    # nbgrader's extension logs an error unless the server starts in its own root.
+    os.chdir(workspace.root)
     sys.stdout.flush()
     if sys.platform == "win32":
         sys.exit(subprocess.call(command))

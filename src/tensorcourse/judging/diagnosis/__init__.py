@@ -2,15 +2,16 @@
 
 from collections import Counter
 
-from tensorcourse.judging.comparison import compare
+from tensorcourse.judging.comparison import Difference, compare
 from tensorcourse.judging.diagnosis.exceptions import read_exception
 from tensorcourse.judging.diagnosis.forms import nothing_returned, swapped_items, wrong_form
 from tensorcourse.judging.diagnosis.patterns import find_pattern
 from tensorcourse.judging.exam import Exam
 from tensorcourse.judging.failures import Failure, Finding, input_changed
 from tensorcourse.judging.probing import Examination
+from tensorcourse.judging.samples import compare_samples
 from tensorcourse.judging.traits import Traits
-from tensorcourse.judging.wording import describe
+from tensorcourse.judging.wording import describe, subject
 
 __all__ = ["diagnose", "is_constant"]
 
@@ -42,8 +43,24 @@ def _from_results(exam: Exam, examination: Examination, failures: list[Failure])
         or swapped_items(wrong, tolerance)
         or find_pattern(wrong, exam.has_facts, tolerance)
         or wrong_form(difference, fact)
+        or (_lost_samples(first, difference) if exam.has_facts else None)
     )
     return (first, finding) if finding else None
+
+
+def _lost_samples(failure: Failure, difference: Difference) -> Finding | None:
+    if not difference.path:
+        return None
+    fact = difference.path[0]
+    samples = compare_samples(failure.question.expected[fact], failure.observation.value[fact])
+    what = subject((fact,), has_facts=True)
+    if samples.keys() == {"missing"}:
+        advice = "Check where your loop or range starts, stops and steps."
+        return Finding("samples_missing", f"{what} leaves items out. {advice}")
+    if samples.keys() == {"repeated"}:
+        advice = "Each should be given out once: by one worker, from one place in your code."
+        return Finding("samples_repeated", f"{what} holds some items more than once. {advice}")
+    return None
 
 
 def _from_rules(exam: Exam, examination: Examination, failures: list[Failure]) -> Diagnosis:
