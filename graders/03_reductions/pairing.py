@@ -320,7 +320,6 @@ broadcast_shape = Exercise(
                 giving_up(-1),
                 giving_up((-1,)),
                 giving_up(None),
-                lambda a, b: torch.broadcast_shapes(a, b),
             ],
         ),
         Mistake(

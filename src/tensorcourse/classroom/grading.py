@@ -23,7 +23,8 @@ _MOST_USEFUL_JOBS = 8
 
 def default_jobs() -> int:
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
-    return min(cores or 1, _MOST_USEFUL_JOBS)
+    # One more than the cores, since a lane is idle between two workers.
+    return min((cores or 1) + 1, _MOST_USEFUL_JOBS)
 
 
 def describe_confinement(sandbox: bool) -> str:

@@ -6,6 +6,7 @@ worker, so a fork inherits nothing from the one before. Linux only.
 
 import contextlib
 import gc
+import importlib
 import os
 import pickle
 import signal
@@ -32,6 +33,9 @@ def main() -> NoReturn:
     worker.prepare()
     _warm_up()
     descriptors = [int(argument) for argument in sys.argv[1:]]
+    if len(descriptors) > 1:
+        # Several torch functions import sympy, which takes half a second. A class repays that.
+        importlib.import_module("torch.fx.experimental.symbolic_shapes")
     while len(descriptors) > 1 and os.fork():
         os.close(descriptors.pop())
     own = descriptors.pop()

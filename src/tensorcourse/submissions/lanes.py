@@ -31,6 +31,8 @@ _WORKER_VARIABLES = {
     "OPENBLAS_NUM_THREADS": "1",
     "MKL_NUM_THREADS": "1",
     "MALLOC_ARENA_MAX": "1",
+    # With the heap in huge pages, a fork has far fewer page table entries to copy.
+    "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",
     "MPLBACKEND": "Agg",
     "PYTHONHASHSEED": "0",
     "PYTHONUTF8": "1",

@@ -17,7 +17,7 @@ _READINGS = (
     (
         "broadcast_mismatch",
         r"size of tensor a \((\d+)\) must match the size of tensor b \((\d+)\)",
-        "Two shapes could not be broadcast: lined up from the right, a size {0} met a size {1}. "
+        "Two shapes could not be broadcast|Attempting to broadcast: lined up from the right, a size {0} met a size {1}. "
         "Print both shapes: is an axis missing (`keepdim=True`), or was the wrong one reduced?",
     ),
     (
@@ -29,7 +29,7 @@ _READINGS = (
     (
         "broadcast_mismatch",
         r"expanded size of the tensor|cannot be broadcast"
-        r"|could not be broadcast",
+        r"|could not be broadcast|Attempting to broadcast",
         "One tensor could not be stretched to the other's shape. Only axes of size 1 stretch, "
         "and shapes are lined up from the right.",
     ),
