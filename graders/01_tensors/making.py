@@ -311,7 +311,7 @@ count_by = Exercise(
             section="One dtype for all the elements",
         ),
         Mistake(
-            "counted_in_floats",
+            "cast_after_counting",
             "You counted in float32 and cast afterwards. float32 holds whole numbers exactly only "
             "up to about 16 million, so stay with ints all the way.",
             [

@@ -22,6 +22,7 @@ from tests.support import (
     environment,
     eventually,
     invoke,
+    nbgrader,
     needs_confinement,
     notebook,
     with_cells,
@@ -171,3 +172,29 @@ def test_waiting_for_a_busy_processor_is_not_charged(classroom):
                 process.kill()
                 process.wait()
     assert (report["score"], report["notes"]) == (report["max_score"], [])
+
+
+def test_a_grader_that_fails_on_one_student_does_not_end_the_batch(classroom, monkeypatch):
+    classroom.hand_in("a", notebook(row_sums=WRONG))
+    classroom.hand_in("b", notebook())
+    monkeypatch.setattr("tensorcourse.judging.judge._explain", lambda *_: 1 / 0)
+    reports = classroom.grade()
+    assert reports["a"]["score"] is None and "ZeroDivisionError" in reports["a"]["notes"][0]
+    assert reports["b"]["score"] == reports["b"]["max_score"]
+
+
+def test_a_question_added_with_nbgrader_is_shown_and_waits_for_its_score(classroom):
+    source = classroom.root / "source" / ASSIGNMENT / NOTEBOOK
+    marked = {"schema_version": 3, "grade_id": "why", "grade": True, "solution": True, "points": 5}
+    question = {"cell_type": "markdown", "id": "why", "source": "Because."}
+    question["metadata"] = {"nbgrader": {**marked, "locked": False, "task": False}}
+    document = json.loads(source.read_bytes())
+    write(source, {**document, "cells": [*document["cells"], question]})
+    nbgrader("generate_assignment", ASSIGNMENT, "--force", cwd=classroom.root)
+    work = notebook()
+    work["cells"].append({**question, "source": "The axis disappears."})
+    classroom.hand_in("a", work)
+    assert classroom.grade()["a"]["notes"] == [] and classroom.scores()["a"]["why"] is None
+    autograded = classroom.root / "autograded" / "a" / ASSIGNMENT / NOTEBOOK
+    assert "The axis disappears." in autograded.read_text("utf-8")
+    assert "not graded yet" in invoke("class", "export", classroom.root).output

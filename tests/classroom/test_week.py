@@ -128,9 +128,15 @@ def test_prove_fails_a_mistake_that_is_not_caught(classroom):
     assert "ranges_of_rows passes" in invoke("prove", "--course", classroom.root, code=1).output
 
 
-def test_private_exercise_joins_a_built_in_assignment_until_it_is_graded(classroom):
+def test_private_exercise_joins_a_built_in_assignment_until_it_is_graded(classroom, tmp_path):
     write_documented_exercise(classroom.root, ASSIGNMENT)
     tensorcourse("build", cwd=classroom.root)
+    invoke("class", "release", classroom.root)
+    mine = write(tmp_path / "work/exercises" / NOTEBOOK, notebook())
+    invoke("start", tmp_path / "work", "--from", classroom.root / "handout.zip", "--no-lab")
+    assert mine.read_bytes() == saved(notebook())
+    assert "column_ranges" in mine.with_stem(f"{ASSIGNMENT}-class").read_text("utf-8")
+
     classroom.hand_in("a", notebook(course=Course(classroom.root)))
     report = json.loads(tensorcourse("class", "grade", classroom.root, "--json").stdout)
     assert report["submissions"][0]["score"] == 26

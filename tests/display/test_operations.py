@@ -73,7 +73,9 @@ def test_broadcasting_agrees_with_torch():
 def test_broadcasting_shows_the_repeats_or_the_clash(drawn):
     text = drawn(pictures.broadcast, torch.tensor([[10], [20]]), torch.tensor([1, 2, 3]))
     assert re.search(r"20 +\(20\) +\(20\)", text)
-    assert "At dim -1, `a` has size 3 and `b` has size 2" in drawn(pictures.broadcast, (2, 3), (2,))
+    assert "dim -1, `left` has size 3 and `right` has size 2" in drawn(
+        pictures.broadcast, (2, 3), (2,)
+    )
 
 
 def test_memory_puts_each_row_under_the_cells_that_it_reads(drawn):

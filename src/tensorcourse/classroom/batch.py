@@ -138,16 +138,28 @@ class Batch:
         for future in wait(running, _SAVE_SECONDS, FIRST_COMPLETED).done:
             pending = running.pop(future)
             assert pending.started is not None
-            marked = self._paper.finish(pending.started)
-            result = replace(
-                pending.result,
-                notes=marked.notes,
-                exercises=[verdict.to_json() for verdict in marked.verdicts],
-                timed_out_at=self._limits.seconds if marked.ran_out_of_time else None,
-            )
-            yield self._keep(pending, result, pending.started.program)
+            # A fault of the machine is raised here, and ends the run before it costs points.
+            future.result()
+            try:
+                result, program = (
+                    self._judged(pending.result, pending.started),
+                    pending.started.program,
+                )
+            except Exception as error:
+                cause = f"A grader failed on it, through no fault of the student: {error!r}"
+                result, program = self._unreadable(pending.result, cause), None
+            yield self._keep(pending, result, program)
         if time.monotonic() - self._saved_at >= _SAVE_SECONDS:
             self._save()
+
+    def _judged(self, result: Result, started: Started) -> Result:
+        marked = self._paper.finish(started)
+        return replace(
+            result,
+            notes=marked.notes,
+            exercises=[verdict.to_json() for verdict in marked.verdicts],
+            timed_out_at=self._limits.seconds if marked.ran_out_of_time else None,
+        )
 
     def _keep(self, pending: _Pending, result: Result, program: Program | None) -> Graded:
         has_rows = program is not None or result.student in self._standings

@@ -51,6 +51,9 @@ def start(
         join_class(workspace, handout)
     added = workspace.top_up()
     click.echo(f"Your workspace is {workspace.root.resolve()} ({len(added)} notebooks added).")
+    for path in added if handout else ():
+        if path.stem.endswith("-class"):
+            click.echo(f"{path.name} has your class's extra exercises. Copy your answers into it.")
     if not no_lab:
         open_lab(workspace, port, browser=not no_browser)
 

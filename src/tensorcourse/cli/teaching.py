@@ -136,7 +136,11 @@ def grade(
     console = Console(file=sys.stderr)
     with Progress(*columns, console=console, redirect_stdout=False, redirect_stderr=False) as bar:
         total = sum(map(len, students.values()))
-        graded = list(bar.track(batches, total, description="Grading")) if total else []
+        try:
+            graded = list(bar.track(batches, total, description="Grading")) if total else []
+        except KeyboardInterrupt:
+            _say("Stopped. The grades so far are saved; run this again to finish.", err=True)
+            sys.exit(130)
     graded.sort(key=lambda item: (item.result.assignment, item.result.student))
     _summarise(folder, graded, err=as_json)
     if as_json:

@@ -1,6 +1,5 @@
 """A verdict as HTML: the diagnosis, then input, expected and yours, with differing cells marked."""
 
-import html
 import re
 from typing import Any
 
@@ -8,12 +7,12 @@ import torch
 from numpy.typing import NDArray
 
 from tensorcourse.content.roots import lesson_link
+from tensorcourse.display.cards import card, code_block, link
 from tensorcourse.display.grids import heading, tensor_html
 from tensorcourse.display.markup import (
     AMBER,
     GREEN,
     GREY,
-    MONO,
     div,
     escape,
     note,
@@ -27,24 +26,6 @@ from tensorcourse.text import printable
 
 _MARKS = {"passed": ("✓", GREEN), "unattempted": ("○", GREY)}
 _MAX_DRAWN_ITEMS = 4
-
-
-def code_block(text: str) -> str:
-    style = f"{MONO};font-size:13px;line-height:1.4;white-space:pre-wrap;overflow-wrap:anywhere"
-    return div(style, escape(printable(text)))
-
-
-def card(colour: str, title: str, *blocks: str) -> str:
-    style = (
-        f"border-left:4px solid {colour};background:{colour}14;padding:10px 14px;margin:4px 0;"
-        "display:flex;flex-direction:column;gap:10px;line-height:1.5"
-    )
-    return div(style, div("font-size:15px;font-weight:700", escape(title)), *blocks)
-
-
-def link(address: str, text: str) -> str:
-    style = "text-decoration:underline"
-    return f"<a href='{html.escape(address)}' style='{style}'>{escape(text)}</a>"
 
 
 def verdict_html(verdict: Verdict, footer: str = "", *, link_lesson: bool = True) -> str:
@@ -75,7 +56,12 @@ def _evidence(evidence: Evidence) -> list[str]:
         results.append(_value("yours", evidence.actual, marked))
     caption = f"Failing case: {evidence.label}."
     caption += f" Checked: {evidence.fact}." if evidence.fact else ""
-    caption += " The cells that differ are boxed." if marked is not None else ""
+    if marked is not None:
+        caption += " The cells that differ are boxed."
+        expected, actual = (side.data[marked][0] for side in (evidence.expected, evidence.actual))
+        # Pictures round to four decimals.
+        if abs(float(expected) - float(actual)) < 1e-3:
+            caption += f" The first should be {expected!s}, and is {actual!s}."
     blocks = [note(caption).html, side_by_side([*row, side_by_side(results)])]
     if samples := evidence.samples:
         blocks.append(side_by_side([_value(title, items) for title, items in samples.items()]))

@@ -65,6 +65,10 @@ def _torch_defaults() -> Iterator[None]:
     dtype, device = torch.get_default_dtype(), torch.get_default_device()
     deterministic = torch.are_deterministic_algorithms_enabled()
     warn_only = torch.is_deterministic_algorithms_warn_only_enabled()
+    threads = torch.get_num_threads()
+    # Idle threads spin, and on a large machine that would count against the time limit.
+    if threads > 1:
+        torch.set_num_threads(1)
     torch.set_default_dtype(torch.float32)
     if device.type != "cpu":
         torch.set_default_device(None)
@@ -77,6 +81,8 @@ def _torch_defaults() -> Iterator[None]:
     finally:
         torch._C._set_deterministic_algorithms(deterministic, warn_only=warn_only)
         torch.set_default_dtype(dtype)
+        if torch.get_num_threads() != threads:
+            torch.set_num_threads(threads)
         if torch.get_default_device() != device:
             torch.set_default_device(None if device.type == "cpu" else device)
 

@@ -83,4 +83,9 @@ class Stub:
         return None if is_blank(self.definition) else fingerprint(self.definition)
 
     def is_untouched(self, node: Definition) -> bool:
-        return is_blank(node) or (self._starter is not None and fingerprint(node) == self._starter)
+        if is_blank(node):
+            return True
+        try:
+            return self._starter is not None and fingerprint(node) == self._starter
+        except RecursionError:
+            return False

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 DEFAULT_SECONDS = 5.0
+# A GPU's first use loads its driver and libraries.
+GPU_START_SECONDS = 30.0
 _REPEAT_SECONDS = 0.1
 
 

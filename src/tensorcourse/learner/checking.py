@@ -15,6 +15,7 @@ from tensorcourse.errors import CourseError
 from tensorcourse.judging.exam import Exam
 from tensorcourse.judging.judge import judge_answer, without_cases
 from tensorcourse.judging.seeds import fresh_seed, key_of
+from tensorcourse.judging.timing import DEFAULT_SECONDS, GPU_START_SECONDS
 from tensorcourse.judging.verdict import Verdict
 from tensorcourse.learner.answers import exercise_name, is_untouched
 from tensorcourse.learner.ledger import Ledger
@@ -90,7 +91,8 @@ def check(
         answer = namespace[answer]
 
     exam = Exam(task, key_of(seed), place)
-    verdict = judge_answer(exam, answer, untouched=is_untouched(task.stub, answer))
+    seconds = DEFAULT_SECONDS + GPU_START_SECONDS * (place != "cpu")
+    verdict = judge_answer(exam, answer, untouched=is_untouched(task.stub, answer), seconds=seconds)
     ledger = Ledger(workspace)
     if verdict.status != "unattempted":
         ledger.record_check(task.name, verdict.passed)

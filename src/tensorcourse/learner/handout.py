@@ -56,6 +56,7 @@ def join_class(workspace: Workspace, handout: Path) -> None:
             files = {name: archive.read(entry) for name, entry in wanted.items()}
     except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError) as error:
         raise CourseError(f"{handout} is not a readable zip: {error}.") from error
+    workspace.create()
     for name, content in files.items():
         write_atomically(workspace.root / name, content)
 

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from tensorcourse.display.cards import card, code_block
 from tensorcourse.display.markup import BLUE, prose
 from tensorcourse.display.picture import Picture, present
-from tensorcourse.display.verdicts import card, code_block
 from tensorcourse.learner.answers import exercise_name
 from tensorcourse.learner.ledger import Ledger
 from tensorcourse.learner.workspace import Workspace, course_of

@@ -3,9 +3,9 @@
 from pathlib import Path
 from urllib.parse import quote
 
+from tensorcourse.display.cards import card, link
 from tensorcourse.display.markup import BLUE, GREEN, MONO, div, escape, note
 from tensorcourse.display.picture import Picture, present
-from tensorcourse.display.verdicts import card, link
 from tensorcourse.learner.ledger import Entry, Ledger
 from tensorcourse.learner.workspace import Workspace, course_of
 

@@ -1,10 +1,11 @@
 """A learner's folder: their copies of the notebooks, and what the tool keeps in .tensorcourse/."""
 
+import json
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from tensorcourse.content.course import Course
+from tensorcourse.content.course import Course, answer_name
 from tensorcourse.content.roots import BUILT_IN
 from tensorcourse.errors import CourseError
 from tensorcourse.storage import read_record, write_atomically, write_record
@@ -37,8 +38,7 @@ class Workspace:
     def notebook(self, assignment: str) -> Path:
         return self.root / "exercises" / f"{assignment}.ipynb"
 
-    def top_up(self) -> list[Path]:
-        """Add every notebook that is missing. No existing file is touched."""
+    def create(self) -> None:
         if self.root.exists() and not self.root.is_dir():
             raise CourseError(f"{self.root} is a file, so it cannot be a workspace.")
         if (self.root / "graders").is_dir() and (self.root / "solutions").is_dir():
@@ -48,13 +48,29 @@ class Workspace:
             )
         if not (self.root / SETTINGS).exists():
             write_record(self.root / SETTINGS, FORMAT, {"solutions": True})
+        read_record(self.root / SETTINGS, FORMAT)
+
+    def top_up(self) -> list[Path]:
+        """Add every notebook that is missing. No existing file is touched."""
+        self.create()
         added = []
         for name, original in notebooks(Course(self.root / CLASS_CONTENT)).items():
             target = self.root / name
+            if original != BUILT_IN / name and _lacks_exercises(target, original):
+                target = target.with_stem(f"{target.stem}-class")
             if not target.exists() and not target.is_symlink():
                 write_atomically(target, original.read_bytes())
                 added.append(target)
         return added
+
+
+def _lacks_exercises(own: Path, from_class: Path) -> bool:
+    """A class may add exercises to an assignment of which the learner already has a copy."""
+    if not own.is_file():
+        return False
+    text = own.read_bytes()
+    names = filter(None, map(answer_name, json.loads(from_class.read_bytes())["cells"]))
+    return any(name.encode() not in text for name in names)
 
 
 def notebooks(course: Course) -> dict[str, Path]:

@@ -84,15 +84,16 @@ def _answers_in(statement: Statement, stubs: Mapping[str, Stub]) -> Iterator[tup
                 yield bound, Answer("attempted" if is_code else "assigned", statement)
 
 
-def _bindings(node: ast.AST) -> Iterator[tuple[str, bool]]:
+def _bindings(statement: ast.AST) -> Iterator[tuple[str, bool]]:
     """Names that a statement binds in other ways, and whether surely to a function or class."""
-    match node:
-        case ast.FunctionDef(name) | ast.ClassDef(name):
-            yield name, True
-        case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), _, value):
-            yield name, isinstance(value, ast.Lambda | ast.Name)
-        case ast.ImportFrom():
-            yield from ((alias.asname or alias.name, False) for alias in node.names)
-        case ast.If() | ast.Try() | ast.With() | ast.ExceptHandler():
-            for child in ast.iter_child_nodes(node):
-                yield from _bindings(child)
+    nodes = [statement]
+    while nodes:
+        match node := nodes.pop():
+            case ast.FunctionDef(name) | ast.ClassDef(name):
+                yield name, True
+            case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), _, value):
+                yield name, isinstance(value, ast.Lambda | ast.Name)
+            case ast.ImportFrom(names=aliases):
+                yield from ((alias.asname or alias.name, False) for alias in aliases)
+            case ast.If() | ast.Try() | ast.With() | ast.ExceptHandler():
+                nodes += ast.iter_child_nodes(node)

@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from tensorcourse.judging.timing import GPU_START_SECONDS
 from tensorcourse.submissions.lanes import Lane, MachineError
 from tensorcourse.submissions.limits import MB, Limits
 from tensorcourse.submissions.scratch import empty
@@ -21,6 +22,7 @@ _PATCHES_A_LIBRARY = re.compile(
     r"[ \t](?:torch|Tensor|np|F|math|builtins)\.[\w.]+ *=[^=]|setattr\("
 )
 _START_SECONDS = 120
+_AMPLE_MEMORY = 8192 * MB
 _PATIENCE = 3
 _LEAST_FREE_DISK = 8 * MB
 
@@ -99,11 +101,15 @@ def _one_worker(lane: Lane, order: Order, result: Run, cancel: threading.Event) 
         # A GPU driver reserves far more address space than it uses.
         memory=order.limits.memory if order.on_cpu else None,
     )
-    limits = order.limits if order.on_cpu else Limits(order.limits.seconds + 30, 8192 * MB)
+    limits = (
+        order.limits
+        if order.on_cpu
+        else Limits(order.limits.seconds + GPU_START_SECONDS, _AMPLE_MEMORY)
+    )
     steps: list[int | str] = [*statements, *names]
     watcher = Watcher(lane, lane.start(order.plans, job), cancel)
     try:
-        if not isinstance(watcher.next_reply(Limits(_START_SECONDS, 8192 * MB)), Reply):
+        if not isinstance(watcher.next_reply(Limits(_START_SECONDS, _AMPLE_MEMORY)), Reply):
             raise MachineError("A worker could not start, so nothing more was graded.")
         watcher.forget_memory()
         for step in steps:

@@ -17,7 +17,7 @@ _READINGS = (
     (
         "broadcast_mismatch",
         r"size of tensor a \((\d+)\) must match the size of tensor b \((\d+)\)",
-        "Two shapes could not be broadcast|Attempting to broadcast: lined up from the right, a size {0} met a size {1}. "
+        "Two shapes could not be broadcast: lined up from the right, a size {0} met a size {1}. "
         "Print both shapes: is an axis missing (`keepdim=True`), or was the wrong one reduced?",
     ),
     (
