@@ -73,7 +73,7 @@ def test_broadcasting_agrees_with_torch():
 def test_broadcasting_shows_the_repeats_or_the_clash(drawn):
     text = drawn(pictures.broadcast, torch.tensor([[10], [20]]), torch.tensor([1, 2, 3]))
     assert re.search(r"20 +\(20\) +\(20\)", text)
-    assert "dim -1, `left` has size 3 and `right` has size 2" in drawn(
+    assert "At dim -1, `left` has size 3 and `right` has size 2" in drawn(
         pictures.broadcast, (2, 3), (2,)
     )
 
