@@ -87,6 +87,15 @@ ONE_FILE = {
     "magics": clean(
         row_sums=f"%matplotlib inline\n!pip install x\nif 1:\n    !ls\ntorch.sum?\n{WRONG}"
     ),
+    "import-below": with_cells(
+        clean(mean_image="def mean_image(batch: t.Tensor):\n    return batch.mean(0)"),
+        "import torch as t",
+        at=-1,
+    ),
+    "assigned": with_cells(
+        clean(mean_image=COURSE.stub("mean_image").source),
+        "import functools\nmean_image = functools.partial(torch.mean, dim=0)",
+    ),
     "timed": clean(row_sums=f"%%time\n{WRONG}"),
     "demo-lines": clean(row_sums=f"print(nothing)\nx = = 1\n{WRONG}\nrow_sums(None); 1 / 0"),
     "interactive": with_cells(

@@ -149,3 +149,12 @@ def test_private_exercise_joins_a_built_in_assignment_until_it_is_graded(classro
 def test_demo_refuses_a_folder_with_other_things(classroom):
     with pytest.raises(CourseError, match="not a demo"):
         invoke("demo", classroom.root)
+
+
+def test_a_broken_oracle_is_named_with_its_line(classroom):
+    write_documented_exercise(classroom.root)
+    grader = classroom.root / "graders" / "08_extra.py"
+    grader.write_text(grader.read_text().replace("in x.T", "in x.t()"))
+    invoke("build", "--course", classroom.root)
+    with pytest.raises(CourseError, match=r"08_extra.py, line \d+.*AttributeError"):
+        invoke("prove", "--course", classroom.root)

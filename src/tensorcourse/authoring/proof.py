@@ -7,6 +7,7 @@ from typing import Any
 
 from tensorcourse.content.course import Course
 from tensorcourse.content.sheets import Cell
+from tensorcourse.errors import CourseError
 from tensorcourse.judging.cases import RANDOM
 from tensorcourse.judging.exam import Exam
 from tensorcourse.judging.frames import remember_source
@@ -21,7 +22,10 @@ def define(course: Course, name: str, source: str) -> dict[str, Any]:
     code = "\n".join([*setup, source])
     namespace: dict[str, Any] = {"__name__": "__main__"}
     remember_source(f"<{name}>", code)
-    exec(compile(code, f"<{name}>", "exec"), namespace)
+    try:
+        exec(compile(code, f"<{name}>", "exec"), namespace)
+    except Exception as error:
+        raise CourseError(f"Defining {name} raises {type(error).__name__}: {error}") from error
     return namespace
 
 

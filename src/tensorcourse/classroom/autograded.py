@@ -89,7 +89,7 @@ class Template:
 
     def _student_code(self, program: Program) -> tuple[dict[str, str], list[str]]:
         """Each answer's cell (just its statement if it shares one), and all the other cells."""
-        found = {n: a.statement for n, a in program.answers.items() if a.state != "assigned"}
+        found = {n: a.statement for n, a in program.answers.items() if a.is_defined}
         sharing = Counter(statement.cell.label for statement in found.values())
         answers = {
             name: statement.cell.text if sharing[statement.cell.label] == 1 else statement.text

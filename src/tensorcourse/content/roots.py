@@ -7,7 +7,6 @@ _PACKAGE = Path(__file__).resolve().parents[1]
 _BUNDLED = _PACKAGE / "_bundled"
 
 BUILT_IN = _BUNDLED if _BUNDLED.is_dir() else _PACKAGE.parents[1]
-FOLDERS = ("course", "exercises", "solutions", "graders")
 
 
 def lesson_link(lesson: str, heading: str = "") -> str:

@@ -1,11 +1,14 @@
 """One exercise with one seed: its cases, their expected values, and how known mistakes behave."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
 import torch
 
+from tensorcourse.errors import CourseError
 from tensorcourse.judging.cases import Case, growing_inputs, make_cases
 from tensorcourse.judging.comparison import alike
 from tensorcourse.judging.environment import controlled
@@ -13,7 +16,7 @@ from tensorcourse.judging.exercise import Exercise, Mistake, Rule
 from tensorcourse.judging.expectations import expectation
 from tensorcourse.judging.failures import Failure, Question, find_failure
 from tensorcourse.judging.inputs import Inputs, freeze, leaves, map_leaves
-from tensorcourse.judging.probing import Examination, Plan, Raised, Trial, examine
+from tensorcourse.judging.probing import Examination, Plan, Raised, Trial, describe_error, examine
 from tensorcourse.judging.seeds import derive_seed
 from tensorcourse.judging.stubs import Stub
 from tensorcourse.judging.values import size_of, snapshot, to_numpy
@@ -44,11 +47,24 @@ class Marks:
     loops: bool
 
 
+@contextmanager
+def _blaming_the_grader(exercise: Exercise) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        raised = describe_error(error)
+        place = f" ({raised.traceback[-2]})" if raised.traceback else ""
+        raise CourseError(
+            f"The grader of {exercise.name} could not make its cases{place}: "
+            f"{raised.kind}: {raised.message}"
+        ) from error
+
+
 class Exam:
     def __init__(self, task: Task, key: bytes, device: str = "cpu") -> None:
         self.task = task
         exercise = self.exercise = task.exercise
-        with controlled():
+        with controlled(), _blaming_the_grader(exercise):
             cases = make_cases(exercise, key)
             placed = [(case, self._place(case.inputs, device)) for case in cases]
             if Rule.SAME_DEVICE in exercise.rules:

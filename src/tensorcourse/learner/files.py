@@ -76,7 +76,7 @@ def check_files(
                 verdicts = [
                     verdict
                     for verdict in marked.verdicts
-                    if answers[verdict.name].state != "assigned" or verdict.status != "unattempted"
+                    if answers[verdict.name].is_defined or verdict.status != "unattempted"
                 ]
                 ledger = Ledger(source.workspace)
                 for verdict in verdicts:

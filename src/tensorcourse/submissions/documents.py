@@ -102,7 +102,7 @@ def _parse_json(text: str) -> Any:
         raise UnreadableError("its JSON is nested too deeply") from None
     except json.JSONDecodeError as error:
         at_end = error.msg.startswith("Unterminated") or error.pos >= len(text.rstrip()) - 5
-        if at_end and text.lstrip().startswith("{"):
+        if at_end and text.lstrip().startswith("{") and not text.rstrip().endswith("\n}"):
             raise UnreadableError("it is truncated: the notebook's JSON stops early") from None
         cause = f"it is not a notebook: its JSON is not valid at line {error.lineno}"
         raise UnreadableError(cause) from None

@@ -200,7 +200,7 @@ def _document(upload: Upload) -> Document:
 
 
 def _mismatch(document: Document, program: Program, course: Course, assignment: str) -> str:
-    defined = [name for name, answer in program.answers.items() if answer.state != "assigned"]
+    defined = [name for name, answer in program.answers.items() if answer.is_defined]
     homes = [course.stubs[name].assignment for name in defined]
     claim = document.assignment
     if assignment in homes or (claim == assignment and not homes):

@@ -4,7 +4,7 @@ import ast
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from tensorcourse.judging.stubs import Definition, Stub
@@ -20,10 +20,14 @@ _TOOL_CELL = re.compile(
 
 @dataclass(frozen=True)
 class Answer:
-    """The statement that counts. An "assigned" name may turn out to be a mere variable."""
+    """The statement that counts. What an "assigned" name holds shows only when the code runs.
+
+    `is_defined` says that some statement surely makes the name a function or class.
+    """
 
     state: Literal["attempted", "untouched", "broken", "assigned"]
     statement: Statement
+    is_defined: bool = True
 
 
 @dataclass(frozen=True)
@@ -54,10 +58,12 @@ def read_program(document: Document, stubs: Mapping[str, Stub]) -> Program:
             found_for[name].append(answer)
     answers, dropped = {}, set()
     for name, candidates in found_for.items():
-        answers[name] = chosen = max(reversed(candidates), key=lambda a: _WEIGHTS[a.state])
+        chosen = max(reversed(candidates), key=lambda answer: _WEIGHTS[answer.state])
+        definitions = sum(other.state != "assigned" for other in candidates)
+        answers[name] = replace(chosen, is_defined=definitions > 0)
         if chosen.state != "untouched":
             dropped |= {id(other.statement) for other in candidates if other.state == "untouched"}
-        if sum(other.state != "assigned" for other in candidates) > 1:
+        if definitions > 1:
             notes.append(f"{name} is defined more than once; {chosen.statement.place} counts.")
     broken = [statement for statement in statements if statement.node is None]
     if broken:
@@ -67,7 +73,7 @@ def read_program(document: Document, stubs: Mapping[str, Stub]) -> Program:
 
 
 # The last of the heaviest kind counts. As in Jupyter, a syntax error replaces nothing.
-_WEIGHTS = {"assigned": 0, "untouched": 1, "broken": 2, "attempted": 3}
+_WEIGHTS = {"untouched": 0, "assigned": 1, "broken": 2, "attempted": 3}
 
 
 def _answers_in(statement: Statement, stubs: Mapping[str, Stub]) -> Iterator[tuple[str, Answer]]:

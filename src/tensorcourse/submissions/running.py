@@ -16,7 +16,7 @@ from tensorcourse.submissions.scratch import empty
 from tensorcourse.submissions.statements import Statement
 from tensorcourse.submissions.watching import Stopped, Watcher
 from tensorcourse.submissions.wire import Reply
-from tensorcourse.submissions.worker import Job
+from tensorcourse.submissions.worker import Code, Job
 
 _PATCHES_A_LIBRARY = re.compile(
     r"[ \t](?:torch|Tensor|np|F|math|builtins)\.[\w.]+ *=[^=]|setattr\("
@@ -95,7 +95,7 @@ def _one_worker(lane: Lane, order: Order, result: Run, cancel: threading.Event) 
         names = names[:1]
     job = Job(
         cells={s.cell.label: s.cell.text for s in statements.values()},
-        statements=[(s.cell.label, s.line, s.text) for s in statements.values()],
+        statements=[Code(s.cell.label, s.line, s.text, s.defines) for s in statements.values()],
         exercises=names,
         import_folder=str(order.import_folder) if order.import_folder else None,
         # A GPU driver reserves far more address space than it uses.

@@ -13,7 +13,7 @@ import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
 from types import ModuleType
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 import torch
 from torch.utils.data import DataLoader
@@ -34,12 +34,19 @@ _STARTS_A_PROCESS = {
 }
 
 
+class Code(NamedTuple):
+    """One top-level statement."""
+
+    cell: str
+    line: int
+    text: str
+    defines: str | None
+
+
 @dataclass(frozen=True)
 class Job:
-    """`statements` holds each one's cell label, first line number and text."""
-
     cells: dict[str, str]
-    statements: list[tuple[str, int, str]]
+    statements: list[Code]
     exercises: list[str]
     import_folder: str | None
     memory: int | None
@@ -104,8 +111,8 @@ def _ran_out_of_memory(raised: Raised | None) -> bool:
     )
 
 
-def _execute(statement: tuple[str, int, str], scope: dict[str, Any]) -> Reply:
-    label, line, text = statement
+def _execute(statement: Code, scope: dict[str, Any]) -> Reply:
+    label, line, text, _ = statement
     try:
         # A `from __future__` import in an earlier statement holds for this one too.
         flags = _LAZY.compiler_flag if scope.get("annotations") is _LAZY else 0
@@ -149,8 +156,15 @@ def work(job: Job, plans: Mapping[str, Plan], channel: int) -> NoReturn:
             remember_source(f"<{label}>", text)
         sys.addaudithook(_refuse_processes)
         send(Reply(remark="ready"))
+        too_early: dict[str, Code | None] = {}
         for statement in job.statements:
-            send(_execute(statement, scope))
+            send(reply := _execute(statement, scope))
+            if statement.defines:
+                lacked_a_name = reply.raised is not None and reply.raised.kind == "NameError"
+                too_early[statement.defines] = statement if lacked_a_name else None
+        # Cells can be run in any order, so a base class or an annotation may stand further down.
+        for statement in filter(None, too_early.values()):
+            _execute(statement, scope)
         torch.set_default_device(None)
         for name in job.exercises:
             send(_probe(plans[name], scope))

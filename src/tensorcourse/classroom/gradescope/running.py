@@ -16,7 +16,7 @@ from tensorcourse.submissions.limits import MB, Limits, UnreadableError
 from tensorcourse.text import printable
 
 # What is left of Gradescope's 768 MB once torch is loaded twice.
-_MEMORY = 300 * MB
+_MEMORY = 256 * MB
 
 
 def results(root: Path) -> dict[str, Any]:
