@@ -123,7 +123,13 @@ def test_rerun_after_being_stopped(ungraded, tmp_path, stop):
     scratch = tmp_path / "scratch"
     scratch.mkdir()
     command = [*TENSORCOURSE, "class", "grade", classroom.root, "--jobs", "1"]
-    with psutil.Popen(command, stderr=subprocess.PIPE, env=environment(TMPDIR=str(scratch))) as run:
+    with psutil.Popen(
+        command,
+        stderr=subprocess.PIPE,
+        env=environment(TMPDIR=str(scratch)),
+        # A test run in the background inherits an ignored SIGINT.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as run:
         eventually(lambda: saved_students(classroom))
         family = run.children(recursive=True)
         run.send_signal(getattr(signal, stop))

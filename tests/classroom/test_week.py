@@ -158,3 +158,10 @@ def test_a_broken_oracle_is_named_with_its_line(classroom):
     invoke("build", "--course", classroom.root)
     with pytest.raises(CourseError, match=r"08_extra.py, line \d+.*AttributeError"):
         invoke("prove", "--course", classroom.root)
+
+
+def test_a_class_inside_the_checkout_stays_out_of_git(classroom, monkeypatch):
+    assert not (classroom.root / ".gitignore").exists()
+    monkeypatch.setattr("tensorcourse.classroom.creating.BUILT_IN", classroom.root.parent.resolve())
+    invoke("class", "init", classroom.root)
+    assert (classroom.root / ".gitignore").read_text().splitlines()[-1] == "*"

@@ -59,6 +59,7 @@ def test_each_file_runs_on_its_own(tmp_path):
         (["check", "cut.ipynb", "--json"], "truncated"),
         (["check", "prose.py"], "not valid Python"),
         (["check", "right.py", "--device", "tpu"], "Unknown device"),
+        (["check", "right.py", "--timeout", "nan"], "must be above 0"),
         (["hint", "row_sum"], "Did you mean 'row_sums'"),
         (["solution", "Accuracy"], "Did you mean 'accuracy'"),
         (["reset", "pad_colate"], "Did you mean 'pad_collate'"),

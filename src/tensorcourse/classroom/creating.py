@@ -15,6 +15,7 @@ from tensorcourse.classroom.folder import FORMAT, SETTINGS, ClassFolder
 from tensorcourse.classroom.gradebook import open_gradebook
 from tensorcourse.classroom.settings import CONFIG_NAME, CONFIG_TEXT, load_config
 from tensorcourse.content.course import Course
+from tensorcourse.content.roots import BUILT_IN
 from tensorcourse.errors import CourseError
 from tensorcourse.storage import write_atomically, write_record
 
@@ -36,6 +37,10 @@ def create(root: Path) -> tuple[ClassFolder, list[str]]:
     folder = ClassFolder.open(root)
     if not (root / CONFIG_NAME).exists():
         write_atomically(root / CONFIG_NAME, CONFIG_TEXT)
+    if folder.root.is_relative_to(BUILT_IN) and not (root / ".gitignore").exists():
+        write_atomically(
+            root / ".gitignore", "# Keeps the class out of the course's repository.\n*\n"
+        )
     (root / "submitted").mkdir(exist_ok=True)
     return folder, register(folder, Course(folder.root).assignments)
 

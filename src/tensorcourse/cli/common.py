@@ -6,15 +6,25 @@ from typing import Any
 
 import click
 
+from tensorcourse.errors import CourseError
 from tensorcourse.judging.timing import DEFAULT_SECONDS
 
 JSON_FORMAT = 1
 ANY_PATH = click.Path(path_type=Path)
 
+
+def _seconds(_context: click.Context, _option: click.Parameter, seconds: float) -> float:
+    # click's FloatRange lets nan through, with which nothing would ever time out.
+    if not 0 < seconds <= 3600:
+        raise CourseError(f"--timeout must be above 0 and at most 3600 seconds, not {seconds:g}.")
+    return seconds
+
+
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
 timeout_option = click.option(
     "--timeout",
-    type=click.FloatRange(min=0, min_open=True, max=3600),
+    type=float,
+    callback=_seconds,
     default=DEFAULT_SECONDS,
     show_default=True,
     metavar="S",
