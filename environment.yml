@@ -14,7 +14,6 @@ channels:
 dependencies:
   - python >=3.11,<3.14
   - pytorch-cpu >=2.13,<2.15
-  - charset-normalizer >=3.3
   - click >=8.2
   - cloudpickle >=3
   - filelock >=3.13

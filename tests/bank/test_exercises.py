@@ -5,6 +5,7 @@ import pytest
 from tensorcourse.authoring.proof import define, problems
 from tensorcourse.judging.exam import Exam
 from tensorcourse.judging.judge import judge_answer
+from tensorcourse.judging.seeds import key_of
 from tests.bank.mutation import mutants
 from tests.bank.registry import COURSE, EXERCISES, equivalent_mutants, right_answers
 
@@ -19,7 +20,7 @@ def seed_counts(few, many):
 
 
 def exam(name, seed):
-    return Exam(COURSE.task(name), str(seed).encode())
+    return Exam(COURSE.task(name), key_of(seed))
 
 
 def reference(name):

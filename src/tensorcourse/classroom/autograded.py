@@ -16,10 +16,10 @@ from tensorcourse.classroom.results import Result
 from tensorcourse.content.course import answer_name, cell_source
 from tensorcourse.errors import CourseError
 from tensorcourse.storage import write_atomically
+from tensorcourse.submissions.folders import SUBMISSION_SECRET, TIMESTAMP
 from tensorcourse.submissions.program import Program
 from tensorcourse.text import folded
 
-TIMESTAMP, SUBMISSION_SECRET = "timestamp.txt", "submission_secret.txt"
 _OTHER_CODE = "other-code-"
 _SMALL_FILE_BYTES = 200
 

@@ -13,12 +13,12 @@ from typing import Any
 from nbgrader.utils import parse_utc
 
 import tensorcourse
-from tensorcourse.classroom.autograded import TIMESTAMP, Template, small_file, write_notebook
+from tensorcourse.classroom.autograded import Template, small_file, write_notebook
 from tensorcourse.classroom.folder import ClassFolder
 from tensorcourse.classroom.gradebook import Page
 from tensorcourse.classroom.results import Result
 from tensorcourse.errors import CourseError
-from tensorcourse.submissions.folders import choose, digest, gather
+from tensorcourse.submissions.folders import TIMESTAMP, choose, digest, gather
 from tensorcourse.submissions.limits import Limits, UnreadableError
 from tensorcourse.submissions.marking import Paper, Pool, Started
 from tensorcourse.submissions.program import Program

@@ -51,21 +51,20 @@ def register(folder: ClassFolder, assignments: Sequence[str]) -> list[str]:
     with folder.only_writer():
         for assignment in assignments:
             source = folder.root / "source" / assignment / f"{assignment}.ipynb"
-            text = to_text(source_notebook(course, assignment))
+            text = to_text(source_notebook(course, assignment)).encode()
             old = source.read_bytes() if source.exists() else None
-            if old == text.encode() and folder.released(assignment).exists():
-                with open_gradebook(folder) as gradebook:
-                    if gradebook.knows(assignment):
-                        continue
             with open_gradebook(folder) as gradebook:
-                frozen = gradebook.knows(assignment) and gradebook.page(assignment).standings()
-            if frozen and old not in (None, text.encode()):
-                notes.append(
-                    f"{assignment} was left as it is: nbgrader cannot change an assignment that "
-                    "has graded work. Put new exercises in a new assignment."
-                )
-                continue
-            if old is not None and old != text.encode():
+                is_known = gradebook.knows(assignment)
+                if is_known and old == text and folder.released(assignment).exists():
+                    continue
+                has_grades = is_known and bool(gradebook.page(assignment).standings())
+            if old is not None and old != text:
+                if has_grades:
+                    notes.append(
+                        f"{assignment} was left as it is: nbgrader cannot change an assignment "
+                        "that has graded work. Put new exercises in a new assignment."
+                    )
+                    continue
                 backup = folder.root / "backups" / f"{assignment}-{time.time_ns()}.ipynb"
                 write_atomically(backup, old)
                 notes.append(f"The earlier source of {assignment} is kept as {backup}.")

@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass
 
-from tensorcourse.classroom.autograded import SUBMISSION_SECRET, TIMESTAMP, Work, small_file
+from tensorcourse.classroom.autograded import Work, small_file
 from tensorcourse.classroom.folder import ClassFolder
 from tensorcourse.classroom.gradebook import Mark, Standing
 from tensorcourse.classroom.pages import render
 from tensorcourse.classroom.standings import GRADED, UNREADABLE, Outcome
 from tensorcourse.content.course import ANSWER_SUFFIX
 from tensorcourse.storage import write_atomically
+from tensorcourse.submissions.folders import SUBMISSION_SECRET, TIMESTAMP
 
 
 @dataclass(frozen=True)

@@ -92,7 +92,8 @@ def _broken_rule(exercise: Exercise, question: Question, seen: Observation) -> F
     if seen.changed:
         return input_changed(seen)
     rules = exercise.rules
-    if not rules or rules == [Rule.NO_LOOPS]:
+    # Loops are judged once for the whole answer; the other rules are about each result.
+    if all(rule is Rule.NO_LOOPS for rule in rules):
         return None
     tensors = [tensor for tensor in _tensors(seen.value) if 0 not in tensor.shape]
     if Rule.VIEW in rules and tensors and not seen.shares_memory:

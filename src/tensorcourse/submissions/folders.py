@@ -20,8 +20,9 @@ from tensorcourse.submissions.documents import (
 from tensorcourse.submissions.limits import MB, UnreadableError
 from tensorcourse.submissions.program import Program, read_program
 
+# What nbgrader keeps beside a student's files.
+TIMESTAMP, SUBMISSION_SECRET = "timestamp.txt", "submission_secret.txt"
 _JUNK = {"__MACOSX", "__pycache__", "site-packages", "node_modules", "Thumbs.db", "desktop.ini"}
-_BOOKKEEPING = {"timestamp.txt", "submission_secret.txt"}
 _SUFFIXES = (".ipynb", ".py", ".json", ".txt")
 _SNIFFED_BYTES = 200
 _FOREIGN = "it is not a notebook or a Python file"
@@ -58,7 +59,7 @@ class _Gatherer:
         for entry in entries:
             name = prefix + entry.name.encode(errors="replace").decode()
             self._count_file()
-            if _is_junk(entry.name) or name in _BOOKKEEPING:
+            if _is_junk(entry.name) or name in (TIMESTAMP, SUBMISSION_SECRET):
                 continue
             if entry.is_dir(follow_symlinks=False):
                 self.folder(Path(entry.path), f"{name}/")

@@ -14,12 +14,12 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 
-from tensorcourse.classroom.lms.names import printable
+from tensorcourse.classroom.lms.names import one_line
 from tensorcourse.errors import CourseError
+from tensorcourse.submissions.limits import MB
 
 __all__ = ["DamagedEntryError", "Entry", "Unplaced", "open_download"]
 
-MB = 1024 * 1024
 MAX_ENTRIES = 100_000
 MAX_FILE_BYTES = 100 * MB
 MAX_TOTAL_BYTES = 8192 * MB
@@ -60,7 +60,7 @@ class Entry:
     """Why the file cannot be taken, when the listing already shows that."""
 
     def unplaced(self, reason: str) -> Unplaced:
-        return Unplaced(printable(self.path), reason)
+        return Unplaced(one_line(self.path), reason)
 
 
 @contextmanager
@@ -92,7 +92,7 @@ def _screen(
             unplaced.append(entry.unplaced("its path leads outside the download"))
         elif any(part.lower() in _CLUTTER or part.startswith("._") for part in entry.parts):
             continue
-        elif len(entry.parts) > MAX_DEPTH or len(printable(entry.path).encode()) > MAX_PATH_BYTES:
+        elif len(entry.parts) > MAX_DEPTH or len(one_line(entry.path).encode()) > MAX_PATH_BYTES:
             unplaced.append(entry.unplaced("its path is too long or too deeply nested"))
         else:
             entries.append(entry)

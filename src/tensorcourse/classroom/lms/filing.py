@@ -16,10 +16,9 @@ from tensorcourse.classroom.lms.names import file_name, fold, unused
 from tensorcourse.classroom.lms.roster import Attempt, Submission
 from tensorcourse.errors import CourseError
 from tensorcourse.storage import write_atomically
+from tensorcourse.submissions.folders import TIMESTAMP
 
 __all__ = ["Shelf", "digest", "safe_paths", "tree_digest"]
-
-_TIMESTAMP = "timestamp.txt"
 
 
 def digest(content: bytes) -> str:
@@ -33,7 +32,7 @@ def tree_digest(files: Mapping[str, str]) -> str:
 
 def safe_paths(files: Iterable[tuple[tuple[str, ...], Entry]]) -> dict[str, Entry]:
     """A distinct, portable path for each file. A student's own `timestamp.txt` is renamed."""
-    taken: dict[str, set[str]] = {"": {_TIMESTAMP}}
+    taken: dict[str, set[str]] = {"": {TIMESTAMP}}
     folders: dict[tuple[str, ...], str] = {}
     paths = {}
 
@@ -100,7 +99,7 @@ class Shelf:
         """Make `submitted/` hold the latest attempt. Returns where hand-made files went, if any."""
         latest, kept = submission.attempts[-1], None
         if submission.placed == latest.folder and any(self.submitted.glob("*")):
-            stamp = self.submitted / _TIMESTAMP
+            stamp = self.submitted / TIMESTAMP
             if not stamp.exists() or stamp.read_bytes() == (submission.placed_time or "").encode():
                 _stamp(self.submitted, latest)
         else:
@@ -121,7 +120,7 @@ class Shelf:
         if not self.submitted.exists():
             return None
         present = _digests(self.submitted)
-        stamp = present.pop(_TIMESTAMP, None)
+        stamp = present.pop(TIMESTAMP, None)
         our_times = [submission.placed_time, *(attempt.time for attempt in submission.attempts)]
         if stamp in (None, *(digest(time.encode()) for time in our_times if time)) and (
             not present
@@ -143,7 +142,7 @@ class Shelf:
 
 def _stamp(folder: Path, attempt: Attempt) -> None:
     if attempt.time:
-        write_atomically(folder / _TIMESTAMP, attempt.time)
+        write_atomically(folder / TIMESTAMP, attempt.time)
 
 
 def _digests(folder: Path) -> dict[str, str]:

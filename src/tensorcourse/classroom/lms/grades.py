@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from tensorcourse.classroom.lms.names import printable
+from tensorcourse.classroom.lms.names import one_line
 from tensorcourse.classroom.lms.roster import Roster
 
 __all__ = ["Grade", "format_number", "grades_csv"]
@@ -55,4 +55,4 @@ def format_number(value: float, decimals: int) -> str:
 
 
 def _as_text(value: str) -> str:
-    return _FORMULA_START.sub(r"\1'", printable(value))
+    return _FORMULA_START.sub(r"\1'", one_line(value))

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from tensorcourse.classroom.lms.handins import Sender
-from tensorcourse.classroom.lms.names import fold, printable, student_folder, unused
+from tensorcourse.classroom.lms.names import fold, one_line, student_folder, unused
 from tensorcourse.classroom.lms.roster import Roster, Student, id_scope
 
 __all__ = ["enrol"]
@@ -41,7 +41,7 @@ def enrol(
                 folder = unused(student_folder(student_folder(sender.label) + suffix), taken)
                 if is_shared and sender.name:
                     notes.append(
-                        f"{folder}: the name {printable(sender.label)} is shared with another "
+                        f"{folder}: the name {one_line(sender.label)} is shared with another "
                         "student, so this one has a separate folder."
                     )
             folders[sender] = folder
@@ -49,7 +49,7 @@ def enrol(
             taken.add(fold(folder))
         student = roster.students.setdefault(folders[sender], Student())
         student.ids.setdefault(scope[sender], sender.id)
-        student.name = student.name or printable(sender.name)
+        student.name = student.name or one_line(sender.name)
     return folders, notes
 
 

@@ -8,7 +8,7 @@ __all__ = [
     "file_name",
     "fold",
     "is_one_name",
-    "printable",
+    "one_line",
     "student_folder",
     "unused",
     "words",
@@ -32,7 +32,7 @@ def words(text: str) -> list[str]:
     return re.findall(r"\d+|[^\d ]+", spaced)
 
 
-def printable(text: str) -> str:
+def one_line(text: str) -> str:
     """One line that cannot steer a terminal."""
     text = _DIRECTION_MARKS.sub("", unicodedata.normalize("NFC", text))
     unsafe = {"Cc", "Cs", "Zl", "Zp"}
@@ -47,7 +47,7 @@ def is_one_name(text: str) -> bool:
 def student_folder(label: str) -> str:
     """Letters of any script survive; spaces, commas, `+` and glob characters do not."""
     kept = "".join(
-        char if _is_wordlike(char) or char in "-_.@" else " " for char in printable(label)
+        char if _is_wordlike(char) or char in "-_.@" else " " for char in one_line(label)
     )
     name = _shorten("_".join(kept.split()).lstrip("-_.@"), 80).rstrip(".")
     return f"student_{name}" if _WINDOWS_DEVICE.match(fold(name)) else name or "student"
@@ -55,7 +55,7 @@ def student_folder(label: str) -> str:
 
 def file_name(name: str) -> str:
     """The nearest name that Linux, macOS and Windows all accept."""
-    name = re.sub(r'[/\\:*?"<>|]', "_", printable(name)).rstrip(". ") or "file"
+    name = re.sub(r'[/\\:*?"<>|]', "_", one_line(name)).rstrip(". ") or "file"
     stem, extension = _split_extension(name)
     name = _shorten(stem, 120).rstrip(" ") + extension
     return f"_{name}" if _WINDOWS_DEVICE.match(fold(name)) else name

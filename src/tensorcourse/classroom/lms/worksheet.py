@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from tensorcourse.classroom.lms.names import printable, words
+from tensorcourse.classroom.lms.names import one_line, words
 from tensorcourse.classroom.lms.table import Row, SheetText, read_sheet_text
 from tensorcourse.errors import CourseError
 
@@ -56,7 +56,7 @@ class Person:
     is_locked: bool
 
     def __str__(self) -> str:
-        return printable(f"{self.name or self.id} (line {self.row.line})")
+        return one_line(f"{self.name or self.id} (line {self.row.line})")
 
 
 @dataclass(frozen=True)
@@ -179,7 +179,7 @@ def _canvas_columns(header: Row, keys: list[str], points_row: Row | None) -> lis
             continue
         found = re.fullmatch(r"(.*?)\s*\((\d+)\)", text, re.DOTALL)
         title, id_ = found.groups() if found else (text, "")
-        columns.append(Column(index, printable(text), title, id_, stated))
+        columns.append(Column(index, one_line(text), title, id_, stated))
     return columns
 
 
@@ -190,7 +190,7 @@ def _moodle_column(sheet: Path, header: Row, keys: list[str], people: list[Perso
     texts = filter(None, (person.row.value(maximum) for person in people))
     stated = " or ".join({parse_number(text): text for text in texts}.values())
     index = keys.index("grade")
-    title = printable(header.value(index))
+    title = one_line(header.value(index))
     return Column(index, title, title, "", stated)
 
 
@@ -203,5 +203,5 @@ def _blackboard_columns(header: Row) -> list[Column]:
         # A column shown as a percentage or a letter does not take points, so it has none here.
         stated = re.sub(r"\s*score$", "", (found["points"] or "").strip().lower())
         if not stated.startswith("up to"):  # Calculated by Blackboard.
-            columns.append(Column(index, printable(text), found["title"], found["id"], stated))
+            columns.append(Column(index, one_line(text), found["title"], found["id"], stated))
     return columns
