@@ -72,3 +72,8 @@ def test_bad_input_gets_one_line_and_exit_2(tmp_path, arguments, words):
     write(tmp_path / "right.py", RIGHT)
     done = tensorcourse(*arguments, cwd=tmp_path, code=2)
     assert words in done.stderr and done.stderr.count("\n") == 1 and done.stdout == ""
+
+
+def test_check_works_from_the_folder_that_holds_the_package(tmp_path):
+    done = tensorcourse("check", write(tmp_path / "a.py", RIGHT), cwd=ROOT / "src")
+    assert "row_sums: passed" in done.stdout

@@ -67,8 +67,8 @@ class Lane(ABC):
 
 def _python(module: str, *arguments: str) -> list[str]:
     """The command for a fresh interpreter that finds the same libraries as this one."""
-    here = Path.cwd()
-    path = [entry for entry in sys.path if entry and Path(entry) != here]
+    # `python -m` puts the working folder first. Further on, the same folder may hold the package.
+    path = sys.path[1:] if Path(sys.path[0]).resolve() == Path.cwd() else sys.path
     code = f"import sys; sys.path[:] = {path!r}; from {module} import main; main()"
     return [sys.executable, "-c", code, *arguments]
 
