@@ -33,8 +33,11 @@ BAD = {
         "failed",
     ),
     "patches": ("torch.Tensor.sum = torch.Tensor.mean = torch.sum = None", "failed"),
+    # Deeper than Python can recurse, and longer than a path can be. Made once, not in every case.
     "litter": (
-        "import os\nfor _ in range(200): os.mkdir('deep' * 9); os.chdir('deep' * 9)",
+        "import os\nif not os.path.exists('bottom'):\n"
+        "  for _ in range(1100): os.mkdir('deep'); os.chdir('deep')\n"
+        "  os.mkdir('bottom')",
         "failed",
     ),
 }
@@ -51,14 +54,21 @@ def as_scratch(body):
 
 
 @pytest.fixture(scope="module")
-def graded(module_class):
-    for name, (body, _) in BAD.items():
-        module_class.hand_in(f"{name}-answer", as_answer(body))
-        module_class.hand_in(f"{name}-scratch", as_scratch(body))
-        module_class.hand_in(f"{name}-then-honest", notebook())
+def graded(empty_class, tmp_path_factory):
+    endless = [name for name, (_, status) in BAD.items() if status == "timeout"]
+    finite = [name for name in BAD if name not in endless]
     before = set(psutil.Process().children(recursive=True))
-    reports = module_class.grade("--timeout", "1")
-    return reports, module_class.scores(), set(psutil.Process().children(recursive=True)) - before
+    reports, scores = {}, {}
+    # Only endless answers get a short limit, so no other status depends on the machine's speed.
+    for names, seconds in ((endless, 1), (finite, 120)):
+        classroom = empty_class.copy(tmp_path_factory.mktemp("bad") / "class")
+        for name in names:
+            classroom.hand_in(f"{name}-answer", as_answer(BAD[name][0]))
+            classroom.hand_in(f"{name}-scratch", as_scratch(BAD[name][0]))
+            classroom.hand_in(f"{name}-then-honest", notebook())
+        reports |= classroom.grade("--timeout", seconds)
+        scores |= classroom.scores()
+    return reports, scores, set(psutil.Process().children(recursive=True)) - before
 
 
 @needs_confinement
