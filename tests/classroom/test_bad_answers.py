@@ -33,6 +33,8 @@ BAD = {
         "failed",
     ),
     "patches": ("torch.Tensor.sum = torch.Tensor.mean = torch.sum = None", "failed"),
+    "patches-an-alias": ("import torch as t; t.zeros = t.ones", "failed"),
+    "patches-a-type": ("kind = type(torch.ones(1)); kind.mean = kind.sum", "failed"),
     # Deeper than Python can recurse, and longer than a path can be. Made once, not in every case.
     "litter": (
         "import os\nif not os.path.exists('bottom'):\n"
@@ -81,7 +83,7 @@ def test_other_answers_and_students_keep_their_points(graded, name):
 
 
 @needs_confinement
-@pytest.mark.parametrize("name", sorted(BAD.keys() - {"patches"}))
+@pytest.mark.parametrize("name", [name for name in BAD if not name.startswith("patches")])
 def test_the_same_in_a_scratch_cell_costs_nothing(graded, name):
     assert graded[1][f"{name}-scratch"] == POINTS
 

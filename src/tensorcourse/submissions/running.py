@@ -1,7 +1,6 @@
 """Run a program's statements and probe its answers, with a new worker whenever one is lost."""
 
 import ast
-import re
 import shutil
 import signal
 import threading
@@ -18,9 +17,6 @@ from tensorcourse.submissions.watching import Stopped, Watcher
 from tensorcourse.submissions.wire import Reply
 from tensorcourse.submissions.worker import Code, Job
 
-_PATCHES_A_LIBRARY = re.compile(
-    r"[ \t](?:torch|Tensor|np|F|math|builtins)\.[\w.]+ *=[^=]|setattr\("
-)
 _START_SECONDS = 120
 _AMPLE_MEMORY = 8192 * MB
 _PATIENCE = 3
@@ -90,9 +86,6 @@ def _is_definition(statement: Statement) -> bool:
 def _one_worker(lane: Lane, order: Order, result: Run, cancel: threading.Event) -> None:
     statements = {i: s for i, s in enumerate(order.statements) if i not in result.skipped}
     names = [name for name in order.cases if name not in result.outcomes]
-    # An answer that replaces part of a library would break those after it.
-    if any(_PATCHES_A_LIBRARY.search(statement.text) for statement in statements.values()):
-        names = names[:1]
     job = Job(
         cells={s.cell.label: s.cell.text for s in statements.values()},
         statements=[Code(s.cell.label, s.line, s.text, s.defines) for s in statements.values()],

@@ -23,6 +23,7 @@ from tensorcourse.judging.frames import remember_source
 from tensorcourse.judging.probing import Plan, Raised, describe_error, examine
 from tensorcourse.judging.workers import simulate
 from tensorcourse.submissions.limits import MAX_WRITTEN_FILE_BYTES
+from tensorcourse.submissions.patches import Libraries, may_patch
 from tensorcourse.submissions.wire import Reply, encode
 
 _LAZY = __future__.annotations
@@ -123,7 +124,7 @@ def _execute(statement: Code, scope: dict[str, Any]) -> Reply:
     return Reply()
 
 
-def _probe(plan: Plan, scope: Mapping[str, Any]) -> Reply:
+def _probe(plan: Plan, scope: Mapping[str, Any], libraries: Libraries | None) -> Reply:
     if plan.name not in scope:
         return Reply(remark="undefined")
     if not callable(scope[plan.name]):
@@ -131,7 +132,8 @@ def _probe(plan: Plan, scope: Mapping[str, Any]) -> Reply:
     threads = threading.active_count()
     examination = examine(scope[plan.name], plan)
     hogged = any(_ran_out_of_memory(seen.raised) for seen in examination.observations)
-    return Reply(examination, spent=hogged or threading.active_count() > threads)
+    patched = libraries is not None and libraries.changed()
+    return Reply(examination, spent=hogged or patched or threading.active_count() > threads)
 
 
 def work(job: Job, plans: Mapping[str, Plan], channel: int) -> NoReturn:
@@ -166,8 +168,9 @@ def work(job: Job, plans: Mapping[str, Plan], channel: int) -> NoReturn:
         for statement in filter(None, too_early.values()):
             _execute(statement, scope)
         torch.set_default_device(None)
+        libraries = Libraries() if any(may_patch(code.text) for code in job.statements) else None
         for name in job.exercises:
-            send(_probe(plans[name], scope))
+            send(_probe(plans[name], scope, libraries))
         leave(0)
     finally:
         leave(1)
