@@ -8,6 +8,7 @@ import zipfile
 
 import pytest
 
+from tensorcourse.authoring.build import build
 from tensorcourse.content.course import Course
 from tensorcourse.errors import CourseError
 from tests.lms.samples import CANVAS_SHEET, make_zip
@@ -144,6 +145,26 @@ def test_private_exercise_joins_a_built_in_assignment_until_it_is_graded(classro
     source.write_text(source.read_text().replace("Extra exercises", "More"))
     assert "has graded work" in tensorcourse("build", cwd=classroom.root).stdout
     assert sum(classroom.scores()["a"].values()) == 26
+
+
+def test_build_refuses_to_add_an_exercise_to_graded_work(classroom):
+    classroom.hand_in("a", notebook())
+    classroom.grade()
+    write_documented_exercise(classroom.root, ASSIGNMENT)
+    with pytest.raises(CourseError, match=r"has graded work.*column_ranges"):
+        invoke("build", "--course", classroom.root)
+    assert "column_ranges" not in Course(classroom.root).stubs
+
+
+def test_grading_names_an_exercise_that_the_gradebook_lacks(classroom):
+    # As after an upgrade that adds one: the course has it, and nbgrader was never told.
+    write_documented_exercise(classroom.root, ASSIGNMENT)
+    assert list(build(classroom.root))
+    classroom.hand_in("a", notebook(course=Course(classroom.root)))
+    assert re.search(
+        r"Not scored.*\n  column_ranges", invoke("class", "grade", classroom.root).stdout
+    )
+    assert sum(classroom.scores()["a"].values()) == 24
 
 
 def test_demo_refuses_a_folder_with_other_things(classroom):

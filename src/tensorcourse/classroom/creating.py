@@ -12,10 +12,11 @@ from nbgrader.coursedir import CourseDirectory
 from tensorcourse.authoring.assignments import source_notebook
 from tensorcourse.authoring.notebooks import to_text
 from tensorcourse.classroom.folder import FORMAT, SETTINGS, ClassFolder
-from tensorcourse.classroom.gradebook import open_gradebook
+from tensorcourse.classroom.gradebook import Gradebook, open_gradebook
 from tensorcourse.classroom.settings import CONFIG_NAME, CONFIG_TEXT, load_config
 from tensorcourse.content.course import Course
 from tensorcourse.content.roots import BUILT_IN
+from tensorcourse.content.sheets import Entry, read_sheet
 from tensorcourse.errors import CourseError
 from tensorcourse.storage import write_atomically, write_record
 
@@ -45,6 +46,27 @@ def create(root: Path) -> tuple[ClassFolder, list[str]]:
     return folder, register(folder, Course(folder.root).assignments)
 
 
+def refuse_changes_to_graded(folder: ClassFolder, assignments: Sequence[str]) -> None:
+    """The gradebook could not follow, so the handout would hold exercises that are never scored."""
+    course, built_in = Course(folder.root), Course().stubs
+    for assignment in assignments:
+        sheet = read_sheet(folder.root / "solutions" / f"{assignment}.py")
+        wanted = {part.name for part in sheet if isinstance(part, Entry)}
+        given = course.names(assignment) if assignment in course.assignments else []
+        changed = sorted((wanted ^ set(given)) - built_in.keys())
+        with open_gradebook(folder) as gradebook:
+            if given and changed and _has_grades(gradebook, assignment):
+                raise CourseError(
+                    f"{assignment} has graded work, so nbgrader cannot add or remove "
+                    f"{', '.join(changed)}. Put new exercises in a new assignment. "
+                    "Nothing was built."
+                )
+
+
+def _has_grades(gradebook: Gradebook, assignment: str) -> bool:
+    return gradebook.knows(assignment) and bool(gradebook.page(assignment).standings())
+
+
 def register(folder: ClassFolder, assignments: Sequence[str]) -> list[str]:
     """Write source/ for these assignments, and let nbgrader generate release/ from it."""
     course, notes = Course(folder.root), []
@@ -57,12 +79,12 @@ def register(folder: ClassFolder, assignments: Sequence[str]) -> list[str]:
                 is_known = gradebook.knows(assignment)
                 if is_known and old == text and folder.released(assignment).exists():
                     continue
-                has_grades = is_known and bool(gradebook.page(assignment).standings())
+                has_grades = _has_grades(gradebook, assignment)
             if old is not None and old != text:
                 if has_grades:
                     notes.append(
-                        f"{assignment} was left as it is: nbgrader cannot change an assignment "
-                        "that has graded work. Put new exercises in a new assignment."
+                        f"nbgrader's copy of {assignment} was left as it is, because it has "
+                        "graded work."
                     )
                     continue
                 backup = folder.root / "backups" / f"{assignment}-{time.time_ns()}.ipynb"

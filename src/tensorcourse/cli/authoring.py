@@ -33,24 +33,25 @@ def _root(folder: Path | None) -> Path:
 def build(names: tuple[str, ...], check: bool, force: bool, folder: Path | None) -> None:
     """Regenerate notebooks from their sources."""
     from tensorcourse.authoring.build import build as build_notebooks
+    from tensorcourse.classroom.creating import refuse_changes_to_graded, register
     from tensorcourse.classroom.folder import SETTINGS, ClassFolder
 
     root = _root(folder)
     own = sorted(path.stem for path in root.glob("solutions/*.py"))
     if not own:
         raise CourseError(f"{root} has no solutions/*.py, so there is nothing to build.")
+    chosen = [name for name in own if not names or {name, f"exercises/{name}"} & set(names)]
+    classroom = ClassFolder.open(root) if (root / SETTINGS).is_file() and not check else None
+    if classroom:
+        refuse_changes_to_graded(classroom, chosen)
     stale = 0
     for path in build_notebooks(root, names, check=check, force=force and not check):
         click.echo(f"{'Stale' if check else 'Wrote'}: {path.relative_to(root)}")
         stale += 1
     if not stale:
         click.echo("Every notebook is up to date.")
-    if (root / SETTINGS).is_file() and not check:
-        from tensorcourse.classroom.creating import register
-
-        built = [name for name in own if not names or {name, f"exercises/{name}"} & set(names)]
-        for note in register(ClassFolder.open(root), built):
-            click.echo(note)
+    for note in register(classroom, chosen) if classroom else ():
+        click.echo(note)
     sys.exit(int(check and stale > 0))
 
 

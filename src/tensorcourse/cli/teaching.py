@@ -161,6 +161,9 @@ def _summarise(folder: ClassFolder, graded: "list[Graded]", err: bool) -> None:
         results = (item.result for item in own)
         concerns = (f"{r.student}: {' '.join(r.concerns())}" for r in results if r.concerns())
         _list("Needs attention", concerns, err)
+        if scored := {name for item in own for name in item.result.scores}:
+            unscored = (name for name in folder.course.names(assignment) if name not in scored)
+            _list("Not scored, because the gradebook's assignment lacks them", unscored, err)
     _list("Not graded, because no assignment has that name", folder.strays(), err)
 
 
