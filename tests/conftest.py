@@ -1,4 +1,15 @@
 import pytest
+from hypothesis import HealthCheck, settings
+
+# The same examples in every run, and no failure because the machine is slow.
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
 
 
 def pytest_addoption(parser):

@@ -8,7 +8,7 @@ import zipfile
 import zlib
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from tensorcourse.classroom.lms.collect import collect
@@ -200,7 +200,6 @@ def test_names_without_the_utf8_flag(raw, unicode_field, name, folder, tmp_path)
     assert collect(folder, ASSIGNMENT, download).new == (name,)
 
 
-@settings(derandomize=True, database=None, deadline=None)
 @given(st.text(max_size=300) | st.sampled_from(["..", "con", "COM1.txt", "a.", "字" * 300]))
 def test_any_text_gives_a_portable_name(text):
     for name in (student_folder(text), file_name(text)):

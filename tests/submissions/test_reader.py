@@ -15,7 +15,7 @@ from tensorcourse.submissions.program import read_program
 from tensorcourse.submissions.statements import split_cell
 from tests.support import ASSIGNMENT, COURSE, NOTEBOOK, notebook, saved
 
-seeded = settings(derandomize=True, deadline=None, database=None, max_examples=150)
+seeded = settings(max_examples=150)
 ANSWER = "def row_sums(x):\n    return x.sum(1)"
 CLEAN = saved(notebook())
 KEYS = ["cells", "source", "cell_type", "metadata", "nbgrader", "solution", "tensorcourse"]

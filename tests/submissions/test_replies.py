@@ -19,7 +19,7 @@ from tensorcourse.judging.values import snapshot
 from tensorcourse.submissions.wire import HEADER, BadReplyError, Reply, decode, encode, frame_size
 from tests.support import COURSE
 
-seeded = settings(derandomize=True, deadline=None, database=None, max_examples=200)
+seeded = settings(max_examples=200)
 NAMES = ("row_sums", "brighten", "describe", "accuracy", "pad_collate", "RangeStream", "Batched")
 EXAMS = [Exam(COURSE.task(name), b"key") for name in NAMES]
 FRAME = encode(Reply(examine(lambda x: x.sum(1), EXAMS[0].plan)))
