@@ -38,9 +38,9 @@ def script(document):
     return "\n\n# In[ ]:\n\n".join(code)
 
 
-def zipped(files):
+def zipped(files, method=zipfile.ZIP_DEFLATED):
     buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+    with zipfile.ZipFile(buffer, "w", method) as archive:
         for name, content in files.items():
             archive.writestr(name, content)
     return buffer.getvalue()
@@ -144,6 +144,7 @@ UNREADABLE = {
         {"w.zip": zipped({"a.zip": zipped({"b.zip": zipped({NOTEBOOK: TEXT})})})},
         "nested",
     ),
+    "lzma-zip": ({"w.zip": zipped({NOTEBOOK: TEXT}, zipfile.ZIP_LZMA)}, "unusual method"),
     "cut-zip": ({"w.zip": zipped({NOTEBOOK: TEXT})[:500]}, "damaged or truncated zip"),
     "cut-beside-blank": ({"mine.ipynb": TEXT[:3000], NOTEBOOK: BLANK}, "truncated"),
     "bad-time": ({NOTEBOOK: TEXT, "timestamp.txt": "yesterday-ish"}, "not a time"),

@@ -19,6 +19,7 @@ from tensorcourse.submissions.documents import (
 )
 from tensorcourse.submissions.limits import MB, UnreadableError
 from tensorcourse.submissions.program import Program, read_program
+from tensorcourse.submissions.zips import why_sealed
 
 # What nbgrader keeps beside a student's files.
 TIMESTAMP, SUBMISSION_SECRET = "timestamp.txt", "submission_secret.txt"
@@ -117,11 +118,8 @@ def _read(path: Path, most: int) -> bytes:
 
 
 def _unzip(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, most: int) -> bytes:
-    if entry.flag_bits & 1:
-        raise UnreadableError("it is encrypted")
-    # The other methods expand without limit before zipfile checks the size.
-    if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-        raise UnreadableError("it is compressed with an unusual method; use an ordinary zip")
+    if reason := why_sealed(entry):
+        raise UnreadableError(f"{reason}; use an ordinary zip")
     try:
         with archive.open(entry) as file:
             return file.read(most)

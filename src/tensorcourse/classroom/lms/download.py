@@ -17,6 +17,7 @@ from pathlib import Path
 from tensorcourse.classroom.lms.names import one_line
 from tensorcourse.errors import CourseError
 from tensorcourse.submissions.limits import MB
+from tensorcourse.submissions.zips import why_sealed
 
 __all__ = ["DamagedEntryError", "Entry", "Unplaced", "open_download"]
 
@@ -30,7 +31,6 @@ FREE_EXPANSION_BYTES = 200 * MB
 MAX_RATIO = 100
 
 _CLUTTER = {"__macosx", ".ds_store", "thumbs.db", "desktop.ini", "__pycache__", ".git"}
-_ENCRYPTED_FLAG = 0x1
 _UTF8_FLAG = 0x800
 _UNICODE_PATH_FIELD = 0x7075
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, NotImplementedError, OSError)
@@ -172,12 +172,8 @@ def _zip_entries(archive: zipfile.ZipFile) -> Iterator[Entry]:
         is_folder = name.endswith(("/", "\\"))
         if is_folder and _parts(name) in filled_folders:
             continue
-        problem = ""
-        if info.flag_bits & _ENCRYPTED_FLAG:
-            problem = "it is encrypted; unpack the zip with its password and collect the folder"
-        elif info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-            # zipfile cannot bound the memory that the other methods take.
-            problem = "it has an unusual compression; unpack the zip and collect the folder"
+        if problem := why_sealed(info):
+            problem += "; unpack the zip and collect the folder"
         mode = stat.S_IFDIR if is_folder else info.external_attr >> 16
         dated = "{:04}-{:02}-{:02}T{:02}:{:02}:{:02}".format(*info.date_time)
         read = partial(_read_member, archive, info)
