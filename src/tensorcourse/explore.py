@@ -8,6 +8,7 @@ import torch
 from tensorcourse.data import load_digits
 from tensorcourse.display import scenes
 from tensorcourse.display.controls import choice, explorer, ladder, slider, switch
+from tensorcourse.display.picture import Picture
 from tensorcourse.display.reductions import reduction_picture
 from tensorcourse.display.values import as_tensor, name_of
 
@@ -38,14 +39,16 @@ def dtypes() -> None:
 def reduction(x: object = None) -> None:
     """Change `dim`, `keepdim` and the operation of a reduction."""
     tensor = torch.arange(12.0).reshape(3, 4) if x is None else as_tensor(x)
+    name = "x" if x is None else name_of(x, "x")
     axes = range(tensor.ndim)
+    # The slider holds text, because a widget takes the value None for "nothing chosen".
+    dims = {str(dim): dim for dim in (*axes, *combinations(axes, 2), None)}
     ops = ["sum", "mean", "amax"] if tensor.is_floating_point() else ["sum", "amax"]
-    explorer(
-        partial(reduction_picture, tensor, name="x" if x is None else name_of(x, "x")),
-        dim=choice([*axes, *combinations(axes, 2), None]),
-        op=choice(ops),
-        keepdim=switch(),
-    )
+
+    def draw(dim: str, op: str, keepdim: bool) -> Picture:
+        return reduction_picture(tensor, dims[dim], keepdim, op, name)
+
+    explorer(draw, dim=ladder(list(dims), 0), op=choice(ops), keepdim=switch())
 
 
 def broadcast() -> None:
@@ -81,7 +84,7 @@ def threshold(image: object = None) -> None:
     """Turn an image into a mask by comparing it with a threshold."""
     tensor = _digit() if image is None else as_tensor(image)
     levels = scenes.levels(tensor)
-    explorer(partial(scenes.threshold, tensor), threshold=ladder(levels))
+    explorer(partial(scenes.threshold, tensor), threshold=ladder(levels, len(levels) // 2))
 
 
 def loading() -> None:

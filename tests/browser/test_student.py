@@ -26,11 +26,14 @@ def test_first_sitting(page, tmp_path):
 
         lab.run("from tensorcourse import")
         explorer = lab.run("explore.reduction(", "explore.reduction()")
-        explorer.locator("select").first.wait_for()
+        handle = explorer.get_by_role("slider")
+        handle.wait_for()
         picture = explorer.locator(".widget-html-content").last
         assert "Dim 0 disappears" in picture.inner_text()
-        explorer.locator("select").first.select_option(label="1")
+        handle.press("ArrowRight")
         eventually(lambda: "Dim 1 disappears" in picture.inner_text())
+        handle.drag_to(explorer.locator(".widget-readout"))
+        eventually(lambda: "x.sum()" in picture.inner_text())
 
         lab.follow("Exercises", f"exercises/{NOTEBOOK}")
         lab.run("from tensorcourse import check")

@@ -3,6 +3,7 @@ import sys
 
 import nbformat
 import pytest
+import torch
 from nbclient import NotebookClient
 
 from tensorcourse import explore
@@ -19,13 +20,20 @@ def settings(control):
     return "value", [True, False]
 
 
-@pytest.mark.parametrize("name", explore.__all__)
-@pytest.mark.filterwarnings("error::UserWarning")
-def test_every_control_redraws_the_picture(name, monkeypatch):
+@pytest.fixture
+def shown(monkeypatch):
+    """What explorers display as if in a notebook: their bundles and their widgets."""
     bundles, boxes, make_box = [], [], controls.widgets.VBox
     monkeypatch.setattr(controls, "in_notebook", lambda: True)
     monkeypatch.setattr(controls, "display", lambda data, raw: bundles.append(data))
     monkeypatch.setattr(controls.widgets, "VBox", lambda c: boxes.append(make_box(c)) or boxes[0])
+    return bundles, boxes
+
+
+@pytest.mark.parametrize("name", explore.__all__)
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_every_control_redraws_the_picture(name, shown):
+    bundles, boxes = shown
     getattr(explore, name)()
     (bundle,) = bundles
     panel, canvas = boxes[0].children
@@ -40,6 +48,23 @@ def test_every_control_redraws_the_picture(name, monkeypatch):
             seen.add(canvas.value)
         setattr(control, trait, start)
         assert len(seen) > 1, control.description
+
+
+@pytest.mark.parametrize(
+    ("shape", "calls"),
+    [((), ["()"]), ((2, 3), ["(dim=0)", "(dim=1)", "(dim=(0, 1))", "()"])],
+)
+def test_dim_slides_over_every_reduction(shape, calls, shown):
+    x = torch.ones(shape)
+    explore.reduction(x)
+    panel, canvas = shown[1][0].children
+    dim = panel.children[0]
+    assert isinstance(dim, controls.widgets.SelectionSlider)
+    assert (dim.index, len(dim.options), dim.disabled) == (0, len(calls), not shape)
+    for index, call in enumerate(calls):
+        dim.index = index
+        assert f"x.sum{call}" in canvas.value
+    assert dim.label == "None"
 
 
 def test_a_terminal_gets_the_still_picture(drawn):

@@ -19,9 +19,12 @@ def slider(value: int, low: int, high: int) -> Any:
     return widgets.IntSlider(value, min=low, max=high, layout={"width": "250px"})
 
 
-def ladder(steps: Sequence[float]) -> Any:
-    """A slider over the given values, which starts in the middle."""
-    return widgets.SelectionSlider(options=steps, index=len(steps) // 2, layout={"width": "320px"})
+def ladder(steps: Sequence[float | str], start: int) -> Any:
+    """A slider over the given values, which starts at position `start`."""
+    stuck = len(steps) == 1
+    return widgets.SelectionSlider(
+        options=steps, index=start, disabled=stuck, layout={"width": "320px"}
+    )
 
 
 def switch(value: bool = False) -> Any:
