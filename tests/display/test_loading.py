@@ -51,7 +51,7 @@ def test_workers_repeat_an_unsharded_stream(drawn):
     loader = DataLoader(Stream(lambda: torch.arange(4)), batch_size=2, num_workers=2)
     text = drawn(pictures.loading, loader)
     assert re.search(r"batch 1, worker 1 +\[0\] \[1\]", text)
-    assert "8 samples. Repeats of an earlier sample (boxed): 4." in text
+    assert "8 samples. Boxed: 4 repeats of an earlier sample." in text
 
 
 def test_an_endless_stream_is_cut_short(drawn):

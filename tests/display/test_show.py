@@ -8,7 +8,7 @@ import pytest
 import torch
 
 from tensorcourse import pictures, show
-from tensorcourse.display.bitmaps import images_picture
+from tensorcourse.display.bitmaps import images_picture, pixels_picture
 from tensorcourse.display.grids import tensor_html, tensor_picture
 from tensorcourse.display.values import number
 from tensorcourse.errors import CourseError
@@ -96,6 +96,31 @@ def test_a_batch_shares_one_scale_and_needs_a_label_each(drawn):
     assert "|.|" in drawn(pictures.images, batch, white=255)
     with pytest.raises(CourseError, match="one label for each image: 2, not 1"):
         pictures.images(batch, [7])
+
+
+@pytest.mark.parametrize("dtype", [torch.uint8, torch.float32])
+def test_a_darker_copy_is_drawn_darker(drawn, dtype):
+    x = torch.tensor([[0, 16]], dtype=torch.uint8)
+    text = drawn(show, x, (x / 2).to(dtype), image=True)
+    assert re.findall(r"\|..\|", text) == ["| @|", "| =|"]
+    assert re.findall(r"values \d+ to \d+", text) == ["values 0 to 16", "values 0 to 8"]
+    assert text.endswith("one scale for all: black is 0, white is 16\n")
+
+
+def test_masks_and_tensors_without_values_stay_out_of_the_shared_scale(drawn):
+    x = torch.tensor([[0.0, 16.0]])
+    text = drawn(show, x, -x, x > 0, x * torch.nan, x[:0], x.to("meta"), image=True)
+    assert re.findall(r"\|..\|", text) == ["|=@|", "|= |", "| @|", "|??|"]
+    assert text.endswith("one scale for all but the masks: black is -16, white is 16\n")
+
+
+def test_a_small_count_is_not_dimmed_like_a_zero():
+    html = pixels_picture(torch.tensor([[0, 1, 200]])).html
+    assert re.findall(r"color:(#\w+)'>(\d+)<", html) == [
+        ("#999", "0"),
+        ("#fff", "1"),
+        ("#000", "200"),
+    ]
 
 
 def test_show_needs_only_torch_and_numpy():

@@ -16,10 +16,10 @@ from tensorcourse.display.grids import grid, heading
 from tensorcourse.display.markup import MONO, above, beside, div, escape, note
 from tensorcourse.display.picture import Picture
 from tensorcourse.display.tiles import Tile
-from tensorcourse.display.values import Array, as_array, describe, element, number
+from tensorcourse.display.values import Array, as_array, describe, dtype_name, element, number
 from tensorcourse.errors import CourseError
 
-__all__ = ["images_picture", "pixels_picture", "thumbnail"]
+__all__ = ["compared_picture", "images_picture", "pixels_picture", "thumbnail"]
 
 _MOST_IMAGES, _LONGEST_SIDE = 40, 64
 _SHADES = " ..::--==++**##@@"
@@ -35,18 +35,21 @@ class _Scale:
 
     @classmethod
     def of(cls, images: Sequence[Floats], white: float | None = None) -> "_Scale":
-        values = np.concatenate([image[np.isfinite(image)] for image in images])
+        values = _finite(images)
         black = float(values.min(initial=0))
         if white is not None and not black < white < math.inf:
             raise CourseError(f"white must be a number above {black:g}, not {white}.")
         top = float(values.max(initial=black)) if white is None else white
         return cls(black, top if top > black else black + 1)
 
-    def levels(self, image: Floats) -> NDArray[np.int64]:
+    def shares(self, image: Floats) -> Floats:
+        """From 0 for black to 1 for white, and NaN where there is no grey."""
         with np.errstate(all="ignore"):
             share = np.clip((image - self.black) / (self.white - self.black), 0, 1)
-        known = np.isfinite(image) & np.isfinite(share)
-        return np.where(known, np.rint(share * 16), _UNKNOWN).astype(np.int64)
+        return np.where(np.isfinite(image), share, np.nan)
+
+    def levels(self, image: Floats) -> NDArray[np.int64]:
+        return np.nan_to_num(np.rint(self.shares(image) * 16), nan=_UNKNOWN).astype(np.int64)
 
     def __str__(self) -> str:
         return f"black is {self.black:.4g}, white is {self.white:.4g}"
@@ -56,28 +59,35 @@ def images_picture(
     batch: Array, labels: Any = None, *, title: str = "", white: float | None = None
 ) -> Picture:
     """Draw the last two axes as images, all on one scale, with a label under each."""
-    if batch.ndim < 2:
-        raise CourseError(f"An image needs two axes, but the shape is {tuple(batch.shape)}.")
-    if 0 in batch.shape or getattr(batch, "is_meta", False):
+    images = _first_images(batch)
+    if not images:
         return grid(batch, title)
-    total = math.prod(batch.shape[:-2])
-    leading = (range(min(size, _MOST_IMAGES)) for size in batch.shape[:-2])
-    images = [_read(batch[index]) for index in islice(product(*leading), _MOST_IMAGES)]
-    scale, side = _Scale.of(images, white), 128 if total == 1 else 64
-    drawn = [
-        _image(scale.levels(image), side, caption)
-        for image, caption in zip(images, _captions(labels, total), strict=True)
-    ]
-    notes = [str(scale)]
-    if not all(np.isfinite(image).all() for image in images):
-        notes.append("a cross (?) is NaN or infinite")
-    if images[0].shape != tuple(batch.shape[-2:]):
-        notes.append("thinned out to {} x {} pixels".format(*images[0].shape))
-    if total > len(images):
-        notes.append(f"showing {len(images)} of {total:,} images")
-    row = div("display:flex;flex-wrap:wrap;gap:8px;max-width:740px", *(p.html for p in drawn))
-    body = Picture(row, beside(*drawn).text)
-    return above(heading(title, describe(batch)), body, note("; ".join(notes)), gap=6)
+    scale = _Scale.of(images, white)
+    return _gallery(batch, images, scale, title, str(scale), labels)
+
+
+def compared_picture(titled: Sequence[tuple[str, Array]]) -> Picture:
+    """Images side by side, in which equal numbers are equal greys.
+
+    The scale spans dtypes, since `x / 2` is a darker `x` of another dtype. Masks keep their own.
+    """
+    read = [(title, batch, _first_images(batch)) for title, batch in titled]
+    sharing = {
+        at: images
+        for at, (_, batch, images) in enumerate(read)
+        if images and dtype_name(batch) != "bool"
+    }
+    if len(sharing) < 2:
+        return beside(*(images_picture(batch, title=title) for title, batch in titled))
+    scale = _Scale.of([image for images in sharing.values() for image in images])
+    drawn = (
+        _gallery(batch, images, scale, title, _extent(images))
+        if at in sharing
+        else images_picture(batch, title=title)
+        for at, (title, batch, images) in enumerate(read)
+    )
+    masks = " but the masks" if any(dtype_name(batch) == "bool" for _, batch in titled) else ""
+    return above(beside(*drawn), note(f"one scale for all{masks}: {scale}"), gap=6)
 
 
 def pixels_picture(image: Array, *, title: str = "", white: float | None = None) -> Picture:
@@ -90,8 +100,9 @@ def pixels_picture(image: Array, *, title: str = "", white: float | None = None)
 
     def shade(index: tuple[int, ...], tile: Tile) -> Tile:
         row, column = index
-        level = scale.levels(_read(image[row : row + 1, column : column + 1])).item()
-        return tile if level == _UNKNOWN else replace(tile, brightness=level / 16)
+        # Not rounded to a level: only true black has its number dimmed.
+        share = scale.shares(_read(image[row : row + 1, column : column + 1])).item()
+        return tile if math.isnan(share) else replace(tile, brightness=share)
 
     return grid(image, title, paint=shade)
 
@@ -99,6 +110,47 @@ def pixels_picture(image: Array, *, title: str = "", white: float | None = None)
 def thumbnail(image: Array) -> str:
     pixels = _read(image, longest=16)
     return _image(_Scale.of([pixels]).levels(pixels), 32).html
+
+
+def _first_images(batch: Array) -> list[Floats]:
+    """The images that get drawn: none if the tensor holds no values."""
+    if batch.ndim < 2:
+        raise CourseError(f"An image needs two axes, but the shape is {tuple(batch.shape)}.")
+    if 0 in batch.shape or getattr(batch, "is_meta", False):
+        return []
+    leading = (range(min(size, _MOST_IMAGES)) for size in batch.shape[:-2])
+    return [_read(batch[index]) for index in islice(product(*leading), _MOST_IMAGES)]
+
+
+def _finite(images: Sequence[Floats]) -> Floats:
+    return np.concatenate([image[np.isfinite(image)] for image in images])
+
+
+def _extent(images: Sequence[Floats]) -> str:
+    """Tells an image that is dark on a shared scale from one that is blank."""
+    values = _finite(images)
+    return f"values {values.min():.4g} to {values.max():.4g}" if values.size else "no finite values"
+
+
+def _gallery(
+    batch: Array, images: list[Floats], scale: _Scale, title: str, remark: str, labels: Any = None
+) -> Picture:
+    total = math.prod(batch.shape[:-2])
+    side = 128 if total == 1 else 64
+    drawn = [
+        _image(scale.levels(image), side, caption)
+        for image, caption in zip(images, _captions(labels, total), strict=True)
+    ]
+    notes = [remark]
+    if not all(np.isfinite(image).all() for image in images):
+        notes.append("a cross (?) is NaN or infinite")
+    if images[0].shape != tuple(batch.shape[-2:]):
+        notes.append("thinned out to {} x {} pixels".format(*images[0].shape))
+    if total > len(images):
+        notes.append(f"showing {len(images)} of {total:,} images")
+    row = div("display:flex;flex-wrap:wrap;gap:8px;max-width:740px", *(p.html for p in drawn))
+    body = Picture(row, beside(*drawn).text)
+    return above(heading(title, describe(batch)), body, note("; ".join(notes)), gap=6)
 
 
 def _read(image: Array, longest: int = _LONGEST_SIDE) -> Floats:

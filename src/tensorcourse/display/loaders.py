@@ -40,9 +40,8 @@ def loading_picture(loader: DataLoader[Any], batches: int = 8) -> Picture:
     total = f"{count(len(steps), 'batch', 'batches')}, {count(seen.total(), 'sample')}"
     summary = f"The first {total}; more follow." if more else f"One pass: {total}."
     if repeats := seen.total() - len(seen):
-        summary += (
-            f" Repeats of an earlier {'sample' if streaming else 'index'} (boxed): {repeats}."
-        )
+        kind = "sample" if streaming else "index"
+        summary += f" Boxed: {count(repeats, 'repeat')} of an earlier {kind}."
     notes = [note("An iterable dataset has no sampler: it sets its own order.")] * streaming
     return above(_table(rows), above(prose(summary), *notes, gap=2))
 
