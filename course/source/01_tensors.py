@@ -222,8 +222,8 @@ negative_rows = [[16 - pixel for pixel in row] for row in image.tolist()]
 negative_rows[0]
 
 # %% [markdown]
-# With a tensor you write the formula once, and it is applied to every element. (`image=True` asks
-# `show` for shades of grey in place of numbers.)
+# With a tensor you write the formula once, and it is applied to every element. (`show` can draw
+# several tensors at once, and `image=True` asks it for shades of grey in place of numbers.)
 
 # %%
 negative = 16 - image
@@ -289,8 +289,8 @@ print(images.dtype)
 # Often you know the shape that you want before you know the values. `zeros` and `ones` take the
 # sizes, one for each axis. `full` takes them as one tuple, followed by the value to fill in.
 #
-# `show` can draw several tensors at once. In `show(ones=...)`, the word before the `=` is only a
-# title for the picture, and you can choose any that you like.
+# In `show(ones=...)`, the word before the `=` is only a title for the picture, and you can choose
+# any that you like.
 
 # %%
 show(zeros=torch.zeros(2, 3), ones=torch.ones(4), full=torch.full((3, 2), 0.5))
@@ -704,7 +704,8 @@ pictures.memory(table, detached=table.detach(), cloned=table.clone())
 #
 # Everyone makes these. Some raise an error, and the worse ones do not. `with fails(...)` is the
 # course's way to show an error in one line and carry on. In your own code you will get a long
-# report called a traceback: read its last line first.
+# report called a traceback: read its last line first. (In later lessons, `match=` picks out the
+# part of a long message that matters.)
 #
 # ### Tensor with a capital T
 #

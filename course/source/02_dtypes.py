@@ -300,8 +300,9 @@ predict("pixels + 100", value=...)
 # </details>
 
 # %% [markdown]
-# Starting again from 0 is called **wrapping around**, or *overflow*. Every integer dtype does it at
-# its own limits, and at the lower end too: in uint8, one below 0 is 255.
+# A uint8 that passes 255 starts again from 0. This is called **wrapping around**, or *overflow*.
+# Every integer dtype does it at its own limits, and at the lower end too: in uint8, one below 0
+# is 255.
 #
 # That ruins differences between images. `abs()` removes minus signs, but it cannot help here,
 # because there never was one.
@@ -360,9 +361,9 @@ limited = doubled.clamp(0, 255)
 show(widened, doubled, limited, back=limited.to(torch.uint8))
 
 # %% [markdown]
-# See it on a real digit, stretched to nearly the full range of uint8. Run the cell and slide `add`
-# up from 0. Find the first value at which the middle picture goes wrong, and say why it is that
-# one. Then go all the way to 255: why is the digit's ink nearly back to where it began?
+# See it on a real digit, stretched to nearly the full range of uint8. Run the cell, slide `add`
+# down to 0, and raise it slowly. Find the first value at which the middle picture goes wrong, and
+# say why it is that one. Then go all the way to 255: why is the ink nearly back to where it began?
 
 # %%
 explore.dtypes()
@@ -448,8 +449,8 @@ predict("(stuck - stuck.min()) / (stuck.max() - stuck.min())", raises=...)
 # </details>
 
 # %% [markdown]
-# One `nan` (*not a number*) is enough to spoil all that is computed from it. It is not even equal
-# to itself, so use `isnan()` to look for it.
+# In a tensor, 0 / 0 gives a special float called `nan`, *not a number*. One is enough to spoil all
+# that is computed from it. It is not even equal to itself, so use `isnan()` to look for it.
 
 # %%
 ratios = torch.tensor([1.0, 0.0, 3.0]) / torch.tensor([2.0, 0.0, 4.0])
@@ -749,7 +750,8 @@ print("mended:", right / total)
 # %%
 wrong = digit - 3
 mended = (digit.float() - 3).clamp(min=0).to(torch.uint8)
-show(wrong, mended)
+pictures.images(torch.stack([digit, wrong, mended]), ["digit", "wrong", "mended"], white=16)
+show(wrong_top_row=wrong[0], mended_top_row=mended[0])
 
 # %% [markdown]
 # ### Casting back without scaling
@@ -822,7 +824,7 @@ print("mended:", torch.nn.functional.cross_entropy(scores, answers.long()))
 # | To | Write | Remember |
 # |:--|:--|:--|
 # | Cast | `x.float()`, `x.long()`, `x.to(torch.uint8)` | Keep the result. It may be `x` itself |
-# | Count bytes | `x.element_size()`, `x.nbytes` | uint8 1, float32 4, int64 and float64 8 |
+# | Count bytes | `x.element_size()`, `x.nbytes` | 1 for uint8, 4 for float32, 8 for int64 |
 # | Find a dtype's limits | `torch.iinfo(torch.int16)` | It has `.min` and `.max` |
 # | Get a share | `x / n` | Always floats. `/=` fails on integers |
 # | Get a group number | `x // n` | Rounds down, so do it last |
@@ -832,7 +834,7 @@ print("mended:", torch.nn.functional.cross_entropy(scores, answers.long()))
 # | Compute with pixels | widen, compute, `clamp`, cast back | uint8 wraps without a word |
 # | Go back to uint8 | `x.round().to(torch.uint8)` | Scale and `clamp` first. A cast does neither |
 # | Take data from NumPy | `torch.from_numpy(a).float()` | But labels get `.long()` |
-# | Compare floats | `torch.allclose(a, b)`, `torch.isclose(a, b)` | Set `atol` near zero |
+# | Compare floats | `torch.allclose(a, b)`, `torch.isclose(a, b)` | Near zero, set `atol` |
 #
 # ## Practise
 #

@@ -41,7 +41,8 @@ digits.shape
 # %%
 a = torch.tensor([[1.0, 2.0], [3.0, 4.0]])
 b = torch.tensor([[10.0, 20.0], [30.0, 40.0]])
-show(a=a, b=b, a_plus_b=a + b, a_times_b=a * b)
+show(a, b)
+show(a_plus_b=a + b, a_times_b=a * b, a_squared=a**2)
 
 # %% [markdown]
 # The top right of `a * b` is 2 times 20, and no other number had a say in it. The result is a new
@@ -74,8 +75,9 @@ per_column = torch.tensor([10.0, 20.0, 30.0])
 pictures.broadcast(table, per_column, op="+")
 
 # %% [markdown]
-# The dashed cells are the stretched ones. The picture says "dim" for axis, as PyTorch does, and
-# counts from the end, like a list: dim -1 is the last axis.
+# The top of the picture compares the two *shapes*, and the bottom shows the *numbers*. Dashed cells
+# are the stretched ones. The picture says "dim" for axis, as PyTorch does, and counts from the end,
+# like a list: dim -1 is the last axis.
 #
 # The table has three columns, and a vector of three numbers worked. It also has two rows. What
 # about a vector of two numbers, one for each row?
@@ -176,8 +178,8 @@ print("table[:, :, None]", table[:, :, None].shape)
 # %% [markdown]
 # ## Every pair at once
 #
-# Here are three numbers, minus the same three numbers standing in a column. It is tempting to
-# expect three zeros.
+# Here are three numbers standing in a column, minus the same three as a plain vector. It is
+# tempting to expect three zeros.
 
 # %%
 ages = torch.tensor([10.0, 13.0, 40.0])
@@ -266,8 +268,7 @@ pictures.reduction(table, dim=1)
 
 # %%
 sets = torch.stack([digits[0:10], digits[10:20], digits[20:30]])
-pictures.images(digits[:30], labels[:30])
-sets.shape
+pictures.images(sets, labels[:30])
 
 # %% [markdown]
 # The axes are (set, digit, row, column). We would like one typical picture of each digit. So the
@@ -300,8 +301,9 @@ batch = torch.tensor(
 pictures.reduction(batch, dim=(1, 2))
 
 # %% [markdown]
-# Rows and columns are gone, and one total is left for each image. With negative dims, the very same
-# call measures the ink in one image, in a batch, or in a stack of batches.
+# Cells with the same small letter go into the same result. Rows and columns are gone, and one total
+# is left for each image. With negative dims, the very same call measures the ink in one image, in a
+# batch, or in a stack of batches.
 
 # %%
 print(three.sum(dim=(-2, -1)).shape)
@@ -324,8 +326,10 @@ predict("batch.sum(dim=0).sum(dim=1)", shape=...)
 # </details>
 
 # %% [markdown]
-# In the explorer, say the shape aloud before each change. Which `dim` gives one number for each
-# image? Which gives one for each column? Leave `keepdim` off for now; it is coming soon.
+# In the explorer, slide `dim` one step at a time, and say the shape aloud before each move. Single
+# axes come first, then pairs, and last `None`, which is the same as giving no `dim`. Which gives
+# one number for each image? Which gives one for each column? Leave `keepdim` off for now; it is
+# coming soon.
 
 # %%
 explore.reduction(batch)
@@ -441,9 +445,9 @@ show(people, mean, std, standardized)
 # For images, each pixel position is a feature. How much does each vary over all the digits?
 
 # %%
-spread = images.float().std(dim=0)
-pictures.pixels(spread.round(decimals=1))
-print("not rounded:", spread[0, 0], spread[4, 0], spread[4, 7])
+pixel_std = images.float().std(dim=0)
+pictures.pixels(pixel_std.round(decimals=1))
+print("pixels whose std is exactly 0:", (pixel_std == 0).sum().item())
 
 # %% [markdown]
 # The middle varies a lot and the edges hardly at all. Several pixels round to 0 in the picture, and
@@ -474,7 +478,7 @@ constant = triplets.amax(dim=0) == triplets.amin(dim=0)
 show(constant, tested=torch.where(constant, 0.0, centred / std))
 
 # %% [markdown]
-# The division by 0 still happens, but `where` leaves its results behind. You will see more of
+# The division by 0 still happens, but `where` does not pick those results. You will see more of
 # `where` in lesson 5.
 
 # %% [markdown]
@@ -581,7 +585,7 @@ print(shifted.exp() / shifted.exp().sum())
 # that no difference is negative, and add up.
 
 # %%
-mystery = digits[34]
+mystery, its_label = digits[34], labels[34]
 gaps = (templates - mystery) ** 2  # (10, 8, 8) with (8, 8) gives (10, 8, 8)
 distances = gaps.sum(dim=(1, 2))  # (10, 8, 8) becomes (10,)
 
@@ -596,12 +600,12 @@ pictures.images(gaps, [f"{digit}: {distance:.1f}" for digit, distance in enumera
 # %%
 nearest = distances.min(dim=0)
 print("our guess:", nearest.indices.item())
-print("its label:", labels[34].item())
+print("its label:", its_label.item())
 
 # %% [markdown]
 # One broadcast and two reductions have read a handwritten digit. Try other numbers in place of 34,
-# in both cells. With just three examples behind each template, it is wrong about one time in four.
-# In the capstone you will build a better one from the same idea.
+# and run both cells again. With just three examples behind each template, it is wrong about one
+# time in four. In the capstone you will build a better one from the same idea.
 #
 # Notice the comments with shapes in them. Experienced people write those too.
 
@@ -777,8 +781,8 @@ with fails(RuntimeError):
 
 # %% [markdown]
 # `@` took each row of each image for a sample: 16 samples with 8 features. An image's 64 pixels
-# have to lie in one row first. `flatten(start_dim=1)` merges all the axes from axis 1 on, and is
-# where the next lesson begins.
+# have to lie in one row first. `flatten(start_dim=1)` merges all the axes from axis 1 on. The
+# next lesson explains it.
 
 # %%
 flat = digits[:2].flatten(start_dim=1)

@@ -101,8 +101,8 @@ with fails(RuntimeError, match="only one dimension can be inferred"):
 # ## Keep the batch axis
 #
 # To **flatten** an image is to lay its rows end to end. The method `flatten()` does the same as
-# `reshape(-1)`. Here is a digit, and below it the same 64 pixels in one line. Can you find where
-# its second row begins?
+# `reshape(-1)`. Here is a digit, and below it the same 64 pixels as one vector, which wraps when
+# it is printed. Can you find where the digit's second row begins?
 
 # %%
 digit = images[7]
@@ -146,6 +146,8 @@ predict("batch.reshape(-1, 32)", raises=...)
 # </details>
 
 # %% [markdown]
+# The safe spelling reads the number of samples from the batch: `batch.reshape(len(batch), -1)`.
+#
 # ## Axes of size 1
 #
 # An axis of size 1 adds no numbers: it is one more pair of brackets. It still matters, because
@@ -235,7 +237,7 @@ pictures.images(batch.transpose(1, 2), labels[:10])
 # that you want them. To go from `(C, H, W)` to `(H, W, C)`:
 #
 # | Place in the result | first | second | third |
-# |---|---|---|---|
+# |:--|:--|:--|:--|
 # | The axis I want there | H | W | C |
 # | Its number now | 1 | 2 | 0 |
 #
@@ -504,8 +506,10 @@ pictures.memory(row=row, expanded=row.expand(2, 3), repeated=row.repeat(2, 1))
 #   grow, so an `unsqueeze` often comes first.
 # - `repeat` takes **how many times** to lay out each axis, with `1` for "as it is".
 #
-# Both accept extra arguments on the left, which make new axes in front. With that in mind: `row`
-# has shape `(1, 3)`, and `row.expand(4, 3)` has shape `(4, 3)`.
+# Both accept extra arguments on the left, which make new axes in front.
+#
+# `row` has shape `(1, 3)`, and `row.expand(4, 3)` has shape `(4, 3)`. What does `repeat` make of
+# the same arguments?
 
 # %%
 predict("row.repeat(4, 3)", shape=...)
@@ -519,8 +523,8 @@ predict("row.repeat(4, 3)", shape=...)
 # </details>
 
 # %% [markdown]
-# The saving can be large. Here are the bytes behind a thousand such rows. One row of three int64
-# numbers takes 24.
+# `expand` can save a lot of memory. `untyped_storage()` is a tensor's buffer, so we can count the
+# bytes behind a thousand such rows. One row of three int64 numbers takes 24.
 
 # %%
 print("expand:", row.expand(1000, 3).untyped_storage().nbytes())
@@ -574,7 +578,7 @@ show(sheet=sheet, wrong=sheet.reshape(2, 4, 3))
 # Do it in two steps, and write down what each axis means after every step.
 #
 # | Step | Axes | Shape |
-# |---|---|---|
+# |:--|:--|:--|
 # | Start | (row, column) | `(4, 6)` |
 # | Split the columns where they are | (row, which half, column within the half) | `(4, 2, 3)` |
 # | Move "which half" to the front | (which half, row, column within the half) | `(2, 4, 3)` |
@@ -633,7 +637,7 @@ pictures.memory(evens=evens, viewed=evens.view(2, 3))
 #   outer stride must equal the inner size times the inner stride.
 #
 # | Table | Shape | Strides | Outer stride against inner size * inner stride | `view(-1)` |
-# |---|---|---|---|---|
+# |:--|:--|:--|:--|:--|
 # | `x` | `(2, 3)` | `(3, 1)` | 3 against 3 * 1 | works |
 # | `x.t()` | `(3, 2)` | `(1, 3)` | 1 against 2 * 3 | raises |
 # | `viewed` | `(2, 3)` | `(6, 2)` | 6 against 3 * 2 | works |
@@ -658,6 +662,8 @@ show(marks=marks, wrong=marks.reshape(2, 3), mended=marks.t())
 # that you can recognize, because checking the shape proves nothing.
 #
 # ### Calling view after a transpose
+#
+# No single stride walks through a transposed table in reading order. `reshape` copies instead.
 
 # %%
 x = torch.arange(12).reshape(3, 4)
@@ -719,8 +725,14 @@ stretched = torch.zeros(1, 2).expand(3, 2)
 with fails(RuntimeError, match="more than one element .* refers to a single memory location"):
     stretched += 1
 
+own_cells = stretched.clone()  # mended
+own_cells += 1
+own_cells
+
 # %% [markdown]
 # ### Reversing with a negative step
+#
+# The habit from lists does not carry over, because a stride cannot be negative. Use `flip`.
 
 # %%
 with fails(ValueError):
@@ -743,7 +755,7 @@ torch.from_numpy(backwards.copy())  # mended
 # ## Cheat sheet
 #
 # | To do this | Write | Shares memory? |
-# |---|---|---|
+# |:--|:--|:--|
 # | New shape, same reading order | `x.reshape(3, -1)` | When it can |
 # | The same, and never a copy | `x.view(3, -1)` | Yes, or it raises |
 # | Merge the axes from one onwards | `x.flatten(start_dim=1)` | When it can |

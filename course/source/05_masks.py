@@ -82,8 +82,8 @@ top_halves = images[:10, :4]
 pictures.images(top_halves, labels[:10])
 
 # %% [markdown]
-# Try it: set `step` to 1 and `stop` to -1, which drops the last column. Now move `stop` up to 0.
-# You might hope that this drops nothing. What does it do?
+# The explorer slices one axis of a table. Set `step` to 1 and `stop` to -1, which drops the last
+# column. Now move `stop` up to 0. You might hope that this drops nothing. What does it do?
 
 # %%
 explore.slices()
@@ -165,8 +165,9 @@ predict("x[[0, 2], [1, 3]]", shape=...)
 # %% [markdown]
 # ## One entry from each row
 #
-# Pairing is just what you need when each row has its own column to pick. Number the rows with
-# `arange`, and list one column for each.
+# Two lists of positions are paired up: first with first, second with second, and so on. That is
+# just what you need when each row has its own column to pick. Number the rows with `arange`, and
+# list one column for each.
 
 # %%
 rows = torch.arange(3)
@@ -233,7 +234,7 @@ explore.threshold()
 # Masks have their own "and", "or" and "not", which work element by element:
 #
 # | Write | True where |
-# |---|---|
+# |:--|:--|
 # | `a & b` | both are True |
 # | <code>a &#124; b</code> | at least one is True |
 # | `~a` | `a` is False |
@@ -418,12 +419,12 @@ pictures.argmax(table, dim=1)
 # %%
 templates = images[:10].flatten(1).float()  # (10, 64)
 unseen, truth = images[10:], labels[10:]
+samples = unseen.flatten(1).float()  # (1787, 64)
 
-differences = unseen.flatten(1).float().unsqueeze(1) - templates  # (1787, 10, 64)
-scores = -(differences**2).sum(dim=2)
-predictions = scores.argmax(dim=1)
+differences = samples.unsqueeze(1) - templates  # every pair: (1787, 1, 64) with (10, 64)
+scores = -(differences**2).sum(dim=2)  # (1787, 10, 64) becomes (1787, 10)
+predictions = scores.argmax(dim=1)  # (1787,)
 
-print(scores.shape, "->", predictions.shape)
 pictures.images(unseen[:10], predictions[:10])
 
 # %% [markdown]
@@ -448,9 +449,9 @@ predict("small.argmax()", value=...)
 # </details>
 
 # %% [markdown]
-# To get the row and the column back, think of reading a page. The number of whole rows that fit
-# before the winner is its row, and what is left over is its column. Both depend on the **width**,
-# the length of one row.
+# To turn a flat index back into a row and a column, think of reading a page. The number of whole
+# rows that fit before the winner is its row (`//`), and what is left over is its column (`%`). Both
+# depend on the **width**, the length of one row.
 
 # %%
 pictures.argmax(small)
@@ -542,7 +543,8 @@ pictures.images(missed[:10], predictions[~correct][:10])
 
 # %%
 few = torch.tensor([2, 0, 2])
-pictures.broadcast(few.unsqueeze(1), torch.arange(4), op="==")
+column, classes = few.unsqueeze(1), torch.arange(4)
+pictures.broadcast(column, classes, op="==")
 
 # %% [markdown]
 # `F.one_hot` gives the same table as int64. (`F` is the usual short name for `torch.nn.functional`,
@@ -591,8 +593,8 @@ pictures.pixels(confusion)
 # and an offset. A slice's `start` moves the offset, its `step` multiplies the stride, and the shape
 # shrinks. No element is touched, so slicing a million images takes no longer than slicing ten.
 #
-# **An index tensor has no stride.** No fixed step leads from column 3 to column 0 to column 2, so
-# torch makes a new buffer and copies the picked elements into it.
+# **Strides cannot follow a list of positions.** No fixed step leads from column 3 to column 0 to
+# column 2, so torch makes a new buffer and copies the picked elements into it.
 
 # %%
 pictures.memory(x, sliced=x[1:, ::2], listed=x[1:, [3, 0, 2]])
@@ -747,7 +749,7 @@ print("right:", torch.bincount(votes, minlength=4))
 # ## Cheat sheet
 #
 # | You want | Write | Notice |
-# |---|---|---|
+# |:--|:--|:--|
 # | One row, one column | `x[i]`, `x[:, j]` | A view. The axis goes |
 # | A block | `x[1:3, ::2]`, `x[..., 2:6]` | A view. The axes stay |
 # | Chosen rows | `x[positions]` | A copy. Any order, repeats allowed |

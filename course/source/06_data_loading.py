@@ -20,7 +20,7 @@
 # *Optional* are for when you meet older code, and no exercise needs them.
 #
 # | Part | The question it answers | Minutes |
-# |---|---|---|
+# |:--|:--|:--|
 # | [1: Datasets](#Part-1:-Datasets) | How do I get one sample? | 20 |
 # | [2: Batches](#Part-2:-Batches) | How do samples become a batch? | 20 |
 # | [3: Samplers](#Part-3:-Samplers) | Which samples, and in what order? | 25 |
@@ -76,8 +76,9 @@ ten_digits = TensorDataset(images[40:50], labels[40:50])
 pictures.loading(DataLoader(ten_digits, batch_size=4, shuffle=True))
 
 # %% [markdown]
-# Every index turns up once. One such pass over all the data is an **epoch**, and training takes
-# many of them.
+# On the right, `<uint8 (4, 8, 8)>` stands for a tensor of that dtype and shape: four images, with
+# their four labels beside them. Every index turns up once. One such pass over all the data is an
+# **epoch**, and training takes many of them.
 
 # %% [markdown]
 # ### A dataset of your own
@@ -109,9 +110,9 @@ len(letters), letters[0], letters[3]
 # An index past the end should raise `IndexError`, which the string does for us here. A Python list
 # keeps the same contract, so a list will do as a small dataset.
 #
-# The `[str]` in `Dataset[str]` is only a type hint: it tells a reader what a sample is. You may
-# leave it out, and `Any` means "anything". A hint may also follow a variable, as in
-# `words: Any = ...`, and it changes nothing there either.
+# The `[str]` in `Dataset[str]` is only a type annotation: it tells a reader what a sample is, and
+# you may leave it out. Further down you will see `Any`, which means "anything", and annotations on
+# variables, as in `words: Any = ...`. They change nothing either.
 
 # %% [markdown]
 # ### Reading files lazily
@@ -194,20 +195,26 @@ pictures.images(image, [label])
 
 # %% [markdown]
 # The block has ended, so the folder and all its files are gone. The dataset object is still here.
-# What can it still do?
+# Can it still tell you its length?
 
 # %%
 predict("len(digit_files)", raises=...)
-predict("digit_files[0]", raises=..., match="No such file or directory")
 
 # %% [markdown]
 # <details><summary>Why?</summary>
 #
-# The length comes from the table, which `__init__` read into memory. An image is read from disk on
-# every access, even one that was read before. This is how a dataset can be far larger than your
-# memory. It is also why a missing file may go unnoticed until the middle of an epoch.
+# The length comes from the table, which `__init__` read into memory. No file is opened for it.
 #
 # </details>
+
+# %% [markdown]
+# An image, though, is read from disk on every access, even one that was read before. This is how a
+# dataset can be far larger than your memory. It is also why a missing file may go unnoticed until
+# the middle of an epoch.
+
+# %%
+with fails(FileNotFoundError, match="No such file or directory"):
+    digit_files[0]
 
 # %% [markdown]
 # ### Transforms
@@ -425,18 +432,24 @@ print("epoch 1:", list(letter_loader))
 from torch.utils.data import default_collate
 
 pairs = [(torch.tensor([1.0, 2.0]), 7), (torch.tensor([3.0, 4.0]), 8)]
-print(default_collate(pairs))
+vectors, classes = default_collate(pairs)
+show(vectors, classes)
 
+# %% [markdown]
+# A list of pairs became a pair of tensors, held in a list. In the same way, a list of dicts becomes
+# one dict.
+
+# %%
 records = [
     {"pixels": np.array([1, 2], dtype=np.uint8), "label": 7, "file": "a.png"},
     {"pixels": np.array([3, 4], dtype=np.uint8), "label": 8, "file": "b.png"},
 ]
-for key, value in default_collate(records).items():
-    print(f"{key}: {value}")
+collated = default_collate(records)
+show(pixels=collated["pixels"], label=collated["label"])
+print("file:", collated["file"])
 
 # %% [markdown]
-# A list of pairs became a pair of tensors, held in a list. A list of dicts became one dict. NumPy
-# arrays and Python numbers became tensors, and strings stayed strings. Two cases catch almost
+# NumPy arrays and Python numbers became tensors, and strings stayed strings. Two cases catch almost
 # everybody.
 
 # %%
@@ -474,7 +487,7 @@ sentences: Any = [torch.tensor(words) for words in [[4, 0, 7], [9], [3, 8, 0, 5,
 def pad_with_mask(samples: list[torch.Tensor]) -> dict[str, torch.Tensor]:
     words = pad_sequence(samples, batch_first=True, padding_value=0)
     lengths = torch.tensor([len(sample) for sample in samples])
-    real = torch.arange(words.shape[1]) < lengths.unsqueeze(1)  # (T,) against (B, 1)
+    real = torch.arange(words.shape[1]) < lengths.unsqueeze(1)  # a row against a column
     return {"words": words, "real": real}
 
 
@@ -742,7 +755,7 @@ for epoch in [0, 1, 2, 1]:
 # %% [markdown]
 # Epoch 1 came back exactly. Three details make this work well:
 #
-# - The generator is made in `__iter__`, so a pass does not depend on how many passes came before.
+# - The `torch.Generator` is made in `__iter__`, so a pass does not depend on those before it.
 # - It is a private generator. Calling `torch.manual_seed` here would reset the random numbers of
 #   the whole program.
 # - `.tolist()` gives Python ints. Looping over the tensor would yield 0-d tensors.
@@ -761,6 +774,9 @@ for epoch in [0, 1, 2, 1]:
 # says "no" is 90% right, and it has little reason to learn more.
 # `WeightedRandomSampler(weights, num_samples)` can show it the rare class more often. It draws with
 # replacement, and an index with twice the weight is twice as likely.
+#
+# It is tempting to give it a weight for each class: 0.1 for "no" and 0.9 for "nine". In a thousand
+# draws, what is the largest index that comes out?
 
 # %%
 from torch.utils.data import WeightedRandomSampler
@@ -951,7 +967,7 @@ predict("len(DataLoader(Words(counting)))", raises=...)
 # and **its own copy of the dataset**. How the copy gets there depends on your system.
 #
 # | Start method | The default on | A new worker |
-# |---|---|---|
+# |:--|:--|:--|
 # | fork | Linux, up to Python 3.13 | is a clone of this process, and knows all that it knows |
 # | spawn | macOS and Windows | is a fresh Python, and must be sent the dataset |
 # | forkserver | Linux, from Python 3.14 | must be sent the dataset too |
@@ -1181,8 +1197,8 @@ for pinned in settings:
 
 # %% [markdown]
 # On a CPU there is nothing to copy, so you get one line. On a CUDA GPU you get two, and pinning may
-# well lose here. It is an extra copy, and it pays only when workers do it in the background while
-# the GPU has real work to get on with.
+# well lose here. It is an extra copy, and it pays only when it happens in the background while the
+# GPU has real work to get on with. The loader pins in the background only if it has workers.
 
 # %% [markdown]
 # ## Part 5: Pipelines
@@ -1568,7 +1584,7 @@ print("with a shuffle stage:   ", list(with_stage))
 # promises otherwise. The rest translates like this.
 #
 # | In older code | What it does | In this lesson |
-# |---|---|---|
+# |:--|:--|:--|
 # | `IterableWrapper(items)` | Starts a pipeline from any iterable | `Pipe(items)` |
 # | `SequenceWrapper(items).map(f)` | Applies `f`, and can still be indexed | `MapIndexed` |
 # | `FileLister(folder).open_files()` | Lists files and opens them | `ListFiles`, `ReadRows` |
@@ -1820,6 +1836,14 @@ class OldSampler(Sampler[int]):
 with fails(TypeError, match="takes exactly one argument"):
     OldSampler(letters)
 
+
+class NewSampler(Sampler[int]):
+    def __init__(self, data_source: Any) -> None:
+        self.data_source = data_source
+
+
+print("mended:", len(NewSampler(letters).data_source))
+
 # %% [markdown]
 # The third never worked. `super().__init__(...)` runs the parent class's `__init__`, but
 # `super(Child).__init__()`, with the class in the brackets, runs without error and skips it.
@@ -1844,7 +1868,7 @@ len(Mended())
 # ## Cheat sheet
 #
 # | To | Write |
-# |---|---|
+# |:--|:--|
 # | Serve samples by index | A `Dataset` with `__len__` and `__getitem__` |
 # | Serve a stream | An `IterableDataset` whose `__iter__` yields samples |
 # | Wrap tensors; take a part | `TensorDataset(x, y)`; `Subset(dataset, indices)` |
