@@ -34,6 +34,7 @@ COLUMN = exam("x", oracle=lambda x: as_tensor(x.sum(axis=1, keepdims=True), "flo
 DOUBLED = exam("x", oracle=lambda x: as_tensor(2 * x, "float32"))
 TURNED = exam("x", oracle=lambda x: as_tensor(x.T, "float32"), rules=[Rule.VIEW])
 COPIED = exam("x", oracle=lambda x: as_tensor(x, "float32"), rules=[Rule.COPY, Rule.CONTIGUOUS])
+ARRAY = exam("x", oracle=lambda x: np.array(x, dtype="float32"))
 MEAN = exam("x", oracle=lambda x: float(x.mean()))
 RANGE = exam("x", oracle=lambda x: (float(x.min()), float(x.max())))
 ZEROS = exam(
@@ -126,6 +127,22 @@ CAUSES = [
     (SUMS, lambda x: x.summ(1), "unknown_attribute"),
     (SUMS, lambda x: x.sum(dims=1), "wrong_arguments"),
     (SUMS, lambda x: x + missing, "undefined_name"),  # noqa: F821
+    (SUMS, lambda x: x.reshape(x.numel() / 1, 1), "float_for_size"),
+    (SUMS, lambda x: x.view(len(x) / 1, -1), "float_for_size"),
+    (SUMS, lambda x: x.copy(), "copy_for_clone"),
+    (SUMS, lambda x: setattr(x, "device", "cpu"), "attribute_assigned"),
+    (SUMS, lambda x: x.device("cpu"), "attribute_called"),
+    (SUMS, lambda x: torch.cat(x, x), "tensors_need_a_list"),
+    (SUMS, lambda x: x.masked_fill(x.long(), 0), "mask_dtype"),
+    (SUMS, lambda x: x[len(x) / 2], "index_dtype"),
+    (SUMS, lambda x: x[x], "index_dtype"),
+    (SUMS, lambda x: x.sum(0, 1), "dims_need_a_tuple"),
+    (SUMS, lambda x: len(x.sum()), "length_of_a_number"),
+    (SUMS, lambda x: 1 + tuple(x.shape), "list_arithmetic"),
+    (SUMS, lambda x: next(x.tolist()), "next_needs_an_iterator"),
+    (SUMS, lambda x: int(str(x)), "text_for_number"),
+    (SUMS, lambda x: torch.from_numpy(x.numpy(), dtype=x.dtype), "wrong_arguments"),
+    (ARRAY, lambda x: x.clone(), "tensor_for_array"),
     (COLUMN, lambda x: x.sum(1), "missing_axis"),
     (DOUBLED, lambda x: 2 * x.T, "transposed"),
     (DOUBLED, lambda x: 2 * x.flatten(), "wrong_shape"),

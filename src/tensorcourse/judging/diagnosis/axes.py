@@ -133,7 +133,7 @@ def wrong_axes_left(misses: list[Miss], what: str) -> Finding | None:
         return None
     shapes = f"shape {misses[0].actual.shape} in place of {misses[0].expected.shape}"
     if yours == {()}:
-        why = f"{what} still has every axis of `{name}`: {shapes}. Nothing was reduced."
+        why = f"{what} still has every axis of `{name}`: {shapes}. None was removed."
         return Finding("not_reduced", why)
     why = f"{what} keeps the wrong axes of `{name}`: {shapes}. `dim` names the axes that disappear."
     return Finding("wrong_dim", why)

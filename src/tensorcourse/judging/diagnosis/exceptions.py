@@ -83,6 +83,19 @@ _READINGS = (
         "for 8 / 2; `//` gives an int.",
     ),
     (
+        "float_for_size",
+        r"^TypeError: (?:reshape|expand|repeat)\(\) takes 1 positional"
+        r"|view\(\) received an invalid combination.* got \([^)]*float",
+        "Every size in this call must be an int, and one is not. `/` always gives a float, even "
+        "for 8 / 2; `//` gives an int. A whole shape beside other sizes needs a `*` in front.",
+    ),
+    (
+        "length_of_a_number",
+        r"len\(\) of a 0-d tensor",
+        "`len` gives the size of the first axis, and a 0-d tensor has none. `numel()` counts the "
+        "elements of a tensor of any shape.",
+    ),
+    (
         "axis_count",
         r"number of sizes provided|repeat dims can not be smaller",
         "`expand` and `repeat` need one number for every axis of the tensor, or more.",
@@ -113,16 +126,27 @@ _READINGS = (
         "Tensors have no `.{0}`. Cast with `.to`, as in `x.to(torch.uint8)`.",
     ),
     (
+        "copy_for_clone",
+        r"'Tensor' object has no attribute 'copy'",
+        "Lists and NumPy arrays have `copy()`. A tensor is copied with `clone()`.",
+    ),
+    (
+        "attribute_assigned",
+        r"attribute '(device|dtype|shape)' of 'torch[\w.]+' objects is not writable",
+        "A tensor's `{0}` can be read, but not assigned to. `.to(...)` returns a tensor with "
+        "another device or dtype, and `reshape` one with another shape.",
+    ),
+    (
         "fixed_device",
         r"not compiled with CUDA|no NVIDIA driver|No CUDA GPUs|support for mps devices",
         "Your code asks for a GPU that this machine lacks. Use the device that you are given.",
     ),
     (
         "list_arithmetic",
-        r"operand type\(s\) for \S+ '(?:list|tuple|torch\.Size)'"
+        r"operand type\(s\) for \S+ (?:'(?:int|float)' and )?'(?:list|tuple|torch\.Size)'"
         r"|can only concatenate (?:list|tuple)|can't multiply sequence",
         "Arithmetic was applied to a list, tuple or shape, which does not work element by element "
-        "as a tensor does.",
+        "as a tensor does. A tuple of one number needs its comma: `(1,)`.",
     ),
     (
         "reshape_count",
@@ -182,6 +206,12 @@ _READINGS = (
         "`x.float()`), and so does `torch.tensor` on a list of tensors (use `torch.stack`).",
     ),
     (
+        "tensors_need_a_list",
+        r"(cat|stack)\(\): argument 'tensors'.* must be tuple of Tensors, not Tensor",
+        "`{0}` takes all its pieces in one list, as in `torch.{0}([a, b])`, and you gave it a "
+        "bare tensor.",
+    ),
+    (
         "unequal_sizes",
         r"expected sequence of length|stack expects each tensor|Sizes of tensors must match",
         "Pieces of different sizes were joined. `stack` and `torch.tensor` need them all equal; "
@@ -221,11 +251,18 @@ _READINGS = (
         "A mask must have the shape of the axes that it indexes. Print both shapes.",
     ),
     (
+        "mask_dtype",
+        r"expected to be a boolean|only supports boolean masks|to be a boolean tensor"
+        r"|expected BoolTensor for mask",
+        "A mask must be a bool tensor, and this one holds numbers. A comparison such as `== 1` "
+        "gives bools, and so does `.bool()`.",
+    ),
+    (
         "index_dtype",
-        r"tensors used as indices must be|expected to be a boolean|only supports boolean masks"
-        r"|only applicable to index tensor|indices must be integers|to be a boolean tensor",
-        "An index must be an integer and a mask must be bool, and this one is neither or the "
-        "other. `/` always gives floats; `//` keeps integers.",
+        r"tensors used as indices must be|only applicable to index tensor|indices must be integers"
+        r"|are valid indices \(got float",
+        "Positions must be integers, and this index is of another type. Print it. If it is a "
+        "float, look for a `/`: `//` keeps integers.",
     ),
     (
         "index_out_of_range",
@@ -246,9 +283,9 @@ _READINGS = (
     ),
     (
         "attribute_called",
-        r"'(torch\.Size|torch\.dtype|int|Tensor|tuple)' object is not callable",
+        r"'(torch\.Size|torch\.dtype|torch\.device|int|Tensor|tuple)' object is not callable",
         "Brackets follow something that is a value ({0}), not a function. `shape`, `ndim`, "
-        "`dtype` and `T` take no `()`, and indexing uses `[]`.",
+        "`dtype`, `device` and `T` take no `()`, and indexing uses `[]`.",
     ),
     (
         "not_an_iterator",
@@ -260,6 +297,12 @@ _READINGS = (
         r"cannot pickle '(?:generator|_io\.\w+|_csv\.reader)'",
         "Your dataset stores a generator or an open file, which cannot be copied to a worker and "
         "is used up after one pass. Create it inside `__iter__`.",
+    ),
+    (
+        "next_needs_an_iterator",
+        r"object is not an iterator",
+        "`next` needs an iterator, and a list or a dataset is only iterable. Call `iter` on it "
+        "once, keep the result, and call `next` on that.",
     ),
     (
         "iterator_ended",
@@ -331,15 +374,22 @@ _READINGS = (
     ),
     (
         "dims_need_a_tuple",
-        r"(?:sum|mean|amax|amin|std)\(\) received an invalid combination.* got \(int, int",
+        r"(?:sum|mean|amax|amin|std)\(\) received an invalid combination.* got \(int, int"
+        r"|(?:sum|mean|amax|amin)\(\): argument 'keepdim' \(position \d\) must be bool, not int",
         "Several dims go together in one tuple: `dim=(0, 2)`.",
     ),
     (
         "wrong_arguments",
         r"invalid combination of arguments|unexpected keyword argument|positional arguments?"
-        r"|argument '\w+'.* must be",
+        r"|argument '\w+'.* must be|takes no keyword arguments",
         "A function was called with arguments that it does not take. Compare your call with its "
         "help: run the function's name followed by `?` in a cell.",
+    ),
+    (
+        "text_for_number",
+        r"invalid literal for int\(\)|could not convert string to float",
+        "`int` or `float` was given text that does not spell such a number. The error quotes that "
+        "text: check how you cut it out.",
     ),
     (
         "division_by_zero",

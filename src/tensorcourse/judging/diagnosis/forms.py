@@ -92,7 +92,12 @@ def _conversion(expected: Value, actual: Value) -> tuple[str, str] | None:
                 "its `.values` or its `.indices`."
             )
         case "tensor", "int" | "float" | "bool":
-            return "number_for_tensor", "`.item()` leaves the world of tensors; do without it."
+            return "number_for_tensor", (
+                "If the number comes from `.item()`, leave that out. Otherwise `torch.tensor` "
+                "makes a tensor of it."
+            )
+        case "ndarray", "tensor":
+            return "tensor_for_array", "`.numpy()` converts it."
         case "int" | "float" | "bool", "tensor" if any(size != 1 for size in actual.shape):
             return "tensor_for_number", "It still has many elements: reduce it to one number."
         case "int" | "float" | "bool", "tensor":
