@@ -378,14 +378,24 @@ rescaled_images = Exercise(
         ),
         Mistake(
             "fixed_divisor",
-            "You divide by a number of your own choosing. The divisor is `max_value`, which "
-            "differs from one sensor to the next.",
+            "You divide by a fixed number. The divisor is `max_value`, which differs from one "
+            "sensor to the next.",
             [
                 rescaled_by(lambda image, max_value: image / 16),
                 rescaled_by(lambda image, max_value: image / 255),
-                rescaled_by(lambda image, max_value: image / image.max()),
             ],
             section="Transforms",
+        ),
+        Mistake(
+            "own_maximum",
+            "You divide each image by its own brightest pixel, so a dark image comes out as "
+            "bright as any other. The divisor is `max_value`, the same for all.",
+            rescaled_by(lambda image, max_value: image / image.max()),
+        ),
+        Mistake(
+            "floored",
+            "`//` drops the fraction, so every pixel below `max_value` becomes 0. Divide with `/`.",
+            rescaled_by(lambda image, max_value: image // max_value),
         ),
     ],
     hints=(
@@ -491,7 +501,7 @@ file_dataset = Exercise(
     example={"files": ONE_FILE},
     edges={
         "a long label and a second underscore": {
-            "files": {"3_ben.npy": pixels(1, 2), "12_scan_b.npy": pixels(3, 4)}
+            "files": {"3_ben.npy": pixels(1, 2), "120_scan_b.npy": pixels(3, 4)}
         },
         "both transforms": {"files": ONE_FILE, "transform": HALVE, "target_transform": ADD_100},
         "only a transform": {"files": ONE_FILE, "transform": HALVE},
@@ -528,9 +538,12 @@ file_dataset = Exercise(
         ),
         Mistake(
             "first_character_as_label",
-            "You take only the first character of the name, so 12 becomes 1. The label is "
-            "everything before the first underscore.",
-            files_with(parse=lambda self, name: int(name[0])),
+            "You take a fixed number of characters from the name, so a longer label such as 120 "
+            "is cut short. The label is everything before the first underscore.",
+            [
+                files_with(parse=lambda self, name: int(name[0])),
+                files_with(parse=lambda self, name: int(name[:2].strip("_"))),
+            ],
         ),
         Mistake(
             "target_transform_unused",
@@ -549,6 +562,16 @@ file_dataset = Exercise(
             "When both transforms are given, you apply only the first. They are independent, so "
             "each needs an `if` of its own, not an `elif`.",
             lambda paths, first=None, second=None: Files(paths, first, None if first else second),
+            section="Transforms",
+        ),
+        Mistake(
+            "transform_unused",
+            "Your images come out untransformed. If there is a `transform`, call it on the image "
+            "and keep what it returns.",
+            [
+                files_with(prepare=lambda self: setattr(self, "transform", None)),
+                lambda paths, *transforms: Files(paths),
+            ],
             section="Transforms",
         ),
     ],

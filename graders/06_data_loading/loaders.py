@@ -237,8 +237,9 @@ load_subset = Exercise(
         ),
         Mistake(
             "not_reshuffled",
-            "The error is gone, and so is the shuffling: every epoch has the same order. A plain "
-            "list as the sampler is read from left to right each time.",
+            "The error is gone, but every epoch has the same order. A `Subset`, or a plain list "
+            "as the sampler, is read from left to right each time, even if you shuffled it once. "
+            "Let the loader or its sampler do the shuffling.",
             lambda dataset, indices, size: DataLoader(dataset, size, sampler=indices),
             section="The same order every epoch",
         ),
@@ -284,6 +285,13 @@ load_subset = Exercise(
                 dataset, size, sampler=iter(SubsetRandomSampler(indices))
             ),
             section="An empty second epoch",
+        ),
+        Mistake(
+            "indexed_with_a_list",
+            "You indexed the dataset with the whole list. A tensor allows that, but a dataset "
+            "gives one sample for one int. `Subset` makes a dataset of just those samples.",
+            lambda dataset, indices, size: DataLoader(dataset[indices], size, shuffle=True),
+            section="Wrapping and splitting datasets",
         ),
     ],
     hints=(

@@ -44,10 +44,18 @@ def right_noise(images: Any, strength: float, num_workers: int) -> Findings:
 
     def complain(epochs: Any) -> str | None:
         noise = ((epochs - images) / strength).reshape(2, len(images), -1)
+        growth = noise[1] - noise[0]
+        if noise.max() > 1 + 1e-4 and growth.min() > -1e-4 and growth.mean() > 0.1:
+            return "The noise of the second epoch comes on top of that of the first."
         if not (noise.min() > -1e-4 and 0.5 < noise.max() < 1 + 1e-4 and noise.min() < 0.5):
             return "The noise does not run from 0 to `strength`."
         if np.ptp(noise, axis=2).min() < 1e-4:
             return "All the pixels of an image get the same noise."
+        # Amounts can agree by chance, but not a whole row or column with the next in every image.
+        pixels = noise.reshape(epochs.shape)
+        steps = [np.abs(np.diff(pixels, axis=axis)) for axis in (2, 3)]
+        if any(step.size and step.max() < 1e-4 for step in steps):
+            return "The rows or the columns of an image share their noise."
         # The first two images share a batch, and so a worker.
         if any_alike(noise[0, :2]):
             return "An image gets the same noise as the one that was read just before it."
@@ -84,6 +92,17 @@ def noisy_with(noise: Callable[[Any, int], Any]) -> type:
             return torch.rand(self.images.shape[1:], generator=generator)
 
     return WrongNoisy
+
+
+class NoiseInPlace(Dataset[Tensor]):
+    def __init__(self, images: Tensor, strength: float) -> None:
+        self.images, self.strength = images, strength
+
+    def __len__(self) -> int:
+        return len(self.images)
+
+    def __getitem__(self, index: int) -> Tensor:
+        return self.images[index].add_(self.strength * torch.rand(self.images.shape[1:]))
 
 
 def seeded_by_worker(self: Any, index: int) -> Any:
@@ -155,6 +174,23 @@ noisy_images = Exercise(
             "one_number_per_image",
             "You draw one number and add it to every pixel. Draw a tensor of the image's shape.",
             noisy_with(lambda self, index: torch.rand(())),
+        ),
+        Mistake(
+            "noise_broadcast",
+            "You draw one row or one column of noise, and broadcasting repeats it across the "
+            "image. Every pixel needs an amount of its own: draw a tensor of the image's whole "
+            "shape.",
+            [
+                noisy_with(lambda self, index: torch.rand(self.images.shape[2])),
+                noisy_with(lambda self, index: torch.rand(self.images.shape[1], 1)),
+            ],
+        ),
+        Mistake(
+            "noise_piles_up",
+            "You add the noise to the stored image, so it piles up from epoch to epoch. Indexing "
+            "gives a view, and `+=` writes into it. Return a new tensor, made with `+`.",
+            [NoiseInPlace, lambda images, strength: NoiseInPlace(images.clone(), strength)],
+            section="A transform that changes the stored data",
         ),
     ],
     hints=(

@@ -401,6 +401,13 @@ reshuffling_sampler = Exercise(
             sampler_of(lambda n, seed: iter(shuffled(n, seed)), lambda n, seed: n, kept=True),
             section="An empty second epoch",
         ),
+        Mistake(
+            "whole_order_yielded",
+            "You yield the whole order as one item. A sampler gives one index at a time: write "
+            "`yield from`.",
+            shuffler(seeded, lambda n, generator: [permutation(n, generator)]),
+            section="Generators and yield",
+        ),
     ],
     hints=(
         "The seed must fix the whole series, and yet something in the sampler must be different "
@@ -506,8 +513,9 @@ budget_batch_sampler = Exercise(
         ),
         Mistake(
             "lengths_sorted_for_indices",
-            "You sorted the lengths and lost track of whose they are. Sort the *indices*, with "
-            "the lengths as the `key`, and put those in the batches.",
+            "Your batches hold lengths, or places in a sorted list of them, and not the samples' "
+            "own indices. Sort the *indices*, with the lengths as the `key`, and put those in the "
+            "batches.",
             [
                 sampler_of(lambda lengths, budget: group(sorted(lengths), budget)),
                 sampler_of(

@@ -369,6 +369,22 @@ rank_sampler = Exercise(
             "Your indices are not Python ints. `.tolist()` turns a tensor or an array into them.",
             ranks_with(order=lambda self: tensor(Ranks.order(self))),
         ),
+        Mistake(
+            "seed_times_epoch",
+            "With a seed of 0, your ranks get the same indices in every epoch, as happens when "
+            "the seed is multiplied by the epoch. Add the two.",
+            ranks_with(order=lambda self: shuffled(self.n, self.seed * self.epoch)),
+            section="A new order every epoch",
+        ),
+        Mistake(
+            "not_shared_out",
+            "Every rank gives all `n` indices. After the shuffle, keep only this rank's share: a "
+            "slice that starts at `rank`, with a step.",
+            [
+                ranks_with(share=lambda self, order: order),
+                ranks_with(__iter__=lambda self: iter(self.order())),
+            ],
+        ),
     ],
     hints=(
         "If all ranks make the same shuffled order, each can take its own places in it, and they "

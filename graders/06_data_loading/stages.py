@@ -14,6 +14,7 @@ from streams import (
     SECOND,
     SIDE_BY_SIDE,
     STREAM,
+    TURNING,
     Findings,
     Source,
     beside_another,
@@ -39,7 +40,8 @@ def read_limited(answer: Any, items: list[Any], count: int, source: str = STREAM
 
 def right_limited(items: list[Any], count: int, source: str = STREAM) -> Findings:
     first = (items * count if source == ENDLESS else items)[:count]
-    return {IS_STREAM: True, FIRST: first, SECOND: first, SIDE_BY_SIDE: first, PULLED: len(first)}
+    second = items[::-1][:count] if source == TURNING else first
+    return {IS_STREAM: True, FIRST: first, SECOND: second, SIDE_BY_SIDE: first, PULLED: len(first)}
 
 
 def random_limit(draw: Draw) -> Findings:
@@ -77,6 +79,11 @@ limited = Exercise(
         "a count of 1": {"items": [5, 6], "count": 1},
         "an empty source": {"items": [], "count": 2},
         "an endless source": {"items": [0, 1], "count": 3, "source": ENDLESS},
+        "a source with a new order in each pass": {
+            "items": [1, 2, 3],
+            "count": 2,
+            "source": TURNING,
+        },
     },
     random=random_limit,
     probe=read_limited,
@@ -126,6 +133,29 @@ limited = Exercise(
             "You give one item more than `count`. If you test after the `yield`, that item must be "
             "counted already.",
             stage_of(lambda source, count: islice(source, count and count + 1)),
+        ),
+        Mistake(
+            "items_kept",
+            "You read the source once and replay those items. Each pass must start a new pass "
+            "over `source`, which may have been reshuffled since. Keep the source, and read it in "
+            "`__iter__`.",
+            lambda source, count: stage_of(iter)(one_pass(source, count)),
+        ),
+        Mistake(
+            "source_indexed",
+            "You index the source or ask for its length, but a stream allows neither. All that "
+            "you may do is loop over it; `islice` is the slice for that.",
+            [
+                stage_of(lambda source, count: source[:count]),
+                stage_of(lambda source, count: range(len(source))),
+            ],
+        ),
+        Mistake(
+            "source_restarted",
+            "You give the first item again and again: each `iter(source)` starts a new pass. "
+            "Start one pass, and take all the items from it.",
+            stage_of(lambda source, count: (next(iter(source)) for _ in range(count))),
+            section="Iterables and iterators",
         ),
     ],
     hints=(
@@ -271,6 +301,12 @@ interleaved = Exercise(
             "You give None where a source has run out, as `zip_longest` does. That source should "
             "just be skipped.",
             stage_of(lambda sources: chain.from_iterable(zip_longest(*sources))),
+        ),
+        Mistake(
+            "one_round_only",
+            "You take one item from each source, and then stop. Go round again and again, until "
+            "every source has run out.",
+            stage_of(lambda sources: (item for s in sources for item in one_pass(s, 1))),
         ),
     ],
     hints=(

@@ -399,6 +399,12 @@ def all_lines(self: Any, path: Path) -> list[str]:
     return path.read_text().splitlines()
 
 
+def equal_block(self: Any) -> Any:
+    worker, workers = who()
+    size = len(self.paths) // workers
+    return self.paths[worker * size : (worker + 1) * size]
+
+
 def with_empty_rest(self: Any, paths: list[Path]) -> Iterator[Any]:
     rows = None
     for rows in Tables.groups(self, paths):
@@ -421,6 +427,11 @@ csv_batches = Exercise(
         "a file without rows, and only full batches": {
             "files": [[], [[12, -1], [0, 2]]],
             "batch_size": 1,
+            "num_workers": 3,
+        },
+        "four files for three workers": {
+            "files": [[[1, 0.5]], [[2, 1.5]], [[3, 2.5]], [[4, 3.5]]],
+            "batch_size": 4,
             "num_workers": 3,
         },
         "no files": {"files": [], "batch_size": 2, "num_workers": 1},
@@ -507,6 +518,27 @@ csv_batches = Exercise(
             "if there is any.",
             tables_with(groups=with_empty_rest),
             section="Batching a stream",
+        ),
+        Mistake(
+            "two_workers_assumed",
+            "You deal the files out as if there were always two workers. The step of the slice is "
+            "the number of workers, `num_workers` in the worker's info.",
+            tables_with(
+                mine=lambda self: self.paths[who()[0] :: 2] if get_worker_info() else self.paths
+            ),
+            section="Sharding a stream",
+        ),
+        Mistake(
+            "files_left_to_nobody",
+            "Some files go to no worker. Blocks of equal size, or one file each, leave the rest "
+            "out. Deal the files out in turn, with a slice that has a step.",
+            [
+                tables_with(mine=equal_block),
+                tables_with(
+                    mine=lambda self: [self.paths[who()[0]]] if get_worker_info() else self.paths
+                ),
+            ],
+            section="Sharding a stream",
         ),
     ],
     hints=(
