@@ -72,7 +72,7 @@ def blank_batch(n: int, h: int, w: int) -> Tensor:
 # for another dtype.
 
 # %% [markdown] tags=["task"]
-# `label` is a Python int, 0 or more, that says which class an image belongs to. This function
+# `label` is a Python int from 0 to 9999 that says which class an image belongs to. This function
 # should return it as a 0-d int64 tensor. It runs without complaint, but the program that uses it
 # gives nonsense.
 #

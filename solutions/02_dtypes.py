@@ -334,11 +334,11 @@ def share_matching(result: Tensor, reference: NDArray[np.float64], tolerance: fl
 # %% [markdown] tags=["task"]
 # When nobody can tell you the sensor's range, take it from the data.
 #
-# `x` has any shape, and comes from any kind of source: float32 measurements, uint8 pixels, int16
-# sound that may use that dtype's whole range, or int64 timestamps of up to 13 digits. Shift and
-# stretch it so that its smallest value becomes 0 and its largest 1, however close together or far
-# apart those two are. If all the values are equal, return zeros. The result is always float32, with
-# the shape of `x`.
+# `x` has any shape, and comes from any kind of source: float32 measurements of moderate size,
+# uint8 pixels, int16 sound that may use that dtype's whole range, or int64 timestamps of up to 13
+# digits. Shift and stretch it so that its smallest value becomes 0 and its largest 1, however close
+# together or far apart those two are. If all the values are equal, return zeros. The result is
+# always float32, with the shape of `x`.
 #
 # ```python
 # >>> min_max_scale(torch.tensor([[-10., 0.], [10., 30.]]))

@@ -155,6 +155,10 @@ def stretched(h: int, w: int, low: float, high: float) -> Tensor:
     return low + (high - low) * rand(h, w)
 
 
+def whole_numbers(h: int, w: int, low: Any, high: Any) -> Tensor:
+    return torch.randint(low, high, (h, w)).float()
+
+
 seeded_noise = Exercise(
     "seeded_noise",
     level="challenge",
@@ -217,6 +221,12 @@ seeded_noise = Exercise(
             "Your values behave like those of `randn`, which cluster round a centre and have no "
             "limits. `rand`, without the n, spreads them evenly over `[0, 1)`.",
             seeded(lambda h, w, low, high: low + (high - low) * torch.randn(h, w)),
+        ),
+        Mistake(
+            "randint_for_rand",
+            "`randint` takes whole numbers as its limits, and draws only whole numbers. Here the "
+            "limits and the values may have fractions: start from `rand`, then stretch and slide.",
+            seeded(whole_numbers),
         ),
     ],
     hints=(

@@ -184,6 +184,16 @@ append_blank = Exercise(
             "Your blank image is at the front. The pieces are joined in the order of the list.",
             lambda batch: cat([zeros_like(batch[:1]), batch]),
         ),
+        Mistake(
+            "size_of_the_digits",
+            "Your blank image is always 8 by 8. Other batches have other sizes, so read the "
+            "height and the width from `batch.shape`.",
+            [
+                lambda batch: cat([batch, batch.new_zeros(1, 8, 8)]),
+                lambda batch: cat([batch, zeros(1, 8, 8)]),
+            ],
+            section="Tensors of a given shape",
+        ),
     ],
     hints=(
         "No axis is added, so join two batches: the one you have, and a blank batch of one image.",
@@ -278,6 +288,14 @@ pad_rows = Exercise(
             "Your result is float32 when there is an empty row to convert: with no ints to go by, "
             "`torch.tensor` falls back on float32. Tell it which dtype you want.",
             padding_tensors,
+            section="One dtype for all the elements",
+        ),
+        Mistake(
+            "through_float32",
+            "Your large values changed on the way: they passed through float32, which cannot hold "
+            "every whole number above 16,777,216. `torch.Tensor`, and `zeros` or `ones` with no "
+            "`dtype`, give float32. Make the tensor int64 from the start.",
+            lambda rows, fill: tensor(padded(rows, fill)).float().long(),
             section="One dtype for all the elements",
         ),
     ],

@@ -150,11 +150,13 @@ label_to_tensor = Exercise(
     mistakes=[
         Mistake(
             "label_read_as_size",
-            "Your label was read as a size: you get that many elements, and none of them is the "
-            "label. The class `torch.Tensor` does that with an int. Its namesake takes values.",
+            "Your label was read as a size: you get that many elements, and not the label itself. "
+            "`torch.Tensor` and `torch.LongTensor` do that with an int. `torch.tensor`, with a "
+            "small t, takes values.",
             [
                 lambda label: torch.Tensor(label),
                 lambda label: torch.Tensor(label).long(),
+                lambda label: torch.LongTensor(label),
                 lambda label: zeros(label),
             ],
         ),
@@ -334,6 +336,11 @@ def two_greys(draw: Draw) -> dict[str, Any]:
     return {"h": draw.size(), "w": draw.size(), "left": left, "right": right}
 
 
+def stepped(left: float, right: float, w: int, extra_steps: int) -> torch.Tensor:
+    step = (right - left) / (w - 1)
+    return arange(left, right + extra_steps * step, step)
+
+
 grey_ramp = Exercise(
     "grey_ramp",
     level="core",
@@ -410,6 +417,16 @@ grey_ramp = Exercise(
             "You spread one long ramp over the whole image. Each row should run all the way from "
             "`left` to `right`, so make one row and repeat it.",
             lambda h, w, left, right: linspace(left, right, h * w).reshape(h, w),
+        ),
+        Mistake(
+            "ramp_from_a_step",
+            "You gave `arange` the gap between two values. With a fractional step, rounding "
+            "decides how many values it makes, and when the ends are equal the step is 0. "
+            "`linspace` takes the number of values, and includes both ends.",
+            [
+                lambda h, w, left, right: stack([stepped(left, right, w, 1)] * h),
+                lambda h, w, left, right: stack([stepped(left, right, w, 0)] * h),
+            ],
         ),
     ],
     hints=(

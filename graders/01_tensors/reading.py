@@ -216,6 +216,22 @@ sample_as_python = Exercise(
             lambda images, labels, index: (images[index].tolist(), index),
             section="Picking things out",
         ),
+        Mistake(
+            "rows_not_kept",
+            "Your image has lost an axis, so its pixels stand in one flat list. It should be a "
+            "list of rows, even if there is only one row or one column. Convert it in the shape "
+            "that it has.",
+            [
+                lambda images, labels, index: (
+                    images[index].flatten().tolist(),
+                    int(labels[index]),
+                ),
+                lambda images, labels, index: (
+                    images[index].squeeze().tolist(),
+                    int(labels[index]),
+                ),
+            ],
+        ),
     ],
     hints=(
         "Pick out the image and the label first. Both are still tensors, so convert each.",
@@ -251,8 +267,9 @@ snapshot_to_numpy = Exercise(
         Mistake(
             "bridge_shares_memory",
             "The error is gone, but your array is no snapshot: it will change whenever `x` does. "
-            "Neither `detach()` nor `numpy()` copies the numbers, so ask for a copy yourself.",
-            lambda x: x.detach().numpy(),
+            "Neither `detach()` nor `numpy()` copies the numbers, and nor does a slice, so ask "
+            "for a copy yourself.",
+            [lambda x: x.detach().numpy(), lambda x: x.detach().numpy()[:]],
             section="Believing that the bridge copies",
         ),
         Mistake(

@@ -148,6 +148,17 @@ min_mean_max = Exercise(
             "be able to store one.",
             lambda pixels: summary_of(pixels, pixels.float().mean().round()),
         ),
+        Mistake(
+            "another_middle",
+            "Your middle value is the median, or lies halfway between the two ends. The mean is "
+            "the sum of all the pixels divided by their number, which `mean` works out from "
+            "floats.",
+            [
+                lambda pixels: summary_of(pixels, pixels.float().median()),
+                lambda pixels: summary_of(pixels, (pixels.float().min() + pixels.max()) / 2),
+                lambda pixels: summary_of(pixels, (pixels.min() + pixels.max()) / 2),
+            ],
+        ),
     ],
     hints=(
         "The mean is computed correctly. Print it, then print `summary` after it has been stored.",

@@ -27,8 +27,9 @@ center_rows = Exercise(
     mistakes=[
         Mistake(
             "means_met_columns",
-            "Your means have shape `(R,)`, so they were lined up with the columns. On a square "
-            "table that raises no error. Keep the reduced axis.",
+            "Your means lie side by side, shape `(R,)` or `(1, R)`, so they were lined up with "
+            "the columns. On a square table that raises no error. They must be a column, `(R, "
+            "1)`: keep the reduced axis.",
             lambda x: x - x.mean(dim=1),
         ),
         Mistake(

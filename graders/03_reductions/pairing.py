@@ -347,6 +347,12 @@ broadcast_shape = Exercise(
                 lambda a, b: by_rule(a, b, pick=lambda m, n: m),
             ],
         ),
+        Mistake(
+            "equal_sizes_clash",
+            "You mark a clash where the two sizes are equal. Sizes fit if either is 1, and also "
+            "if they are the same.",
+            lambda a, b: by_rule(a, b, fits=lambda m, n: 1 in (m, n)),
+        ),
     ],
     hints=(
         "First give the two shapes the same length, as the rule does. After that, each axis can be "

@@ -148,6 +148,9 @@ stable_softmax = Exercise(
                 variant(shift=torch.amax),
                 variant(total=torch.sum),
                 variant(torch.amax, torch.sum),
+                lambda scores, dim, none_score: variant(
+                    lambda x, dim: x.amax(dim).clamp(min=none_score), torch.sum
+                )(scores, dim, none_score),
                 variant(lambda x, dim: x.amax(dim)[:, None], lambda x, dim: x.sum(dim)[:, None]),
             ],
             section="keepdim",
@@ -175,6 +178,14 @@ stable_softmax = Exercise(
             "softmax depends on.",
             lambda scores, dim, none_score: variant()(
                 scores.clamp(-80, 80), dim, min(max(none_score, -80), 80)
+            ),
+        ),
+        Mistake(
+            "rival_outside_the_total",
+            "You add the power of `none_score` after dividing, because `/` comes before `+`. It "
+            "is part of the total, so put brackets round the whole divisor.",
+            lambda scores, dim, none_score: (
+                scores.softmax(dim) + (none_score - peaks(scores, dim)).exp()
             ),
         ),
     ],

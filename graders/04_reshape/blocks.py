@@ -327,6 +327,15 @@ average_pool = Exercise(
             "the mean.",
             lambda batch, k: split_batch(batch, k).amax((2, 4)),
         ),
+        Mistake(
+            "total_not_averaged",
+            "Your blocks are right, but a mean is a block's total divided by all its `k * k` "
+            "pixels. You divide by `k` only, or not at all.",
+            [
+                lambda batch, k: split_batch(batch, k).sum((2, 4)) / k,
+                lambda batch, k: split_batch(batch, k).sum((2, 4)),
+            ],
+        ),
     ],
     hints=(
         "If the pixels of a block had axes of their own, one reduction would finish the job.",

@@ -231,6 +231,23 @@ pooled_to_table = Exercise(
                 lambda pooled: pooled.squeeze(1).squeeze(1),
             ],
         ),
+        Mistake(
+            "sizes_of_the_example",
+            "You wrote in a size from the example, but N and C differ from call to call. Read "
+            "them from `pooled.shape`, or remove the last two axes.",
+            [
+                lambda pooled: pooled.reshape(2, 3),
+                lambda pooled: pooled.reshape(-1, 3),
+                lambda pooled: pooled.reshape(2, -1),
+            ],
+        ),
+        Mistake(
+            "merged_every_axis",
+            "You ran all the samples together into one vector. Keep axis 0, and merge only the "
+            "axes after it.",
+            lambda pooled: pooled.flatten(),
+            section="Keep the batch axis",
+        ),
     ],
     hints=(
         "The last batch of a dataset can be very small. What shape comes back then?",

@@ -46,8 +46,9 @@ pick_two_digits = Exercise(
     mistakes=[
         Mistake(
             "one_truth_value",
-            "Python needed one True or False here and got a whole mask. `or` asks for that, and so "
-            "does `|` between comparisons that have no brackets. Use `|`, and bracket each one.",
+            "Python needed one True or False here and got a whole mask. `or` and `in` ask for "
+            "that, and so does `|` between comparisons that have no brackets. Use `|`, and "
+            "bracket each comparison.",
             [
                 lambda images, labels, a, b: images[labels == a or labels == b],  # noqa: SIM109
                 lambda images, labels, a, b: images[labels == a | labels == b],
