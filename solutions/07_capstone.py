@@ -25,6 +25,7 @@
 # cell, and begin.
 
 # %% tags=["setup"]
+import os
 from collections.abc import Callable
 from functools import partial
 
@@ -40,6 +41,8 @@ from tensorcourse.data import load_digits
 # Three helpers for the See it work cells. Your answers do not need them.
 def ready(*steps: str) -> bool:
     """Whether these exercises pass their checks. If not, say which ones to come back to."""
+    if os.environ.get("NBGRADER_EXECUTION") == "autograde":
+        return False  # These cells earn no points, so grading skips them.
     waiting = [step for step in steps if not check(step).passed]
     if waiting:
         print(f"Nothing to see yet. Run this cell again once you have passed: {', '.join(waiting)}")

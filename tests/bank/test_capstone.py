@@ -87,6 +87,12 @@ def test_fresh_notebook_says_what_each_cell_waits_for(printed):
     assert printed().count("once you have passed: hold_out") == 6
 
 
+def test_under_nbgrader_solved_steps_are_not_called_unsolved(printed, monkeypatch):
+    monkeypatch.setenv("NBGRADER_EXECUTION", "autograde")
+    run_notebook(lambda entry: entry.answer)
+    assert "Nothing to see yet" not in printed()
+
+
 def test_wrong_step_holds_back_only_the_cells_that_use_it(printed):
     wrong = "def class_centroids(features, labels, num_classes): return features.mean()"
     run_notebook(lambda entry: wrong if entry.name == "class_centroids" else entry.answer)
