@@ -72,8 +72,10 @@ def right_noise(images: Any, strength: float, num_workers: int) -> Findings:
     return {IS_DATASET: True, "len(dataset)": len(images), NOISE: fresh, WORKERS_NOISE: fresh}
 
 
-def noisy_with(noise: Callable[[Any, int], Any]) -> type:
-    """A class whose item is the image plus `strength * noise(self, index)`."""
+def noisy_with(
+    noise: Callable[[Any, int], Any], add: Callable[[Tensor, Tensor], Tensor] = Tensor.add
+) -> type:
+    """A class whose item is `add(image, strength * noise(self, index))`."""
 
     class WrongNoisy(Dataset[Tensor]):
         def __init__(self, images: Tensor, strength: float) -> None:
@@ -85,7 +87,7 @@ def noisy_with(noise: Callable[[Any, int], Any]) -> type:
 
         def __getitem__(self, index: int) -> Tensor:
             amounts: Tensor = noise(self, index)
-            return self.images[index] + self.strength * amounts
+            return add(self.images[index], self.strength * amounts)
 
         def rand(self, seed: int | None = None) -> Tensor:
             generator = self.generator if seed is None else torch.Generator().manual_seed(seed)
@@ -94,15 +96,7 @@ def noisy_with(noise: Callable[[Any, int], Any]) -> type:
     return WrongNoisy
 
 
-class NoiseInPlace(Dataset[Tensor]):
-    def __init__(self, images: Tensor, strength: float) -> None:
-        self.images, self.strength = images, strength
-
-    def __len__(self) -> int:
-        return len(self.images)
-
-    def __getitem__(self, index: int) -> Tensor:
-        return self.images[index].add_(self.strength * torch.rand(self.images.shape[1:]))
+NoiseInPlace = noisy_with(lambda self, index: torch.rand(self.images.shape[1:]), Tensor.add_)
 
 
 def seeded_by_worker(self: Any, index: int) -> Any:
