@@ -54,8 +54,10 @@ def refuse_changes_to_graded(folder: ClassFolder, assignments: Sequence[str]) ->
         wanted = {part.name for part in sheet if isinstance(part, Entry)}
         given = course.names(assignment) if assignment in course.assignments else []
         changed = sorted((wanted ^ set(given)) - built_in.keys())
+        if not (given and changed):
+            continue
         with open_gradebook(folder) as gradebook:
-            if given and changed and _has_grades(gradebook, assignment):
+            if _has_grades(gradebook, assignment):
                 raise CourseError(
                     f"{assignment} has graded work, so nbgrader cannot add or remove "
                     f"{', '.join(changed)}. Put new exercises in a new assignment. "

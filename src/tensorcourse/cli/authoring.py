@@ -50,8 +50,9 @@ def build(names: tuple[str, ...], check: bool, force: bool, folder: Path | None)
         stale += 1
     if not stale:
         click.echo("Every notebook is up to date.")
-    for note in register(classroom, chosen) if classroom else ():
-        click.echo(note)
+    if classroom:
+        for note in register(classroom, chosen):
+            click.echo(note)
     sys.exit(int(check and stale > 0))
 
 
