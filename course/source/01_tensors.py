@@ -2,37 +2,44 @@
 # # Lesson 1: Tensors
 #
 # [Course index](index.ipynb) · [Exercises](../exercises/01_tensors.ipynb)
-#
+
+# %% [markdown]
 # ## Why this matters
 #
 # You can read a handwritten 7 at a glance. A computer has to work it out from numbers, and by the
 # end of this course you will have written a program that does.
 #
-# That program handles more than a hundred thousand numbers, and a serious one handles billions.
-# With Python lists you would visit them one at a time, in loops inside loops. PyTorch keeps them
-# in a **tensor**: a block of numbers that you work on as a whole. One short line replaces the
-# loops, and it runs far faster.
+# That program handles more than a hundred thousand numbers. With Python lists you would visit them
+# one at a time, in loops inside loops. PyTorch keeps them in a **tensor**: a block of numbers that
+# you work on as a whole. One short line replaces the loops, and it runs far faster.
 #
-# Tensors have two more talents. They can live on a graphics processor (a GPU), which does
-# thousands of sums at once. And they can keep track of how a result was computed, which is how a
-# neural network finds out what to adjust as it learns. You will meet both briefly today. An
-# ordinary laptop, with no GPU, is enough for the whole course.
+# Each lesson is cut into **sittings** of about 20 minutes, which end in their own exercises. The
+# first is shorter.
 #
-# After this lesson you will be able to read a tensor's shape, make tensors of your own, join
-# images into a batch, and move numbers between Python, NumPy and a GPU. It takes about an hour.
-#
-# ## Running a cell
+# - [Sitting 1.1: Shapes](#Sitting-1.1:-Shapes)
+# - [Sitting 1.2: Numbers in and out](#Sitting-1.2:-Numbers-in-and-out)
+# - [Sitting 1.3: Whole tensors at once](#Sitting-1.3:-Whole-tensors-at-once)
+# - [Sitting 1.4: NumPy and devices](#Sitting-1.4:-NumPy-and-devices)
+# - [Sitting 1.5: Joining tensors](#Sitting-1.5:-Joining-tensors)
+# - Optional: [Honest timing](#Honest-timing), [What happens inside](#What-happens-inside), [Common
+#   mistakes](#Common-mistakes), [Cheat sheet](#Cheat-sheet)
+
+# %% [markdown]
+# ## Sitting 1.1: Shapes
+
+# %% [markdown]
+# ### Running a cell
 #
 # This page is a notebook: text, with grey **cells** of code in between. Click the cell below and
-# press **Shift+Enter** to run it. The brackets on its left show `[*]` while it works, and a number
-# when it is done. This first one takes several seconds, because PyTorch is a large library.
+# press **Shift+Enter** to run it. The brackets on its left show `[*]` while it works. This first
+# one takes several seconds, because PyTorch is a large library.
 
 # %%
 import torch
 
-from tensorcourse import explore, pictures, show
+from tensorcourse import pictures, show
 from tensorcourse.data import load_digits
-from tensorcourse.lessons import fails, predict
+from tensorcourse.lessons import predict
 
 images, labels = load_digits()
 
@@ -40,12 +47,12 @@ images, labels = load_digits()
 # `torch` is PyTorch. Everything from `tensorcourse` belongs to this course: it brings the data,
 # draws the pictures and asks the questions.
 #
-# The results that you see further down were saved with the notebook, so Python has not run those
-# cells yet. Run each one as you reach it, because later cells use names from earlier ones. Change
-# the code whenever you wonder "what if?". If things get tangled, choose **Kernel > Restart Kernel
-# and Run All Cells** from the menu. (The *kernel* is the Python process behind the page.)
-#
-# ## An image is a table of numbers
+# The results further down, and the numbers in their brackets, were saved with the notebook. They
+# do not mean that a cell has run for you. Run each one as you reach it, because later cells use
+# names from earlier ones, and change the code whenever you wonder "what if?".
+
+# %% [markdown]
+# ### An image is a table of numbers
 #
 # `images` holds 1,797 handwritten digits, and `labels` says which digit each one is. Here are the
 # first ten.
@@ -74,14 +81,14 @@ table = torch.tensor([[10, 20, 30], [40, 50, 60]])
 table
 
 # %% [markdown]
-# ## Axes and shape
+# ### Axes and shape
 #
 # You can move through a table in two directions: from row to row, and from column to column. Each
 # direction is an **axis**. PyTorch also calls it a *dimension*, or `dim` for short. Axes are
 # numbered from 0, starting at the outermost brackets.
 #
-# `show` draws a tensor. It is worth calling whenever you are unsure what you have. (The `int64` or
-# `uint8` above a picture names the kind of number. We will come to that shortly.)
+# `show` draws a tensor. It is worth calling whenever you are unsure what you have. (The `int64`
+# above the picture names the kind of number. The next sitting explains it.)
 
 # %%
 show(table)
@@ -119,7 +126,46 @@ predict("torch.tensor([[7, 8, 9]])", shape=...)
 # </details>
 
 # %% [markdown]
-# ## A batch of images
+# ### Tensors of a given shape
+#
+# Often you know the shape that you want before you know the values. `zeros` and `ones` take the
+# sizes, one for each axis. A third axis makes a pile of tables, such as a **batch** of images: here
+# 2 images, each 3 high and 4 wide.
+
+# %%
+show(torch.zeros(2, 3, 4))
+
+# %% [markdown]
+# They hold float32, numbers with fractions, because that is what neural networks compute with.
+# Sitting 1.3 shows how to [ask for other kinds](#Filling-and-matching).
+
+# %% [markdown]
+# ### Exercises for sitting 1.1
+#
+# - [`describe`](../exercises/01_tensors.ipynb#1.-describe): report a tensor's shape
+# - [`blank_batch`](../exercises/01_tensors.ipynb#2.-blank_batch): make a batch of black images
+#
+# The links open the exercise notebook in another tab, and links there lead back here.
+
+# %% [markdown]
+# ## Sitting 1.2: Numbers in and out
+#
+# Every sitting begins with a cell that sets up all it needs, so you can start at any of them on any
+# day. If things get tangled, choose **Kernel > Restart Kernel** from the menu, and run that cell
+# again. (The *kernel* is the Python process behind the page.)
+
+# %%
+import torch
+
+from tensorcourse import explore, show
+from tensorcourse.data import load_digits
+from tensorcourse.lessons import fails, predict
+
+images, labels = load_digits()
+table = torch.tensor([[10, 20, 30], [40, 50, 60]])
+
+# %% [markdown]
+# ### A batch of images
 #
 # A tensor with one axis is called a **vector**, and one with two a table or **matrix**. Pile up
 # several tables of the same size and you have three axes. A pile of images is called a **batch**.
@@ -156,7 +202,7 @@ print("size of axis 0:", images.shape[0], "and again:", len(images))
 explore.shapes()
 
 # %% [markdown]
-# ## Picking things out
+# ### Picking things out
 #
 # Square brackets take one position per axis, in the order of the shape. So a table is indexed as
 # `[row, column]`, and a batch as `[image, row, column]`. Negative positions count from the end, as
@@ -190,8 +236,9 @@ predict("images[7, 3, 4]", shape=...)
 
 # %% [markdown]
 # That is all the indexing you need for now. Lesson 5 has much more.
-#
-# ## Back to plain Python
+
+# %% [markdown]
+# ### Back to plain Python
 #
 # Even a single pixel comes back as a tensor. It has no axes and exactly one element, and is called
 # a **0-d** (zero-dimensional) tensor. `item()` takes the Python number out of it.
@@ -210,9 +257,118 @@ table.tolist()
 
 # %% [markdown]
 # Use these two at the end of a computation, when you want to report a result or save it as text.
-# Until then, stay with tensors. The next section shows why.
+# Until then, stay with tensors. The next sitting shows why.
+
+# %% [markdown]
+# ### Asking for one item out of many
 #
-# ## One operation on every element
+# *A common mistake.* `with fails(...)` is the course's way to show an error in one line and carry
+# on. In your own code you will get a long report called a traceback: read its last line first.
+# *Scalar*, in this message, means a single number.
+
+# %%
+with fails(RuntimeError):
+    labels[:3].item()
+
+# %% [markdown]
+# Pick out one element first, or ask for all of them.
+
+# %%
+print(labels[2].item())
+print(labels[:3].tolist())
+
+# %% [markdown]
+# ### One dtype for all the elements
+#
+# A list can hold a mixture of things. In a tensor, every element is the same kind of number, and
+# that kind is the tensor's **dtype** (data type). Three dtypes will do for now.
+#
+# | dtype | Holds | You get it from |
+# |:--|:--|:--|
+# | `torch.int64` | whole numbers | Python ints |
+# | `torch.float32` | numbers with fractions, to about 7 digits | Python floats |
+# | `torch.uint8` | whole numbers from 0 to 255, in one byte each | image data, such as ours |
+#
+# `torch.tensor` chooses from what you give it, unless you say otherwise with `dtype=`.
+
+# %%
+print(torch.tensor([1, 2]).dtype)
+print(torch.tensor([1.0, 2.0]).dtype)
+print(torch.tensor([1, 2], dtype=torch.float32))
+print(images.dtype)
+
+# %% [markdown]
+# The dots in `tensor([1., 2.])` are how you spot floats: `1.` is short for `1.0`. Lesson 2 is all
+# about dtypes.
+
+# %% [markdown]
+# ### Tensor with a capital T
+#
+# *A common mistake.* `torch.Tensor` is the class that all tensors belong to, and you will see it in
+# type annotations. It is one slip of the Shift key away from the function `torch.tensor`.
+
+# %%
+predict("torch.Tensor(4)", shape=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# The class reads an int as a *size*. You get four floats, holding whatever happened to be in that
+# memory before, and no error. Given a list, it does use the values, but it always makes float32,
+# even from ints.
+#
+# </details>
+
+# %% [markdown]
+# To make a tensor from values, always use the small `t`.
+
+# %%
+show(torch.tensor(4))
+
+# %% [markdown]
+# ### Rows of unequal length
+#
+# *A common mistake.* A tensor is always a full rectangle. No shape could describe one row of three
+# and one row of one.
+
+# %%
+with fails(ValueError):
+    torch.tensor([[1, 2, 3], [4]])
+
+# %% [markdown]
+# The usual cure is **padding**: lengthen the short rows with a filler value that you agree to
+# ignore.
+
+# %%
+torch.tensor([[1, 2, 3], [4, 0, 0]])
+
+# %% [markdown]
+# ### Exercises for sitting 1.2
+#
+# - [`label_to_tensor`](../exercises/01_tensors.ipynb#3.-label_to_tensor): mend a one-letter slip
+# - [`sample_as_python`](../exercises/01_tensors.ipynb#4.-sample_as_python): turn a digit into plain
+#   Python
+# - [`pad_rows`](../exercises/01_tensors.ipynb#11.-pad_rows): fit uneven rows into one tensor
+
+# %% [markdown]
+# ## Sitting 1.3: Whole tensors at once
+#
+# Here you compute with a whole tensor in one line, and make tensors without typing in their
+# numbers.
+
+# %%
+import torch
+
+from tensorcourse import pictures, show
+from tensorcourse.data import load_digits
+from tensorcourse.lessons import predict
+
+images, labels = load_digits()
+image = images[7]
+table = torch.tensor([[10, 20, 30], [40, 50, 60]])
+
+# %% [markdown]
+# ### One operation on every element
 #
 # Let us make the negative of our seven, with dark ink on white paper. Each pixel `p` must become
 # `16 - p`. With lists, that takes a loop inside a loop.
@@ -261,43 +417,11 @@ predict("torch.tensor([1, 2]) * 2", value=...)
 table + torch.tensor([[1, 2, 3], [4, 5, 6]])
 
 # %% [markdown]
-# ## One dtype for all the elements
+# ### Filling and matching
 #
-# A list can hold a mixture of things. In a tensor, every element is the same kind of number, and
-# that kind is the tensor's **dtype** (data type). Three dtypes will do for today.
-#
-# | dtype | Holds | You get it from |
-# |:--|:--|:--|
-# | `torch.int64` | whole numbers | Python ints |
-# | `torch.float32` | numbers with fractions, to about 7 digits | Python floats |
-# | `torch.uint8` | whole numbers from 0 to 255, in one byte each | image data, such as ours |
-#
-# `torch.tensor` chooses from what you give it, unless you say otherwise with `dtype=`.
-
-# %%
-print(torch.tensor([1, 2]).dtype)
-print(torch.tensor([1.0, 2.0]).dtype)
-print(torch.tensor([1, 2], dtype=torch.float32))
-print(images.dtype)
-
-# %% [markdown]
-# The dots in `tensor([1., 2.])` are how you spot floats: `1.` is short for `1.0`. Lesson 2 is all
-# about dtypes.
-#
-# ## Tensors of a given shape
-#
-# Often you know the shape that you want before you know the values. `zeros` and `ones` take the
-# sizes, one for each axis. `full` takes them as one tuple, followed by the value to fill in.
-#
-# In `show(ones=...)`, the word before the `=` is only a title for the picture, and you can choose
-# any that you like.
-
-# %%
-show(zeros=torch.zeros(2, 3), ones=torch.ones(4), full=torch.full((3, 2), 0.5))
-
-# %% [markdown]
-# Look at the dtypes. `zeros` and `ones` give float32, although 0 and 1 are whole numbers, because
-# float32 is what neural networks compute with. All three accept `dtype=`.
+# You have met `zeros` and `ones`, which give float32. `full` fills a shape with any value. It takes
+# the sizes as one tuple, followed by the value. All three accept `dtype=`, as in
+# `torch.zeros(2, 3, dtype=torch.uint8)`. Without it, what does `full` choose?
 
 # %%
 predict("torch.full((2, 3), 7)", dtype=...)
@@ -311,14 +435,15 @@ predict("torch.full((2, 3), 7)", dtype=...)
 # </details>
 
 # %% [markdown]
-# To match a tensor that you already have, use `zeros_like`, `ones_like` or `full_like`. They take
-# a tensor in place of sizes, and copy its shape and its dtype, but not its values.
+# To match a tensor that you already have, use `zeros_like`, `ones_like` or `full_like`. They take a
+# tensor in place of sizes, and copy its shape and its dtype, but not its values. (In
+# `show(full_like=...)`, the word before the `=` is only a title for the picture.)
 
 # %%
 show(table, zeros_like=torch.zeros_like(table), full_like=torch.full_like(table, 9))
 
 # %% [markdown]
-# ## Evenly spaced numbers
+# ### Evenly spaced numbers
 #
 # `torch.arange(start, end, step)` is Python's `range` for tensors. You can leave out the step,
 # which is then 1, and the start, which is then 0. Ints give int64.
@@ -365,8 +490,9 @@ predict("torch.linspace(0, 10, 5)", value=...)
 
 # %% [markdown]
 # Use `arange` to count in whole numbers, and `linspace` to divide up an interval.
-#
-# ## Random numbers and seeds
+
+# %% [markdown]
+# ### Random numbers and seeds
 #
 # `torch.rand` takes sizes, as `zeros` does, and fills the tensor with random float32 numbers.
 # They are spread evenly from 0 up to 1; 0 can occur and 1 cannot, which is written `[0, 1)`.
@@ -404,8 +530,260 @@ predict("torch.equal(first, second)", value=...)
 # %% [markdown]
 # `torch.rand_like(x)` matches a float tensor that you have. Beware of the near namesake
 # `torch.randn`: its numbers cluster round 0, and about half of them are negative.
+
+# %% [markdown]
+# ### Exercises for sitting 1.3
 #
-# ## Joining with stack and cat
+# - [`count_by`](../exercises/01_tensors.ipynb#6.-count_by): count up to and including the end
+# - [`seeded_noise`](../exercises/01_tensors.ipynb#12.-seeded_noise): make noise that you can make
+#   again
+
+# %% [markdown]
+# ## Sitting 1.4: NumPy and devices
+#
+# Tensors travel: to NumPy for plotting, and to a GPU for speed. You need neither to follow along.
+
+# %%
+import torch
+
+from tensorcourse.data import load_digits
+from tensorcourse.lessons import fails, predict
+
+images, labels = load_digits()
+table = torch.tensor([[10, 20, 30], [40, 50, 60]])
+
+# %% [markdown]
+# ### The NumPy bridge
+#
+# **NumPy** is an older library for blocks of numbers, which it calls *arrays*. An array has a shape
+# and a dtype, and is indexed like a tensor. You do not need to learn NumPy for this course. But
+# most tools that read data or draw plots speak it, so you will often cross over and back.
+
+# %%
+import numpy as np
+
+array = np.array([1.0, 2.0, 3.0])
+bridged = torch.from_numpy(array)
+print("to torch:", repr(bridged))
+print("and back:", repr(bridged.numpy()))
+
+# %% [markdown]
+# The dtype crosses with the numbers. NumPy's usual float is float64, twice the size of float32.
+#
+# Crossing is instant, however large the array, because nothing is copied. The array and the tensor
+# **share memory**: they are two ways of looking at the very same numbers. Write to one, and the
+# other changes too.
+
+# %%
+array = np.array([1.0, 2.0, 3.0])
+bridged = torch.from_numpy(array)
+bridged[0] = 99
+array
+
+# %% [markdown]
+# `torch.tensor` accepts an array as well.
+
+# %%
+predict("torch.tensor(array)", shares_memory=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# `torch.tensor` always copies what you give it into new memory. `torch.from_numpy` and `.numpy()`
+# never do.
+#
+# </details>
+
+# %% [markdown]
+# When you want numbers of your own, ask for a copy: `x.clone()` copies a tensor, and
+# `array.copy()` copies an array. A plain `y = x` copies nothing. As with lists, it only gives the
+# same object a second name.
+
+# %% [markdown]
+# ### Believing that the bridge copies
+#
+# *A common mistake.* `+=` writes into the memory that a tensor already has. Here that memory
+# belongs to the array as well, so the original measurements are lost, without a word of warning.
+
+# %%
+measured = np.array([1.0, 2.0])
+shifted = torch.from_numpy(measured)
+shifted += 10
+measured
+
+# %% [markdown]
+# Take a copy before you write.
+
+# %%
+measured = np.array([1.0, 2.0])
+shifted = torch.from_numpy(measured).clone()
+shifted += 10
+measured
+
+# %% [markdown]
+# ### Tensors that track gradients
+#
+# A network learns by nudging its numbers, called *weights*, in whichever direction makes its error
+# smaller. That direction comes from the *gradient*, and a part of PyTorch called **autograd** works
+# it out. To do so, it records every operation on a tensor that has `requires_grad=True`.
+
+# %%
+weights = torch.tensor([0.5, 1.5], requires_grad=True)
+output = weights * 2
+print("output is tracked:  ", output.requires_grad)
+print("detached is tracked:", output.detach().requires_grad)
+
+# %% [markdown]
+# Whatever comes out of a network is tracked like this, so you need one method straight away.
+# `detach()` gives you the same numbers without the record. NumPy cannot keep such records, so you
+# must detach before you cross the bridge. `detach()` makes no copy: its result shares memory with
+# the original.
+
+# %% [markdown]
+# ### Forgetting to detach
+#
+# *A common mistake.* You will meet this one the first time you plot a network's output, because
+# plotting libraries turn what you give them into NumPy arrays.
+
+# %%
+with fails(RuntimeError):
+    output.numpy()
+
+# %% [markdown]
+# This chain is worth remembering. It also works for a tensor that is on a GPU, or is not tracked.
+
+# %%
+output.detach().cpu().numpy()
+
+# %% [markdown]
+# ### Devices
+#
+# Every tensor lives on a **device**. The default is `cpu`, your computer's main processor and its
+# memory. A graphics processor, or GPU, does thousands of sums at once. It has memory of its own,
+# and is called `cuda` (NVIDIA cards) or `mps` (Apple's chips).
+#
+# To let everyone practise without a GPU, we will borrow a pretend device called `meta`. A tensor
+# there has a shape and a dtype but no values. Like a GPU, it refuses to mix with the CPU.
+#
+# There are two ways to get a tensor onto a device. `.to` moves one that exists, and `device=` makes
+# a new one there. All the functions from `tensor` to `rand` accept `device=`.
+
+# %%
+moved = table.to("meta")
+made_there = torch.ones(2, 3, device="meta")
+print(moved.device, made_there.device)
+
+# %% [markdown]
+# So `table` has been sent to `meta`. Or has it? (`.device.type` is the device's name, as a string.)
+
+# %%
+predict("table.device.type == 'meta'", value=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# `.to` does not change a tensor. It **returns** one that is on the device you asked for, and leaves
+# the original where it was. So keep the result: `x = x.to(device)`. If the tensor is there
+# already, you simply get it back, at no cost.
+#
+# </details>
+
+# %% [markdown]
+# ### Code that runs on any device
+#
+# Code that says `"cuda"` on every other line fails on a laptop without that kind of GPU. Two habits
+# let the same code run anywhere.
+#
+# **Choose the device once**, at the top of your program. This is the usual way to take a GPU when
+# there is one:
+
+# %% tags=["nbval-ignore-output"]
+if torch.cuda.is_available():
+    best = torch.device("cuda")
+elif torch.backends.mps.is_available():
+    best = torch.device("mps")
+else:
+    best = torch.device("cpu")
+print("The best device here is", best)
+
+# %% [markdown]
+# The course has this ready as `choose_device("auto")`. With no argument, `choose_device()` stays on
+# the CPU unless you have turned on the [GPU setting](index.ipynb#If-you-have-a-GPU).
+#
+# Move your data to the device, compute there, and bring the result home with `.cpu()`, which is
+# short for `.to("cpu")`. NumPy can read only what is on the CPU.
+
+# %%
+from tensorcourse.devices import choose_device
+
+device = choose_device()
+on_device = images.to(device)
+result = (16 - on_device).cpu()
+torch.equal(result, 16 - images)
+
+# %% [markdown]
+# **Inside a function, follow the input.** When you need a new tensor, make it where the input is,
+# with `device=x.device`. The `_like` functions do that for you: they copy the device along with the
+# shape and the dtype.
+#
+# In the function below, `: torch.Tensor` and `-> torch.Tensor` are **type annotations**: notes for
+# the reader on what goes in and what comes out. Python does not check them. You can ignore them,
+# here and in the exercises, and need not write any.
+
+
+# %%
+def add_grain(x: torch.Tensor) -> torch.Tensor:
+    grain = torch.rand(x.shape, device=x.device)
+    return x + grain
+
+
+print(add_grain(torch.zeros(8, 8)).device)
+print(add_grain(torch.zeros(8, 8, device="meta")).device)
+
+# %% [markdown]
+# The function names no device, and so it works on all of them.
+
+# %% [markdown]
+# ### Mixing devices
+#
+# *A common mistake.* A new tensor starts on the CPU, wherever your data may be, and PyTorch does
+# not move it for you. With an NVIDIA GPU the message begins "Expected all tensors to be on the same
+# device".
+
+# %%
+elsewhere = torch.zeros(2, 3, device="meta")
+with fails(RuntimeError):
+    elsewhere + torch.ones(2, 3)
+
+# %% [markdown]
+# This bug hides for as long as you test on a CPU alone. Let the new tensor follow the data.
+
+# %%
+(elsewhere + torch.ones_like(elsewhere)).device
+
+# %% [markdown]
+# ### Exercises for sitting 1.4
+#
+# - [`move_batch`](../exercises/01_tensors.ipynb#8.-move_batch): send a batch to a device
+# - [`snapshot_to_numpy`](../exercises/01_tensors.ipynb#9.-snapshot_to_numpy): keep a copy for
+#   plotting
+
+# %% [markdown]
+# ## Sitting 1.5: Joining tensors
+#
+# Images arrive one at a time, and a network wants them in a batch.
+
+# %%
+import torch
+
+from tensorcourse import show
+from tensorcourse.data import load_digits
+from tensorcourse.lessons import fails, predict
+
+images, labels = load_digits()
+
+# %% [markdown]
+# ### Joining with stack and cat
 #
 # There are two ways to join tensors. Both take **one list** of tensors.
 
@@ -466,158 +844,57 @@ show(year, image=True)
 show(a, b, as_columns=torch.stack([a, b], dim=1))
 
 # %% [markdown]
-# ## The NumPy bridge
+# ### A list of tensors in place of numbers
 #
-# **NumPy** is an older library for blocks of numbers, which it calls *arrays*. An array has a shape
-# and a dtype, and is indexed like a tensor. You do not need to learn NumPy for this course. But
-# most tools that read data or draw plots speak it, so you will often cross over and back.
+# *A common mistake.* `torch.tensor` wants numbers, or lists of them. Given a list of tensors, it
+# tries to turn each into a single number. That works when each holds just one, which makes the
+# habit easy to pick up. With anything larger it fails, in words that depend on the dtype and do not
+# tell you what to do.
 
 # %%
-import numpy as np
+with fails(ValueError):
+    torch.tensor([torch.ones(3), torch.zeros(3)])
 
-array = np.array([1.0, 2.0, 3.0])
-bridged = torch.from_numpy(array)
-print("to torch:", repr(bridged))
-print("and back:", repr(bridged.numpy()))
+with fails(TypeError):
+    torch.tensor([images[0], images[1]])
 
 # %% [markdown]
-# The dtype crosses with the numbers. NumPy's usual float is float64, twice the size of float32.
-#
-# Crossing is instant, however large the array, because nothing is copied. The array and the tensor
-# **share memory**: they are two ways of looking at the very same numbers. Write to one, and the
-# other changes too.
+# Tensors are joined with `stack` or `cat`.
 
 # %%
-array = np.array([1.0, 2.0, 3.0])
-bridged = torch.from_numpy(array)
-bridged[0] = 99
-array
+torch.stack([torch.ones(3), torch.zeros(3)])
 
 # %% [markdown]
-# `torch.tensor` accepts an array as well.
-
-# %%
-predict("torch.tensor(array)", shares_memory=...)
+# ### Exercises for sitting 1.5
+#
+# - [`stack_images`](../exercises/01_tensors.ipynb#5.-stack_images): make a batch from a list
+# - [`grey_ramp`](../exercises/01_tensors.ipynb#7.-grey_ramp): draw a smooth fade
+# - [`append_blank`](../exercises/01_tensors.ipynb#10.-append_blank): add one image to a batch
 
 # %% [markdown]
-# <details><summary>Why?</summary>
+# ## Practise
 #
-# `torch.tensor` always copies what you give it into new memory. `torch.from_numpy` and `.numpy()`
-# never do.
+# All the exercises of this lesson are in [Exercises 1](../exercises/01_tensors.ipynb). The rest of
+# this page is optional.
 #
-# </details>
+# Go on to [lesson 2](02_dtypes.ipynb), which is about dtypes, and why 250 + 10 can be 4.
 
 # %% [markdown]
-# When you want numbers of your own, ask for a copy: `x.clone()` copies a tensor, and
-# `array.copy()` copies an array. A plain `y = x` copies nothing. As with lists, it only gives the
-# same object a second name.
-#
-# ## Tensors that track gradients
-#
-# A network learns by nudging its numbers, called *weights*, in whichever direction makes its error
-# smaller. That direction comes from the *gradient*, and a part of PyTorch called **autograd** works
-# it out. To do so, it records every operation on a tensor that has `requires_grad=True`.
-
-# %%
-weights = torch.tensor([0.5, 1.5], requires_grad=True)
-output = weights * 2
-print("output is tracked:  ", output.requires_grad)
-print("detached is tracked:", output.detach().requires_grad)
-
-# %% [markdown]
-# We train no networks in this course, but whatever comes out of one is tracked like this, so you
-# need one method. `detach()` gives you the same numbers without the record. NumPy cannot keep
-# such records, so you must detach before you cross the bridge. `detach()` makes no copy: its result
-# shares memory with the original.
-#
-# ## Devices
-#
-# Every tensor lives on a **device**. The default is `cpu`, your computer's main processor and its
-# memory. A GPU has memory of its own, and is called `cuda` (NVIDIA cards) or `mps` (Apple's chips).
-#
-# To let everyone practise without a GPU, we will borrow a pretend device called `meta`. A tensor
-# there has a shape and a dtype but no values. Like a GPU, it refuses to mix with the CPU.
-#
-# There are two ways to get a tensor onto a device. `.to` moves one that exists, and `device=` makes
-# a new one there. All of today's functions from `tensor` to `rand` accept `device=`.
-
-# %%
-moved = table.to("meta")
-made_there = torch.ones(2, 3, device="meta")
-print(moved.device, made_there.device)
-
-# %% [markdown]
-# So `table` has been sent to `meta`. Or has it? (`.device.type` is the device's name, as a string.)
-
-# %%
-predict("table.device.type == 'meta'", value=...)
-
-# %% [markdown]
-# <details><summary>Why?</summary>
-#
-# `.to` does not change a tensor. It **returns** one that is on the device you asked for, and leaves
-# the original where it was. So keep the result: `x = x.to(device)`. If the tensor is there
-# already, you simply get it back, at no cost.
-#
-# </details>
-
-# %% [markdown]
-# ## Code that runs on any device
-#
-# Code that says `"cuda"` on every other line fails on a laptop without that kind of GPU. Two habits
-# let the same code run anywhere.
-#
-# **Choose the device once**, at the top of your program. This is the usual way to take a GPU when
-# there is one:
-
-# %% tags=["nbval-ignore-output"]
-if torch.cuda.is_available():
-    best = torch.device("cuda")
-elif torch.backends.mps.is_available():
-    best = torch.device("mps")
-else:
-    best = torch.device("cpu")
-print("The best device here is", best)
-
-# %% [markdown]
-# The course has this ready as `choose_device("auto")`. With no argument, `choose_device()` stays on
-# the CPU unless you have turned on the [GPU setting](index.ipynb#If-you-have-a-GPU).
-#
-# Move your data to the device, compute there, and bring the result home with `.cpu()`, which is
-# short for `.to("cpu")`. NumPy can read only what is on the CPU.
-
-# %%
-from tensorcourse.devices import choose_device
-
-device = choose_device()
-on_device = images.to(device)
-result = (16 - on_device).cpu()
-torch.equal(result, negatives)
-
-# %% [markdown]
-# **Inside a function, follow the input.** When you need a new tensor, make it where the input is,
-# with `device=x.device`. The `_like` functions do that for you: they copy the device along with the
-# shape and the dtype.
-#
-# In the function below, `: torch.Tensor` and `-> torch.Tensor` are **type annotations**: notes for
-# the reader on what goes in and what comes out. Python does not check them. You can ignore them,
-# here and in the exercises, and need not write any.
-
-
-# %%
-def add_grain(x: torch.Tensor) -> torch.Tensor:
-    grain = torch.rand(x.shape, device=x.device)
-    return x + grain
-
-
-print(add_grain(torch.zeros(8, 8)).device)
-print(add_grain(torch.zeros(8, 8, device="meta")).device)
-
-# %% [markdown]
-# The function names no device, and so it works on all of them.
-#
 # ## Honest timing
 #
+# *Optional. No exercise needs this section.*
+
+# %%
+import torch
+
+from tensorcourse.data import load_digits
+from tensorcourse.devices import choose_device
+
+images, labels = load_digits()
+device = choose_device()
+on_device = images.to(device)
+
+# %% [markdown]
 # Is vectorized code really faster? Let us measure. A stopwatch is easy to fool, so there are three
 # rules.
 #
@@ -672,9 +949,20 @@ for name, work in contestants.items():
 # If your device is the CPU, the last two lines measure the same thing. On a GPU, do not be
 # surprised if it gains nothing here. This job is tiny, and we have not even counted the time to
 # move the images. A GPU pays off when there is much arithmetic to do on data that stays there.
-#
+
+# %% [markdown]
 # ## What happens inside
 #
+# *Optional. No exercise needs this section.*
+
+# %%
+import torch
+
+from tensorcourse import pictures
+
+table = torch.tensor([[10, 20, 30], [40, 50, 60]])
+
+# %% [markdown]
 # A Python list holds references to separate objects. For each one, a loop has to fetch the object,
 # check what type it is, and find out what `-` means for that type.
 #
@@ -687,7 +975,7 @@ pictures.memory(table)
 
 # %% [markdown]
 # The words *strides*, *offset* and *contiguous* are about the rest of the note, and can wait until
-# lesson 4. What you see here already explains much of today's lesson:
+# lesson 4. What you see here already explains much of this lesson:
 #
 # - **Speed.** For `16 - images`, PyTorch checks the dtype once, then runs a compiled loop along the
 #   buffer, several numbers at a time. There still is a loop, but it is not in Python.
@@ -702,142 +990,20 @@ pictures.memory(table, detached=table.detach(), cloned=table.clone())
 # %% [markdown]
 # ## Common mistakes
 #
-# Everyone makes these. Some raise an error, and the worse ones do not. `with fails(...)` is the
-# course's way to show an error in one line and carry on. In your own code you will get a long
-# report called a traceback: read its last line first. (In later lessons, `match=` picks out the
-# part of a long message that matters.)
+# *Optional: for revision, or for when something has gone wrong.* You met these along the way:
 #
-# ### Tensor with a capital T
-#
-# `torch.Tensor` is the class that all tensors belong to, and you will see it in type annotations.
-# It is one slip of the Shift key away from the function `torch.tensor`.
-
-# %%
-predict("torch.Tensor(4)", shape=...)
-
-# %% [markdown]
-# <details><summary>Why?</summary>
-#
-# The class reads an int as a *size*. You get four floats, holding whatever happened to be in that
-# memory before, and no error. Given a list, it does use the values, but it always makes float32,
-# even from ints.
-#
-# </details>
-
-# %% [markdown]
-# To make a tensor from values, always use the small `t`.
-
-# %%
-show(torch.tensor(4))
-
-# %% [markdown]
-# ### A list of tensors in place of numbers
-#
-# `torch.tensor` wants numbers, or lists of them. Given a list of tensors, it tries to turn each
-# into a single number. That works when each holds just one, which makes the habit easy to pick up.
-# With anything larger it fails, in words that depend on the dtype and do not tell you what to do.
-
-# %%
-with fails(ValueError):
-    torch.tensor([torch.ones(3), torch.zeros(3)])
-
-with fails(TypeError):
-    torch.tensor([images[0], images[1]])
-
-# %% [markdown]
-# Tensors are joined with `stack` or `cat`.
-
-# %%
-torch.stack([torch.ones(3), torch.zeros(3)])
-
-# %% [markdown]
-# ### Rows of unequal length
-#
-# A tensor is always a full rectangle. No shape could describe one row of three and one row of one.
-
-# %%
-with fails(ValueError):
-    torch.tensor([[1, 2, 3], [4]])
-
-# %% [markdown]
-# The usual cure is **padding**: lengthen the short rows with a filler value that you agree to
-# ignore.
-
-# %%
-torch.tensor([[1, 2, 3], [4, 0, 0]])
-
-# %% [markdown]
-# ### Asking for one item out of many
-#
-# *Scalar*, in this message, means a single number.
-
-# %%
-with fails(RuntimeError):
-    labels[:3].item()
-
-# %% [markdown]
-# Pick out one element first, or ask for all of them.
-
-# %%
-print(labels[2].item())
-print(labels[:3].tolist())
-
-# %% [markdown]
-# ### Believing that the bridge copies
-#
-# `+=` writes into the memory that a tensor already has. Here that memory belongs to the array as
-# well, so the original measurements are lost, without a word of warning.
-
-# %%
-measured = np.array([1.0, 2.0])
-shifted = torch.from_numpy(measured)
-shifted += 10
-measured
-
-# %% [markdown]
-# Take a copy before you write.
-
-# %%
-measured = np.array([1.0, 2.0])
-shifted = torch.from_numpy(measured).clone()
-shifted += 10
-measured
-
-# %% [markdown]
-# ### Forgetting to detach
-#
-# You will meet this one the first time you plot a network's output, because plotting libraries
-# turn what you give them into NumPy arrays.
-
-# %%
-with fails(RuntimeError):
-    output.numpy()
-
-# %% [markdown]
-# This chain is worth remembering. It also works for a tensor that is on a GPU, or is not tracked.
-
-# %%
-output.detach().cpu().numpy()
-
-# %% [markdown]
-# ### Mixing devices
-#
-# A new tensor starts on the CPU, wherever your data may be, and PyTorch does not move it for you.
-# With an NVIDIA GPU the message begins "Expected all tensors to be on the same device".
-
-# %%
-elsewhere = torch.zeros(2, 3, device="meta")
-with fails(RuntimeError):
-    elsewhere + torch.ones(2, 3)
-
-# %% [markdown]
-# This bug hides for as long as you test on a CPU alone. Let the new tensor follow the data.
-
-# %%
-(elsewhere + torch.ones_like(elsewhere)).device
+# - [Asking for one item out of many](#Asking-for-one-item-out-of-many), in sitting 1.2
+# - [Tensor with a capital T](#Tensor-with-a-capital-T), in sitting 1.2
+# - [Rows of unequal length](#Rows-of-unequal-length), in sitting 1.2
+# - [Believing that the bridge copies](#Believing-that-the-bridge-copies), in sitting 1.4
+# - [Forgetting to detach](#Forgetting-to-detach), in sitting 1.4
+# - [Mixing devices](#Mixing-devices), in sitting 1.4
+# - [A list of tensors in place of numbers](#A-list-of-tensors-in-place-of-numbers), in sitting 1.5
 
 # %% [markdown]
 # ## Cheat sheet
+#
+# *Optional: for looking things up.*
 #
 # | To | Write | Remember |
 # |:--|:--|:--|
@@ -860,11 +1026,3 @@ with fails(RuntimeError):
 # | Stop tracking gradients | `x.detach()` | No copy either |
 # | Move to a device | `x = x.to(device)` | Keep the result |
 # | Make a tensor beside `x` | `torch.ones(3, device=x.device)` | Otherwise it is on the CPU |
-#
-# ## Practise
-#
-# Now make these your own in [Exercises 1](../exercises/01_tensors.ipynb). There are twelve, and
-# each is checked as you go. If an answer is wrong, the check shows you where, and names the likely
-# cause when it can.
-#
-# Then go on to [Lesson 2](02_dtypes.ipynb), which is about dtypes, and why 250 + 10 can be 4.

@@ -3,7 +3,8 @@
 #
 # [Course index](index.ipynb) · [Previous: Tensors](01_tensors.ipynb) ·
 # [Exercises](../exercises/02_dtypes.ipynb)
-#
+
+# %% [markdown]
 # ## Why this matters
 #
 # Our digits are stored as small whole numbers: 0 for blank paper, 16 for full ink. A neural network
@@ -15,13 +16,26 @@
 # tensor's **dtype**, short for *data type*.
 #
 # After this lesson you will be able to choose a dtype, foresee the dtype of a result, scale pixels
-# to 0..1 and back, and compare floats safely. It takes about an hour.
+# to 0..1 and back, and compare floats safely.
+#
+# - [Sitting 2.1: Casting and scaling](#Sitting-2.1:-Casting-and-scaling)
+# - [Sitting 2.2: Arithmetic that wraps](#Sitting-2.2:-Arithmetic-that-wraps)
+# - [Sitting 2.3: Whole numbers](#Sitting-2.3:-Whole-numbers)
+# - [Sitting 2.4: The dtype that you did not
+#   choose](#Sitting-2.4:-The-dtype-that-you-did-not-choose)
+# - [Sitting 2.5: The limits of floats](#Sitting-2.5:-The-limits-of-floats)
+# - Optional: [Half precision](#Half-precision), [What happens inside](#What-happens-inside),
+#   [Common mistakes](#Common-mistakes), [Cheat sheet](#Cheat-sheet)
+
+# %% [markdown]
+# ## Sitting 2.1: Casting and scaling
+#
+# First the everyday job: turn stored pixels into floats from 0 to 1.
 
 # %%
-import numpy as np
 import torch
 
-from tensorcourse import explore, pictures, show
+from tensorcourse import pictures, show
 from tensorcourse.data import load_digits
 from tensorcourse.lessons import fails, predict
 
@@ -29,7 +43,7 @@ images, labels = load_digits()
 digit = images[0]
 
 # %% [markdown]
-# ## One dtype for the whole tensor
+# ### One dtype for the whole tensor
 #
 # A Python list can mix `3`, `0.5` and `True`. A tensor cannot: all its elements are the same kind
 # of number, and `dtype` says which. Here is our first digit, a zero.
@@ -66,33 +80,9 @@ show(
 
 # %% [markdown]
 # Notice the second one: a single decimal point turned all three elements into floats.
-#
-# ## What a dtype costs
-#
-# Why not use the roomiest dtype for everything? Because room takes memory. Eight bits are one
-# **byte**, so the number in a dtype's name, divided by 8, is the bytes that each element takes.
-# `element_size()` tells you that, and `nbytes` is the total for the tensor.
-
-# %%
-for dtype in (torch.bool, torch.uint8, torch.int16, torch.float32, torch.int64, torch.float64):
-    blank = torch.zeros(images.shape, dtype=dtype)
-    print(f"{dtype!s:14} {blank.element_size()} x {blank.numel():,} = {blank.nbytes:,} bytes")
 
 # %% [markdown]
-# For our tiny digits it hardly matters. For a million photographs it is the difference between
-# 150 gigabytes as uint8 and 600 as float32. So the habit is: **store pixels as uint8, and convert
-# them just before you compute.**
-#
-# Between uint8 and int64 lie `int16` and `int32`. Nobody remembers their limits; `torch.iinfo`
-# (integer info) does.
-
-# %%
-for dtype in (torch.uint8, torch.int16, torch.int32, torch.int64):
-    limits = torch.iinfo(dtype)
-    print(f"{dtype!s:12} {limits.min:,} to {limits.max:,}")
-
-# %% [markdown]
-# ## Casting
+# ### Casting
 #
 # To **cast** is to convert to another dtype. `x.to(dtype)` does it, the same `.to` that moves a
 # tensor to a device. The common casts have short names, inherited from the C language:
@@ -145,81 +135,7 @@ predict("weights.float()", shares_memory=...)
 # </details>
 
 # %% [markdown]
-# ## When dtypes meet
-#
-# Arithmetic between a tensor and a number happens to every element. Arithmetic between two tensors
-# of one shape pairs their elements up. Either way you get a new tensor, and it needs a dtype.
-
-# %%
-ink = torch.tensor([0, 5, 13, 16], dtype=torch.uint8)
-offsets = torch.tensor([100, 200, 300, 400])
-show(plus_one=ink + 1, times_a_half=ink * 0.5, plus_offsets=ink + offsets)
-
-# %% [markdown]
-# Three results, three dtypes. Choosing the result's dtype is called **promotion**, and it
-# follows three rules:
-#
-# 1. There are three kinds of number: bool, then integer, then float. The later kind wins. That is
-#    why `ink * 0.5` is float32.
-# 2. Between two tensors of the same kind, the result is wide enough for both dtypes. That is why
-#    `ink + offsets` is int64.
-# 3. A plain Python number of the same kind adapts to the tensor, and so does a 0-d tensor. That is
-#    why `ink + 1` is still uint8.
-#
-# Try the rules on this one.
-
-# %%
-predict("ink * 1000", dtype=...)
-
-# %% [markdown]
-# <details><summary>Why?</summary>
-#
-# Rule 3. Promotion looks at dtypes and **never at values**, so torch does not notice that 16,000
-# has no place in a uint8. We shall soon see what is stored instead. `ink * 1000.0` would be
-# float32, by rule 1.
-#
-# </details>
-
-# %% [markdown]
-# ## Two kinds of division
-#
-# Division is the exception to those rules. As in Python, `/` is *true* division: it gives floats
-# even when both sides are integers. Its sibling `//` divides and then rounds **down**, and integers
-# stay integers.
-
-# %%
-ink = torch.tensor([0, 5, 13, 16], dtype=torch.uint8)
-show(ink=ink, true_division=ink / 4, floor_division=ink // 4)
-
-# %% [markdown]
-# Use `/` when you ask *what share?* Use `//` when you ask *which group?* or *how many whole ones?*
-# Above, `ink // 4` sorts brightness into groups of four: 0 to 3 are group 0, 4 to 7 are group 1,
-# and so on.
-#
-# What `//` throws away never comes back, so when you both multiply and floor, the order matters.
-# Here are two attempts at brightness as a whole percentage of 16.
-
-# %%
-wide = ink.long()
-show(floored_first=wide // 16 * 100, floored_last=wide * 100 // 16)
-
-# %% [markdown]
-# Flooring first left nothing but 0 and 100, so floor last. And what does `//` do below zero?
-
-# %%
-changes = torch.tensor([7, -7])
-predict("changes // 2", value=...)
-
-# %% [markdown]
-# <details><summary>Why?</summary>
-#
-# Down means towards minus infinity, not towards zero. The whole number just below 3.5 is 3, and the
-# one just below -3.5 is -4.
-#
-# </details>
-
-# %% [markdown]
-# ## The mean needs floats
+# ### The mean needs floats
 #
 # Before you scale data, look at it. `min()`, `max()` and `sum()` each boil a whole tensor down to
 # one number. It comes as a 0-d tensor, and `.item()` takes it out.
@@ -256,10 +172,11 @@ print("how many:  ", inked.sum().item())
 print("what share:", inked.float().mean().item())
 
 # %% [markdown]
-# ## Scaling by the maximum
+# ### Scaling by the maximum
 #
 # Networks learn best from inputs of a modest size, so we map brightness to the range 0..1. Divide
-# by the largest value that the **sensor** can give. Since `/` gives float32, no cast is needed.
+# by the largest value that the **sensor** can give. `/` gives float32 even from integers, so no
+# cast is needed.
 
 # %%
 scaled = digit / 16
@@ -282,10 +199,64 @@ pictures.images(both, ["/ 16", "/ 255"], white=1)
 # It is also tempting to divide each image by its own `max()`. But then a faint digit and a bold one
 # come out alike, and the same pixel value means something different in every image. One fixed
 # number for all images keeps them comparable.
+
+# %% [markdown]
+# ### Exercises for sitting 2.1
 #
-# ## uint8 wraps around
+# - [`to_unit_range`](../exercises/02_dtypes.ipynb#1.-to_unit_range): scale pixels to 0..1
+# - [`mean_brightness`](../exercises/02_dtypes.ipynb#2.-mean_brightness): average a uint8 image
+
+# %% [markdown]
+# ## Sitting 2.2: Arithmetic that wraps
 #
-# Now for the sum that we began with.
+# Here is how 200 + 100 comes to be 44, and how to prevent it.
+
+# %%
+import torch
+
+from tensorcourse import explore, show
+from tensorcourse.lessons import predict
+
+# %% [markdown]
+# ### When dtypes meet
+#
+# Arithmetic between a tensor and a number happens to every element. Arithmetic between two tensors
+# of one shape pairs their elements up. Either way you get a new tensor, and it needs a dtype.
+
+# %%
+ink = torch.tensor([0, 5, 13, 16], dtype=torch.uint8)
+offsets = torch.tensor([100, 200, 300, 400])
+show(plus_one=ink + 1, times_a_half=ink * 0.5, plus_offsets=ink + offsets)
+
+# %% [markdown]
+# Three results, three dtypes. Choosing the result's dtype is called **promotion**, and it
+# follows three rules:
+#
+# 1. There are three kinds of number: bool, then integer, then float. The later kind wins. That is
+#    why `ink * 0.5` is float32.
+# 2. Between two tensors of the same kind, the result is wide enough for both dtypes. That is why
+#    `ink + offsets` is int64.
+# 3. A plain Python number of the same kind adapts to the tensor, and so does a 0-d tensor. That is
+#    why `ink + 1` is still uint8.
+#
+# Try the rules on this one.
+
+# %%
+predict("ink * 1000", dtype=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# Rule 3. Promotion looks at dtypes and **never at values**, so torch does not notice that 16,000
+# has no place in a uint8. We shall soon see what is stored instead. `ink * 1000.0` would be
+# float32, by rule 1.
+#
+# </details>
+
+# %% [markdown]
+# ### uint8 wraps around
+#
+# Now for the sum that this lesson began with.
 
 # %%
 pixels = torch.tensor([10, 100, 200], dtype=torch.uint8)
@@ -324,8 +295,9 @@ show(too_late=(a + b) / 2, in_time=(a.float() + b) / 2)
 # %% [markdown]
 # Python works out an expression one step at a time, and each step has a dtype of its own. So **cast
 # before the arithmetic**. Casting one side is enough; promotion takes care of the other.
-#
-# ## Stopping at the ends with clamp
+
+# %% [markdown]
+# ### Stopping at the ends with clamp
 #
 # When you turn up an image's brightness, you want white to stay white. `clamp(low, high)` does
 # that: it raises whatever is below `low`, lowers whatever is above `high`, and leaves the rest.
@@ -378,7 +350,65 @@ explore.dtypes()
 # </details>
 
 # %% [markdown]
-# ## Back to uint8
+# ### Exercises for sitting 2.2
+#
+# - [`frame_change`](../exercises/02_dtypes.ipynb#4.-frame_change): mend a motion detector
+# - [`brighten`](../exercises/02_dtypes.ipynb#6.-brighten): add brightness without wrapping
+
+# %% [markdown]
+# ## Sitting 2.3: Whole numbers
+#
+# Some results must be whole: a group number, or a pixel that is to be saved.
+
+# %%
+import torch
+
+from tensorcourse import show
+from tensorcourse.data import load_digits
+from tensorcourse.lessons import predict
+
+images, labels = load_digits()
+
+# %% [markdown]
+# ### Two kinds of division
+#
+# Division is the exception to the rules of promotion. As in Python, `/` is *true* division: it
+# gives floats even when both sides are integers. Its sibling `//` divides and then rounds **down**,
+# and integers stay integers.
+
+# %%
+ink = torch.tensor([0, 5, 13, 16], dtype=torch.uint8)
+show(ink=ink, true_division=ink / 4, floor_division=ink // 4)
+
+# %% [markdown]
+# Use `/` when you ask *what share?* Use `//` when you ask *which group?* or *how many whole ones?*
+# Above, `ink // 4` sorts brightness into groups of four: 0 to 3 are group 0, 4 to 7 are group 1,
+# and so on.
+#
+# What `//` throws away never comes back, so when you both multiply and floor, the order matters.
+# Here are two attempts at brightness as a whole percentage of 16.
+
+# %%
+wide = ink.long()
+show(floored_first=wide // 16 * 100, floored_last=wide * 100 // 16)
+
+# %% [markdown]
+# Flooring first left nothing but 0 and 100, so floor last. And what does `//` do below zero?
+
+# %%
+changes = torch.tensor([7, -7])
+predict("changes // 2", value=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# Down means towards minus infinity, not towards zero. The whole number just below 3.5 is 3, and the
+# one just below -3.5 is -4.
+#
+# </details>
+
+# %% [markdown]
+# ### Back to uint8
 #
 # To save a float image in a file, you need whole numbers again. What does a cast do with a
 # fraction?
@@ -420,53 +450,58 @@ show(strays, cast=strays.to(torch.uint8))
 # %% [markdown]
 # So the cast is always the last step. Before it, see to it that every value is on the scale you
 # want, within range, and whole.
+
+# %% [markdown]
+# ### What a dtype costs
 #
-# ## Min-max scaling
-#
-# Some data has no fixed maximum: temperatures, prices, heights. Then you can take the ends from the
-# data itself. Subtract the minimum, so that the values start at 0. Then divide by the **spread**,
-# the distance from minimum to maximum, so that they end at 1.
+# Why not use the roomiest dtype for everything? Because room takes memory. Eight bits are one
+# **byte**, so the number in a dtype's name, divided by 8, is the bytes that each element takes.
+# `element_size()` tells you that, and `nbytes` is the total for the tensor.
 
 # %%
-celsius = torch.tensor([-5.0, 0.0, 10.0, 15.0])
-shifted = celsius - celsius.min()
-spread = celsius.max() - celsius.min()
-show(celsius, shifted, scaled=shifted / spread)
+for dtype in (torch.bool, torch.uint8, torch.int16, torch.float32, torch.int64, torch.float64):
+    blank = torch.zeros(images.shape, dtype=dtype)
+    print(f"{dtype!s:14} {blank.element_size()} x {blank.numel():,} = {blank.nbytes:,} bytes")
 
 # %% [markdown]
-# What if the thermometer is stuck, and the spread is 0? Python's own `0 / 0` raises an error.
+# For our tiny digits it hardly matters. For a million photographs it is the difference between
+# 150 gigabytes as uint8 and 600 as float32. So the habit is: **store pixels as uint8, and convert
+# them just before you compute.**
+#
+# Between uint8 and int64 lie `int16` and `int32`. Nobody remembers their limits; `torch.iinfo`
+# (integer info) does.
 
 # %%
-stuck = torch.tensor([7.0, 7.0, 7.0])
-predict("(stuck - stuck.min()) / (stuck.max() - stuck.min())", raises=...)
+for dtype in (torch.uint8, torch.int16, torch.int32, torch.int64):
+    limits = torch.iinfo(dtype)
+    print(f"{dtype!s:12} {limits.min:,} to {limits.max:,}")
 
 # %% [markdown]
-# <details><summary>Why?</summary>
+# ### Exercises for sitting 2.3
 #
-# Floats have special values for this. `1 / 0` is `inf`, infinity, and `0 / 0` is `nan`, *not a
-# number*. A tensor stores them and carries on.
-#
-# </details>
+# - [`to_uint8`](../exercises/02_dtypes.ipynb#7.-to_uint8): turn a float image back into pixels
+# - [`brightness_bins`](../exercises/02_dtypes.ipynb#9.-brightness_bins): sort pixels into bins
+# - [`shrink_integers`](../exercises/02_dtypes.ipynb#12.-shrink_integers): find the smallest dtype
+#   that fits
 
 # %% [markdown]
-# In a tensor, 0 / 0 gives a special float called `nan`, *not a number*. One is enough to spoil all
-# that is computed from it. It is not even equal to itself, so use `isnan()` to look for it.
+# ## Sitting 2.4: The dtype that you did not choose
+#
+# A tensor often gets its dtype from somewhere else: from the memory that you write into, or from
+# NumPy.
 
 # %%
-ratios = torch.tensor([1.0, 0.0, 3.0]) / torch.tensor([2.0, 0.0, 4.0])
-show(ratios, where_is_it=ratios.isnan(), mean=ratios.mean())
+import numpy as np
+import torch
+
+from tensorcourse import show
+from tensorcourse.data import load_digits
+from tensorcourse.lessons import fails, predict
+
+images, labels = load_digits()
 
 # %% [markdown]
-# This is no rare accident. Three of the 64 pixels are blank in every one of our 1,797 digits, so
-# scaling each pixel by its own spread would run into it at once.
-#
-# Decide what constant data should become (zeros are the usual choice), and test for it before you
-# divide. A 0-d tensor works in an `if`, so `if spread == 0:` is all it takes.
-#
-# You will also see people divide by `spread + 1e-8` (that is 0.00000001). It avoids the `nan`, but
-# on very small measurements it swamps the data. A test needs no guess about what counts as small.
-#
-# ## Writing in place keeps the dtype
+# ### Writing in place keeps the dtype
 #
 # `x = x / 16` makes a new tensor, which can have whatever dtype the result needs. `x /= 16` looks
 # like shorthand for that, but it works **in place**: it writes the results into the memory that `x`
@@ -517,8 +552,9 @@ show(integers, floats)
 
 # %% [markdown]
 # Plain `return x / 2` has neither problem.
-#
-# ## Labels stay int64
+
+# %% [markdown]
+# ### Labels stay int64
 #
 # After all this casting, it is natural to make everything a float. But a label is not an amount. A
 # 6 is not twice a 3, and there is no digit 2.5. A label is a *position*: it says which of the ten
@@ -534,8 +570,9 @@ with fails(TypeError):
 # %% [markdown]
 # torch's own tools for classification use labels in the same way, and int64 is the dtype that they
 # all accept. So a dataset that is ready for a network has **float32 inputs and int64 labels.**
-#
-# ## NumPy brings float64
+
+# %% [markdown]
+# ### NumPy brings float64
 #
 # Data often arrives through NumPy, and NumPy's floats are float64 unless it is told otherwise.
 # `torch.from_numpy` keeps the dtype that it finds.
@@ -566,8 +603,75 @@ torch.dot(measured.float(), weights)
 # %% [markdown]
 # When an error mentions `Double`, look for the place where NumPy data came in, and cast it there,
 # once. (Apple's `mps` device has no float64 at all.)
+
+# %% [markdown]
+# ### Exercises for sitting 2.4
 #
-# ## Floats are approximate
+# - [`to_model_inputs`](../exercises/02_dtypes.ipynb#3.-to_model_inputs): prepare NumPy data for a
+#   network
+# - [`to_signed_range`](../exercises/02_dtypes.ipynb#5.-to_signed_range): mend a division that
+#   raises
+# - [`min_mean_max`](../exercises/02_dtypes.ipynb#8.-min_mean_max): find a lost fraction
+
+# %% [markdown]
+# ## Sitting 2.5: The limits of floats
+#
+# Floats have traps of their own: dividing by zero, and digits that are silently lost.
+
+# %%
+import torch
+
+from tensorcourse import show
+from tensorcourse.lessons import predict
+
+# %% [markdown]
+# ### Min-max scaling
+#
+# Some data has no fixed maximum: temperatures, prices, heights. Then you can take the ends from the
+# data itself. Subtract the minimum, so that the values start at 0. Then divide by the **spread**,
+# the distance from minimum to maximum, so that they end at 1.
+
+# %%
+celsius = torch.tensor([-5.0, 0.0, 10.0, 15.0])
+shifted = celsius - celsius.min()
+spread = celsius.max() - celsius.min()
+show(celsius, shifted, scaled=shifted / spread)
+
+# %% [markdown]
+# What if the thermometer is stuck, and the spread is 0? Python's own `0 / 0` raises an error.
+
+# %%
+stuck = torch.tensor([7.0, 7.0, 7.0])
+predict("(stuck - stuck.min()) / (stuck.max() - stuck.min())", raises=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# Floats have special values for this. `1 / 0` is `inf`, infinity, and `0 / 0` is `nan`, *not a
+# number*. A tensor stores them and carries on.
+#
+# </details>
+
+# %% [markdown]
+# In a tensor, 0 / 0 gives a special float called `nan`, *not a number*. One is enough to spoil all
+# that is computed from it. It is not even equal to itself, so use `isnan()` to look for it.
+
+# %%
+ratios = torch.tensor([1.0, 0.0, 3.0]) / torch.tensor([2.0, 0.0, 4.0])
+show(ratios, where_is_it=ratios.isnan(), mean=ratios.mean())
+
+# %% [markdown]
+# This is no rare accident. Three of the 64 pixels are blank in every one of our 1,797 digits, so
+# scaling each pixel by its own spread would run into it at once.
+#
+# Decide what constant data should become (zeros are the usual choice), and test for it before you
+# divide. A 0-d tensor works in an `if`, so `if spread == 0:` is all it takes.
+#
+# You will also see people divide by `spread + 1e-8` (that is 0.00000001). It avoids the `nan`, but
+# on very small measurements it swamps the data. A test needs no guess about what counts as small.
+
+# %% [markdown]
+# ### Floats are approximate
 #
 # You cannot write 2/3 exactly with seven decimal digits. A float32 has the same trouble, and stores
 # the nearest number that it can. Printing a tensor rounds to four decimals, which hides this.
@@ -599,7 +703,7 @@ predict("ticket.float().long()", value=...)
 # </details>
 
 # %% [markdown]
-# ## Comparing floats
+# ### Comparing floats
 #
 # Every step of a calculation rounds a little. So two routes to the same number may end a hair
 # apart, and `==` notices a hair.
@@ -633,9 +737,34 @@ print(torch.allclose(torch.tensor(0.000001), torch.tensor(0.0), atol=1e-5))
 # %% [markdown]
 # A gap of 1 passed, and a gap of a millionth did not. For integers and bools none of this is
 # needed: they are exact, and `==` is the right tool.
+
+# %% [markdown]
+# ### Exercises for sitting 2.5
 #
+# - [`share_matching`](../exercises/02_dtypes.ipynb#10.-share_matching): compare a result with
+#   NumPy's
+# - [`min_max_scale`](../exercises/02_dtypes.ipynb#11.-min_max_scale): scale any data to 0..1
+
+# %% [markdown]
+# ## Practise
+#
+# All the exercises of this lesson are in [Exercises 2](../exercises/02_dtypes.ipynb). The rest of
+# this page is optional.
+#
+# So far we have summed up a whole tensor in one number. In
+# [lesson 3](03_reductions.ipynb) you will get one number for each row, or for each image.
+
+# %% [markdown]
 # ## Half precision
 #
+# *Optional. No exercise needs this section.*
+
+# %%
+import torch
+
+from tensorcourse import show
+
+# %% [markdown]
 # Large networks often use floats of only 16 bits, to halve their memory and run faster on a GPU.
 # There are two, and they economize differently. `float16` (`.half()`) keeps about 3 digits and ends
 # at 65,504. `bfloat16` keeps only 2 or 3, but reaches as far as float32 does.
@@ -647,9 +776,18 @@ show(exact, half=exact.half(), bfloat=exact.bfloat16())
 # %% [markdown]
 # The total ink of our digits, 561,718, would be `inf` (infinity) in float16. Know these two when
 # you see them, and stay with float32 until you have a reason to leave it.
-#
+
+# %% [markdown]
 # ## What happens inside
 #
+# *Optional. No exercise needs this section.*
+
+# %%
+import torch
+
+from tensorcourse import pictures
+
+# %% [markdown]
 # A tensor's memory is only bits. The dtype is a note kept beside them, which says how many bits
 # make one element and how to read them.
 #
@@ -692,9 +830,22 @@ pictures.memory(ink=ink, as_float=ink.float())
 # %% [markdown]
 # ## Common mistakes
 #
-# Only four of these raise an error. For the others, your best defence is to print a result's
-# `dtype`, `min()` and `max()`, and ask whether you believe them.
-#
+# *Optional: for revision, or for when something has gone wrong.* Only four of these raise an error.
+# For the others, your best defence is to print a result's `dtype`, `min()` and `max()`, and ask
+# whether you believe them.
+
+# %%
+import numpy as np
+import torch
+
+from tensorcourse import pictures, show
+from tensorcourse.data import load_digits
+from tensorcourse.lessons import fails
+
+images, labels = load_digits()
+digit = images[0]
+
+# %% [markdown]
 # ### Throwing the cast away
 #
 # `.float()` and `.to()` return their result. On a line of their own they do nothing.
@@ -821,6 +972,8 @@ print("mended:", torch.nn.functional.cross_entropy(scores, answers.long()))
 # %% [markdown]
 # ## Cheat sheet
 #
+# *Optional: for looking things up.*
+#
 # | To | Write | Remember |
 # |:--|:--|:--|
 # | Cast | `x.float()`, `x.long()`, `x.to(torch.uint8)` | Keep the result. It may be `x` itself |
@@ -835,11 +988,3 @@ print("mended:", torch.nn.functional.cross_entropy(scores, answers.long()))
 # | Go back to uint8 | `x.round().to(torch.uint8)` | Scale and `clamp` first. A cast does neither |
 # | Take data from NumPy | `torch.from_numpy(a).float()` | But labels get `.long()` |
 # | Compare floats | `torch.allclose(a, b)`, `torch.isclose(a, b)` | Near zero, set `atol` |
-#
-# ## Practise
-#
-# Open the [exercises for this lesson](../exercises/02_dtypes.ipynb). Some ask you to write a
-# function, and some hand you one that looks right and is not.
-#
-# So far we have summed up a whole tensor in one number. In
-# [lesson 3](03_reductions.ipynb) you will get one number for each row, or for each image.

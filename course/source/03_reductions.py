@@ -11,208 +11,45 @@
 # this new one? With lists, each answer takes a few nested loops. With tensors, each takes one line,
 # built from two moves:
 #
-# - **Broadcasting** stretches a small tensor so that it can be combined with a larger one.
 # - A **reduction** merges many numbers into one, such as their sum.
+# - **Broadcasting** stretches a small tensor so that it can be combined with a larger one.
 #
 # These two moves are also behind the most annoying bugs in PyTorch: the code runs, the result looks
 # reasonable, and the numbers are wrong. The cure is to know the shape of a result before you run
 # the line, and that is the skill we practise here.
 #
 # By the end you will be able to choose `dim` without guessing, say whether two shapes fit together,
-# and recognize a handwritten digit in a few lines with no loop. Allow about an hour.
+# and recognize a handwritten digit in a few lines with no loop.
+#
+# - [Sitting 3.1: Reducing along an axis](#Sitting-3.1:-Reducing-along-an-axis)
+# - [Sitting 3.2: Combining different shapes](#Sitting-3.2:-Combining-different-shapes)
+# - [Sitting 3.3: Reduce and broadcast back](#Sitting-3.3:-Reduce-and-broadcast-back)
+# - [Sitting 3.4: Features and distances](#Sitting-3.4:-Features-and-distances)
+# - [Sitting 3.5: Scores and probabilities](#Sitting-3.5:-Scores-and-probabilities)
+# - Optional: [What happens inside](#What-happens-inside), [Common mistakes](#Common-mistakes),
+#   [Cheat sheet](#Cheat-sheet)
+
+# %% [markdown]
+# ## Sitting 3.1: Reducing along an axis
+#
+# One number for each row, for each pixel or for each image: it all comes down to choosing `dim`.
 
 # %%
 import torch
 
 from tensorcourse import explore, pictures, show
 from tensorcourse.data import load_digits
-from tensorcourse.lessons import fails, predict
+from tensorcourse.lessons import predict
 
 images, labels = load_digits()
 digits = images / 16  # float32 from 0 to 1, as in lesson 2
-digits.shape
-
-# %% [markdown]
-# ## Element by element
-#
-# When two tensors have the same shape, `+`, `-`, `*`, `/` and `**` pair up the numbers that stand
-# in the same place. Such an operation is called **elementwise**.
-
-# %%
-a = torch.tensor([[1.0, 2.0], [3.0, 4.0]])
-b = torch.tensor([[10.0, 20.0], [30.0, 40.0]])
-show(a, b)
-show(a_plus_b=a + b, a_times_b=a * b, a_squared=a**2)
-
-# %% [markdown]
-# The top right of `a * b` is 2 times 20, and no other number had a say in it. The result is a new
-# tensor of the same shape; `a` and `b` are as they were.
-#
-# Methods such as `abs()`, `sqrt()`, `exp()` and `clamp()` also treat each element on its own.
-# Images are tensors, so all of this works on them. Here are a 3 and an 8, a blend of the two, and
-# the places where they differ.
-
-# %%
-three, eight = digits[3], digits[8]
-blend = (three + eight) / 2
-difference = (three - eight).abs()
-four_images = torch.stack([three, eight, blend, difference])
-pictures.images(four_images, ["three", "eight", "blend", "difference"], white=1)
-
-# %% [markdown]
-# ## Broadcasting
-#
-# Look again at `(three + eight) / 2`. On the left are 64 numbers, and on the right just one.
-# PyTorch used the 2 again and again, as if it had been stretched to 8 x 8. That stretching is
-# **broadcasting**.
-#
-# It works for more than single numbers. Add a vector of three numbers to a table with three
-# columns, and every row gets the same vector.
-
-# %%
 table = torch.tensor([[1.0, 2.0, 3.0], [4.0, 5.0, 6.0]])
-per_column = torch.tensor([10.0, 20.0, 30.0])
-pictures.broadcast(table, per_column, op="+")
 
 # %% [markdown]
-# The top of the picture compares the two *shapes*, and the bottom shows the *numbers*. Dashed cells
-# are the stretched ones. The picture says "dim" for axis, as PyTorch does, and counts from the end,
-# like a list: dim -1 is the last axis.
+# ### From many numbers to one
 #
-# The table has three columns, and a vector of three numbers worked. It also has two rows. What
-# about a vector of two numbers, one for each row?
-#
-# Replace the `...` with `True` or `False`, then run the cell.
-
-# %%
-per_row = torch.tensor([100.0, 200.0])
-predict("table + per_row", raises=...)
-
-# %% [markdown]
-# <details><summary>Why?</summary>
-#
-# PyTorch does not look for an axis that happens to fit. It always holds a vector against the
-# **last** axis. There the table has 3 numbers and `per_row` has 2, so it raises an error.
-#
-# </details>
-
-# %% [markdown]
-# ## The broadcasting rule
-#
-# One rule decides every case. Write the two shapes one above the other, **lined up from the
-# right**. If one is shorter, fill its gap on the left with 1s. Then compare the sizes, axis by
-# axis:
-#
-# 1. If they are equal, the result has that size.
-# 2. If one of them is 1, that tensor is stretched along this axis to the other's size.
-# 3. Otherwise, it is an error.
-#
-# Here is the rule for a batch of five images and a single image. The single image counts as
-# `(1, 8, 8)`, so it is used once for each of the five.
-
-# %%
-pictures.broadcast((5, 8, 8), (8, 8))
-
-# %% [markdown]
-# And here is why our vector of two was refused.
-
-# %%
-pictures.broadcast((2, 3), (2,))
-
-# %% [markdown]
-# Only a 1 stretches. A 2 is not repeated to fill a 4, although it would go in evenly.
-#
-# Try the rule yourself, on paper if you like. Write your guess as a tuple.
-
-# %%
-predict("torch.ones(4, 1, 3) + torch.ones(2, 1)", shape=...)
-
-# %% [markdown]
-# <details><summary>Why?</summary>
-#
-# Lined up from the right, `(2, 1)` counts as `(1, 2, 1)`. Then 4 meets 1, 1 meets 2, and 3 meets 1,
-# which gives `(4, 2, 3)`. Both tensors are stretched, each along different axes, and the result is
-# larger than either.
-#
-# </details>
-
-# %% [markdown]
-# Now play with it. Set `a` to `(3, 4)`, and find every shape for `b` that fails. One of them is
-# `(3,)`. Which shape holds three numbers too, and does fit?
-
-# %%
-explore.broadcast()
-
-# %% [markdown]
-# ## Adding an axis with None
-#
-# We still want to add one number to each row of `table`. The rule says how: the two numbers must
-# have shape `(2, 1)`. Then their 2 meets the table's 2, and their 1 is stretched across the three
-# columns.
-#
-# Inside square brackets, `:` means "all of this axis", as it does for a list. `None` means "put a
-# new axis of size 1 here". The numbers stay the same; only the shape changes.
-
-# %%
-show(per_row=per_row, as_column=per_row[:, None], as_row=per_row[None, :])
-
-# %% [markdown]
-# These are three different tensors to PyTorch. `(2,)` is a plain vector, `(2, 1)` is a table with
-# one column, and `(1, 2)` is a table with one row. In broadcasting, **a plain vector acts as a
-# row**. If you mean a column, you have to say so.
-
-# %%
-column = per_row[:, None]
-pictures.broadcast(table, column, op="+")
-
-# %% [markdown]
-# `None` works on a tensor with any number of axes. Read the brackets from left to right: each `:`
-# takes the next axis that is there, and each `None` puts in a 1.
-
-# %%
-print("table            ", table.shape)
-print("table[None, :, :]", table[None, :, :].shape)
-print("table[:, None, :]", table[:, None, :].shape)
-print("table[:, :, None]", table[:, :, None].shape)
-
-# %% [markdown]
-# ## Every pair at once
-#
-# Here are three numbers standing in a column, minus the same three as a plain vector. It is
-# tempting to expect three zeros.
-
-# %%
-ages = torch.tensor([10.0, 13.0, 40.0])
-predict("ages[:, None] - ages", shape=...)
-
-# %% [markdown]
-# <details><summary>Why?</summary>
-#
-# `(3, 1)` meets `(3,)`, which counts as `(1, 3)`. The column is stretched to the right and the row
-# is stretched downwards, so the result is `(3, 3)`.
-#
-# </details>
-
-# %% [markdown]
-# A column against a row gives **every pair**. The two need not even be of the same length.
-
-# %%
-other_ages = torch.tensor([9.0, 30.0])
-column, row = ages[:, None], other_ages[None, :]
-pictures.broadcast(column, row, op="-")
-
-# %% [markdown]
-# Row `i`, column `j` of the result is `ages[i] - other_ages[j]`. That is a double loop, written
-# without a loop. Each tensor keeps an axis of its own and has a 1 where the other's axis is.
-#
-# Done on purpose, this is how you compare every image with every other. Done by accident, it is a
-# well-known bug, which we will meet under [Common mistakes](#Common-mistakes).
-
-# %% [markdown]
-# ## From many numbers to one
-#
-# So far, results were at least as large as their inputs. A **reduction** goes the other way. With
-# no arguments, it merges all the elements into one, whatever the shape.
+# A **reduction** merges many numbers into fewer. With no arguments, it merges all the elements into
+# one, whatever the shape.
 
 # %%
 print("sum ", table.sum())
@@ -227,7 +64,7 @@ print("std ", table.std())
 # Python number.
 
 # %% [markdown]
-# ## The axis that disappears
+# ### The axis that disappears
 #
 # Often you want one number for each row, or for each image. For that, every reduction takes an
 # argument called `dim`: the number of an axis.
@@ -280,10 +117,10 @@ pictures.images(templates, labels[:10])
 
 # %% [markdown]
 # Each pixel of a template is the mean of that same pixel in three images. We will use these
-# templates to recognize digits at the end of the lesson.
+# templates to recognize digits in sitting 3.4.
 
 # %% [markdown]
-# ## Negative dims and several dims
+# ### Negative dims and several dims
 #
 # Like list indices, dims can count from the end: `-1` is the last axis, and `-2` the one before it.
 # That is handy when you know what the last axes mean but not how many stand in front.
@@ -306,7 +143,7 @@ pictures.reduction(batch, dim=(1, 2))
 # batch, or in a stack of batches.
 
 # %%
-print(three.sum(dim=(-2, -1)).shape)
+print(digits[3].sum(dim=(-2, -1)).shape)
 print(digits.sum(dim=(-2, -1)).shape)
 print(sets.sum(dim=(-2, -1)).shape)
 
@@ -328,14 +165,254 @@ predict("batch.sum(dim=0).sum(dim=1)", shape=...)
 # %% [markdown]
 # In the explorer, slide `dim` one step at a time, and say the shape aloud before each move. Single
 # axes come first, then pairs, and last `None`, which is the same as giving no `dim`. Which gives
-# one number for each image? Which gives one for each column? Leave `keepdim` off for now; it is
-# coming soon.
+# one number for each image? Which gives one for each column? Leave `keepdim` off for now; it comes
+# in sitting 3.3.
 
 # %%
 explore.reduction(batch)
 
 # %% [markdown]
-# ## max gives a pair
+# ### Exercises for sitting 3.1
+#
+# - [`row_sums`](../exercises/03_reductions.ipynb#1.-row_sums): one number for each row
+# - [`mean_image`](../exercises/03_reductions.ipynb#2.-mean_image): the average of a batch
+# - [`channel_means`](../exercises/03_reductions.ipynb#5.-channel_means): one number for each colour
+
+# %% [markdown]
+# ## Sitting 3.2: Combining different shapes
+#
+# Now the second move: how torch combines two tensors whose shapes differ.
+
+# %%
+import torch
+
+from tensorcourse import explore, pictures, show
+from tensorcourse.data import load_digits
+from tensorcourse.lessons import predict
+
+images, labels = load_digits()
+digits = images / 16  # float32 from 0 to 1, as in lesson 2
+
+# %% [markdown]
+# ### Element by element
+#
+# When two tensors have the same shape, `+`, `-`, `*`, `/` and `**` pair up the numbers that stand
+# in the same place. Such an operation is called **elementwise**.
+
+# %%
+a = torch.tensor([[1.0, 2.0], [3.0, 4.0]])
+b = torch.tensor([[10.0, 20.0], [30.0, 40.0]])
+show(a, b)
+show(a_plus_b=a + b, a_times_b=a * b, a_squared=a**2)
+
+# %% [markdown]
+# The top right of `a * b` is 2 times 20, and no other number had a say in it. The result is a new
+# tensor of the same shape; `a` and `b` are as they were.
+#
+# Methods such as `abs()`, `sqrt()`, `exp()` and `clamp()` also treat each element on its own.
+# Images are tensors, so all of this works on them. Here are a 3 and an 8, a blend of the two, and
+# the places where they differ.
+
+# %%
+three, eight = digits[3], digits[8]
+blend = (three + eight) / 2
+difference = (three - eight).abs()
+four_images = torch.stack([three, eight, blend, difference])
+pictures.images(four_images, ["three", "eight", "blend", "difference"], white=1)
+
+# %% [markdown]
+# ### Broadcasting
+#
+# Look again at `(three + eight) / 2`. On the left are 64 numbers, and on the right just one.
+# PyTorch used the 2 again and again, as if it had been stretched to 8 x 8. That stretching is
+# **broadcasting**.
+#
+# It works for more than single numbers. Add a vector of three numbers to a table with three
+# columns, and every row gets the same vector.
+
+# %%
+table = torch.tensor([[1.0, 2.0, 3.0], [4.0, 5.0, 6.0]])
+per_column = torch.tensor([10.0, 20.0, 30.0])
+pictures.broadcast(table, per_column, op="+")
+
+# %% [markdown]
+# The top of the picture compares the two *shapes*, and the bottom shows the *numbers*. Dashed cells
+# are the stretched ones. The picture says "dim" for axis, as PyTorch does, and counts from the end,
+# like a list: dim -1 is the last axis.
+#
+# The table has three columns, and a vector of three numbers worked. It also has two rows. What
+# about a vector of two numbers, one for each row?
+#
+# Replace the `...` with `True` or `False`, then run the cell.
+
+# %%
+per_row = torch.tensor([100.0, 200.0])
+predict("table + per_row", raises=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# PyTorch does not look for an axis that happens to fit. It always holds a vector against the
+# **last** axis. There the table has 3 numbers and `per_row` has 2, so it raises an error.
+#
+# </details>
+
+# %% [markdown]
+# ### The broadcasting rule
+#
+# One rule decides every case. Write the two shapes one above the other, **lined up from the
+# right**. If one is shorter, fill its gap on the left with 1s. Then compare the sizes, axis by
+# axis:
+#
+# 1. If they are equal, the result has that size.
+# 2. If one of them is 1, that tensor is stretched along this axis to the other's size.
+# 3. Otherwise, it is an error.
+#
+# Here is the rule for a batch of five images and a single image. The single image counts as
+# `(1, 8, 8)`, so it is used once for each of the five.
+
+# %%
+pictures.broadcast((5, 8, 8), (8, 8))
+
+# %% [markdown]
+# And here is why our vector of two was refused.
+
+# %%
+pictures.broadcast((2, 3), (2,))
+
+# %% [markdown]
+# Only a 1 stretches. A 2 is not repeated to fill a 4, although it would go in evenly.
+#
+# Try the rule yourself, on paper if you like. Write your guess as a tuple.
+
+# %%
+predict("torch.ones(4, 1, 3) + torch.ones(2, 1)", shape=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# Lined up from the right, `(2, 1)` counts as `(1, 2, 1)`. Then 4 meets 1, 1 meets 2, and 3 meets 1,
+# which gives `(4, 2, 3)`. Both tensors are stretched, each along different axes, and the result is
+# larger than either.
+#
+# </details>
+
+# %% [markdown]
+# Now play with it. Set `a` to `(3, 4)`, and find every shape for `b` that fails. One of them is
+# `(3,)`. Which shape holds three numbers too, and does fit?
+
+# %%
+explore.broadcast()
+
+# %% [markdown]
+# ### Adding an axis with None
+#
+# We still want to add one number to each row of `table`. The rule says how: the two numbers must
+# have shape `(2, 1)`. Then their 2 meets the table's 2, and their 1 is stretched across the three
+# columns.
+#
+# Inside square brackets, `:` means "all of this axis", as it does for a list. `None` means "put a
+# new axis of size 1 here". The numbers stay the same; only the shape changes.
+
+# %%
+show(per_row=per_row, as_column=per_row[:, None], as_row=per_row[None, :])
+
+# %% [markdown]
+# These are three different tensors to PyTorch. `(2,)` is a plain vector, `(2, 1)` is a table with
+# one column, and `(1, 2)` is a table with one row. In broadcasting, **a plain vector acts as a
+# row**. If you mean a column, you have to say so.
+
+# %%
+column = per_row[:, None]
+pictures.broadcast(table, column, op="+")
+
+# %% [markdown]
+# `None` works on a tensor with any number of axes. Read the brackets from left to right: each `:`
+# takes the next axis that is there, and each `None` puts in a 1.
+
+# %%
+print("table            ", table.shape)
+print("table[None, :, :]", table[None, :, :].shape)
+print("table[:, None, :]", table[:, None, :].shape)
+print("table[:, :, None]", table[:, :, None].shape)
+
+# %% [markdown]
+# ### Every pair at once
+#
+# Here are three numbers standing in a column, minus the same three as a plain vector. It is
+# tempting to expect three zeros.
+
+# %%
+ages = torch.tensor([10.0, 13.0, 40.0])
+predict("ages[:, None] - ages", shape=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# `(3, 1)` meets `(3,)`, which counts as `(1, 3)`. The column is stretched to the right and the row
+# is stretched downwards, so the result is `(3, 3)`.
+#
+# </details>
+
+# %% [markdown]
+# A column against a row gives **every pair**. The two need not even be of the same length.
+
+# %%
+other_ages = torch.tensor([9.0, 30.0])
+column, row = ages[:, None], other_ages[None, :]
+pictures.broadcast(column, row, op="-")
+
+# %% [markdown]
+# Row `i`, column `j` of the result is `ages[i] - other_ages[j]`. That is a double loop, written
+# without a loop. Each tensor keeps an axis of its own and has a 1 where the other's axis is.
+#
+# Done on purpose, this is how you compare every image with every other. Done by accident, it is a
+# well-known bug, which comes next.
+
+# %% [markdown]
+# ### A column minus a vector
+#
+# *A common mistake.* A model often returns its predictions as a column, `(N, 1)`, while the true
+# values, the targets, are a vector, `(N,)`. A **loss** is one number that says how wrong the
+# predictions are. These predictions are perfect, so their mean absolute error should be 0.
+
+# %%
+predictions = torch.tensor([[1.0], [2.0], [3.0]])
+targets = torch.tensor([1.0, 2.0, 3.0])
+(predictions - targets).abs().mean()
+
+# %% [markdown]
+# A column against a row gives every pair: each prediction was compared with all three targets. Then
+# `mean()` merged the 3 x 3 table into one innocent number. PyTorch's built-in `mse_loss` at least
+# warns about such shapes; your own arithmetic says nothing.
+#
+# Give both sides the same shape before you subtract.
+
+# %%
+print((predictions - targets).shape, "should be", (predictions - targets[:, None]).shape)
+(predictions - targets[:, None]).abs().mean()
+
+# %% [markdown]
+# ### Exercises for sitting 3.2
+#
+# - [`mean_squared_error`](../exercises/03_reductions.ipynb#8.-mean_squared_error): mend a loss that
+#   never reaches 0
+# - [`broadcast_shape`](../exercises/03_reductions.ipynb#10.-broadcast_shape): write the rule
+#   yourself
+
+# %% [markdown]
+# ## Sitting 3.3: Reduce and broadcast back
+#
+# Most normalizing is a reduction whose result goes back into the tensor that it came from.
+
+# %%
+import torch
+
+from tensorcourse import pictures, show
+from tensorcourse.lessons import fails, predict
+
+# %% [markdown]
+# ### max gives a pair
 #
 # `sum`, `mean` and `std` return a tensor. `max` and `min` do too, until you give them a `dim`. Then
 # they tell you two things: the largest or smallest values, and where they were found.
@@ -354,10 +431,25 @@ show(readings=readings, values=best.values, indices=best.indices)
 
 # %%
 print(readings.amax(dim=1))
-print(batch.amax(dim=(1, 2)))
+print(readings.amax(dim=(0, 1)))
 
 # %% [markdown]
-# ## keepdim
+# ### Using the pair as a tensor
+#
+# *A common mistake.* Whenever an error mentions `torch.return_types`, you are holding a pair.
+
+# %%
+with fails(AttributeError):
+    readings.max(dim=1).shape  # type: ignore[attr-defined]
+
+# %% [markdown]
+# Take its `.values`, or use `amax`.
+
+# %%
+readings.max(dim=1).values.shape
+
+# %% [markdown]
+# ### keepdim
 #
 # Now we put the two moves together: reduce a tensor, then broadcast the result back against it.
 # Say we want to divide each row of `readings` by its own largest value, its peak.
@@ -367,8 +459,8 @@ with fails(RuntimeError):
     readings / readings.amax(dim=1)
 
 # %% [markdown]
-# This is the clash from earlier. The peaks have shape `(2,)`, a plain vector acts as a row, and a
-# row of 2 does not fit a table with 3 columns. We need a column, `(2, 1)`.
+# This is the clash from the last sitting. The peaks have shape `(2,)`, a plain vector acts as a
+# row, and a row of 2 does not fit a table with 3 columns. We need a column, `(2, 1)`.
 #
 # `keepdim=True` gives exactly that. The reduced axis does not disappear: it stays, with size 1.
 
@@ -416,7 +508,29 @@ pictures.broadcast(square, peaks, op="/")
 # - Try your code on a tensor whose sizes all differ, such as `(2, 3)` or `(2, 3, 4)`.
 
 # %% [markdown]
-# ## Standardizing
+# ### Exercises for sitting 3.3
+#
+# - [`row_ranges`](../exercises/03_reductions.ipynb#3.-row_ranges): mend an error about pairs
+# - [`center_rows`](../exercises/03_reductions.ipynb#4.-center_rows): mend a slip that square tables
+#   hide
+# - [`normalize_rows`](../exercises/03_reductions.ipynb#7.-normalize_rows): turn counts into shares
+
+# %% [markdown]
+# ## Sitting 3.4: Features and distances
+#
+# The two moves are enough to prepare data, and to read a first digit.
+
+# %%
+import torch
+
+from tensorcourse import pictures, show
+from tensorcourse.data import load_digits
+
+images, labels = load_digits()
+digits = images / 16  # float32 from 0 to 1, as in lesson 2
+
+# %% [markdown]
+# ### Standardizing
 #
 # Data often comes as a table with one row for each **sample** and one column for each **feature**,
 # a thing that was measured. Here are three people, with their height in centimetres and their
@@ -439,8 +553,9 @@ show(people, mean, std, standardized)
 # squares of those add up to 200. It divides that by N - 1, which is 2, and takes the square root:
 # 10. (Some libraries, NumPy among them, divide by N. `std(correction=0)` does the same. Without the
 # square root it is called the variance, `var`.)
-#
-# ## Features that never change
+
+# %% [markdown]
+# ### Features that never change
 #
 # For images, each pixel position is a feature. How much does each vary over all the digits?
 
@@ -482,7 +597,59 @@ show(constant, tested=torch.where(constant, 0.0, centred / std))
 # `where` in lesson 5.
 
 # %% [markdown]
-# ## The matrix product
+# ### A first digit recognizer
+#
+# In sitting 3.1 we made a template of each digit, by averaging three examples. Take a digit that is
+# not among those thirty, and ask which template is nearest to it. As a measure we use the **squared
+# distance**: subtract, square so that no difference is negative, and add up.
+
+# %%
+templates = torch.stack([digits[0:10], digits[10:20], digits[20:30]]).mean(dim=0)
+mystery, its_label = digits[34], labels[34]
+gaps = (templates - mystery) ** 2  # (10, 8, 8) with (8, 8) gives (10, 8, 8)
+distances = gaps.sum(dim=(1, 2))  # (10, 8, 8) becomes (10,)
+
+show(mystery, image=True)
+pictures.images(gaps, [f"{digit}: {distance:.1f}" for digit, distance in enumerate(distances)])
+
+# %% [markdown]
+# Each small picture is bright where a template disagrees with the mystery digit, and its distance
+# stands under it. The darkest one wins. We need its position, so this time the pair that `min`
+# returns is just what we want.
+
+# %%
+nearest = distances.min(dim=0)
+print("our guess:", nearest.indices.item())
+print("its label:", its_label.item())
+
+# %% [markdown]
+# One broadcast and two reductions have read a handwritten digit. Try other numbers in place of 34,
+# and run both cells again. With just three examples behind each template, it is wrong about one
+# time in four. In the capstone you will build a better one from the same idea.
+#
+# Notice the comments with shapes in them. Experienced people write those too.
+
+# %% [markdown]
+# ### Exercises for sitting 3.4
+#
+# - [`standardize_pixels`](../exercises/03_reductions.ipynb#9.-standardize_pixels): standardize the
+#   digits
+# - [`pairwise_squared_distances`](../exercises/03_reductions.ipynb#12.-pairwise_squared_distances):
+#   compare every point with every other
+
+# %% [markdown]
+# ## Sitting 3.5: Scores and probabilities
+#
+# These are the two calculations at the end of every classifier.
+
+# %%
+import torch
+
+from tensorcourse import show
+from tensorcourse.lessons import predict
+
+# %% [markdown]
+# ### The matrix product
 #
 # Multiply two vectors element by element and add up the products, and you have their **dot
 # product**. It is how you would total a shopping bill. It is so common that it has an operator of
@@ -534,7 +701,7 @@ show(baskets=baskets, shops_transposed=shops.T, bills=baskets @ shops.T)
 # called **scores**, and the class with the highest score is the network's choice.
 
 # %% [markdown]
-# ## A stable softmax
+# ### A stable softmax
 #
 # Scores can be any numbers. **Softmax** turns them into probabilities, which are positive and add
 # up to 1. It takes two steps: `exp` makes each score positive (it raises e, about 2.718, to that
@@ -578,40 +745,55 @@ print(shifted.exp() / shifted.exp().sum())
 # the results add up to 1. In the exercises you will build a variant that PyTorch does not have.
 
 # %% [markdown]
-# ## A first digit recognizer
+# ### Normalizing along the wrong axis
 #
-# We now have all the parts. Take a digit that is not among the thirty behind our templates, and ask
-# which template is nearest to it. As a measure we use the **squared distance**: subtract, square so
-# that no difference is negative, and add up.
+# *A common mistake.* Two samples have scores for four classes. Each sample's probabilities should
+# add up to 1. With the wrong `dim` there is no error, and even the shape is right.
 
 # %%
-mystery, its_label = digits[34], labels[34]
-gaps = (templates - mystery) ** 2  # (10, 8, 8) with (8, 8) gives (10, 8, 8)
-distances = gaps.sum(dim=(1, 2))  # (10, 8, 8) becomes (10,)
-
-show(mystery, image=True)
-pictures.images(gaps, [f"{digit}: {distance:.1f}" for digit, distance in enumerate(distances)])
+class_scores = torch.tensor([[1.0, 2.0, 3.0, 4.0], [4.0, 3.0, 2.0, 1.0]])
+class_scores.softmax(dim=0).sum(dim=1).round(decimals=4)
 
 # %% [markdown]
-# Each small picture is bright where a template disagrees with the mystery digit, and its distance
-# stands under it. The darkest one wins. We need its position, so this time the pair that `min`
-# returns is just what we want.
+# `dim=0` made the samples compete with each other. The classes should compete, and they lie along
+# axis 1. Adding up the result, as we do here, is a quick test.
 
 # %%
-nearest = distances.min(dim=0)
-print("our guess:", nearest.indices.item())
-print("its label:", its_label.item())
+class_scores.softmax(dim=1).sum(dim=1).round(decimals=4)
 
 # %% [markdown]
-# One broadcast and two reductions have read a handwritten digit. Try other numbers in place of 34,
-# and run both cells again. With just three examples behind each template, it is wrong about one
-# time in four. In the capstone you will build a better one from the same idea.
+# ### Exercises for sitting 3.5
 #
-# Notice the comments with shapes in them. Experienced people write those too.
+# - [`linear_scores`](../exercises/03_reductions.ipynb#6.-linear_scores): compute a layer of a
+#   network
+# - [`stable_softmax`](../exercises/03_reductions.ipynb#11.-stable_softmax): build a softmax that
+#   survives huge scores
+
+# %% [markdown]
+# ## Practise
+#
+# All the exercises of this lesson are in [Exercises 3](../exercises/03_reductions.ipynb). The rest
+# of this page is optional.
+#
+# Go on to [lesson 4](04_reshape.ipynb), which changes a tensor's shape without changing its
+# numbers.
 
 # %% [markdown]
 # ## What happens inside
 #
+# *Optional. No exercise needs this section.*
+
+# %%
+import torch
+
+from tensorcourse.data import load_digits
+
+images, labels = load_digits()
+digits = images / 16  # float32 from 0 to 1, as in lesson 2
+table = torch.tensor([[1.0, 2.0, 3.0], [4.0, 5.0, 6.0]])
+per_column = torch.tensor([10.0, 20.0, 30.0])
+
+# %% [markdown]
 # **A reduction is a loop in which one index is missing from the result.** This is
 # `table.sum(dim=0)` by hand. `i` runs along axis 0 and does not appear in `totals[j]`, so a whole
 # column lands in one cell. That is why the axis disappears.
@@ -656,21 +838,26 @@ print(f"the differences would take {shape.numel() * 4 / 1e6:.0f} MB")
 # %% [markdown]
 # ## Common mistakes
 #
-# ### Normalizing along the wrong axis
+# *Optional: for revision, or for when something has gone wrong.* You met these along the way:
 #
-# Two samples have scores for four classes. Each sample's probabilities should add up to 1. With
-# the wrong `dim` there is no error, and even the shape is right.
-
-# %%
-class_scores = torch.tensor([[1.0, 2.0, 3.0, 4.0], [4.0, 3.0, 2.0, 1.0]])
-class_scores.softmax(dim=0).sum(dim=1).round(decimals=4)
+# - [A column minus a vector](#A-column-minus-a-vector), in sitting 3.2
+# - [Using the pair as a tensor](#Using-the-pair-as-a-tensor), in sitting 3.3
+# - [Normalizing along the wrong axis](#Normalizing-along-the-wrong-axis), in sitting 3.5
 
 # %% [markdown]
-# `dim=0` made the samples compete with each other. The classes should compete, and they lie along
-# axis 1. Adding up the result, as we do here, is a quick test.
+# Here are more, each shown failing and then mended.
 
 # %%
-class_scores.softmax(dim=1).sum(dim=1).round(decimals=4)
+import torch
+
+from tensorcourse.data import load_digits
+from tensorcourse.lessons import fails
+
+images, labels = load_digits()
+digits = images / 16  # float32 from 0 to 1, as in lesson 2
+table = torch.tensor([[1.0, 2.0, 3.0], [4.0, 5.0, 6.0]])
+square = torch.tensor([[1.0, 2.0], [5.0, 10.0]])
+class_scores = torch.tensor([[1.0, 2.0, 3.0, 4.0], [4.0, 3.0, 2.0, 1.0]])
 
 # %% [markdown]
 # ### Forgetting keepdim
@@ -691,29 +878,6 @@ square - square.amin(dim=1)
 # %%
 print(table - table.amin(dim=1, keepdim=True))
 print(square - square.amin(dim=1, keepdim=True))
-
-# %% [markdown]
-# ### A column minus a vector
-#
-# A model often returns its predictions as a column, `(N, 1)`, while the true values, the targets,
-# are a vector, `(N,)`. A **loss** is one number that says how wrong the predictions are. These
-# predictions are perfect, so their mean absolute error should be 0.
-
-# %%
-predictions = torch.tensor([[1.0], [2.0], [3.0]])
-targets = torch.tensor([1.0, 2.0, 3.0])
-(predictions - targets).abs().mean()
-
-# %% [markdown]
-# A column against a row gives every pair: each prediction was compared with all three targets. Then
-# `mean()` merged the 3 x 3 table into one innocent number. PyTorch's built-in `mse_loss` at least
-# warns about such shapes; your own arithmetic says nothing.
-#
-# Give both sides the same shape before you subtract.
-
-# %%
-print((predictions - targets).shape, "should be", (predictions - targets[:, None]).shape)
-(predictions - targets[:, None]).abs().mean()
 
 # %% [markdown]
 # ### Growing a tensor in place
@@ -754,21 +918,6 @@ print(one_sample.amax(dim=-1))
 print(class_scores.amax(dim=-1))
 
 # %% [markdown]
-# ### Using the pair as a tensor
-#
-# Whenever an error mentions `torch.return_types`, you are holding a pair.
-
-# %%
-with fails(AttributeError):
-    readings.max(dim=1).shape  # type: ignore[attr-defined]
-
-# %% [markdown]
-# Take its `.values`, or use `amax`.
-
-# %%
-readings.max(dim=1).values.shape
-
-# %% [markdown]
 # ### Inner sizes that disagree
 #
 # These weights are for 10 classes, with one weight for each of the 64 pixels. But our two images
@@ -790,6 +939,8 @@ print(flat.shape, "@", weights.T.shape, "gives", (flat @ weights.T).shape)
 
 # %% [markdown]
 # ## Cheat sheet
+#
+# *Optional: for looking things up.*
 #
 # Here `x` has shape `(R, C)`, `batch` has shape `(N, H, W)`, and `v` has shape `(R,)`.
 #
@@ -813,13 +964,3 @@ print(flat.shape, "@", weights.T.shape, "gives", (flat @ weights.T).shape)
 # **Broadcasting:** line the shapes up from the right; sizes must be equal, or 1, or missing.
 #
 # **Reducing:** `dim` is the axis that disappears; `keepdim=True` leaves a 1 in its place.
-
-# %% [markdown]
-# ## Practise
-#
-# The [exercises for this lesson](../exercises/03_reductions.ipynb) start with a single `dim` and
-# end with the distances that the capstone is built on. For each one, write down the shapes before
-# you write the code.
-#
-# Then go on to [lesson 4](04_reshape.ipynb), which changes a tensor's shape without changing its
-# numbers.

@@ -4,7 +4,8 @@
 # [Course index](index.ipynb) ·
 # [Previous: Operations and reductions along a dim](03_reductions.ipynb) ·
 # [Exercises](../exercises/04_reshape.ipynb)
-#
+
+# %% [markdown]
 # ## Why this matters
 #
 # Our digits are 8 by 8 tables. A classifier that multiplies matrices wants each of them as one row
@@ -18,21 +19,32 @@
 #
 # By the end you will be able to rearrange a batch without mixing up its pixels, say whether two
 # tensors share their numbers, and explain why `view` sometimes refuses a job that `reshape` does.
-# Allow about an hour.
+#
+# - [Sitting 4.1: Same order and a new shape](#Sitting-4.1:-Same-order-and-a-new-shape)
+# - [Sitting 4.2: Moving axes](#Sitting-4.2:-Moving-axes)
+# - [Sitting 4.3: Strides and views](#Sitting-4.3:-Strides-and-views)
+# - [Sitting 4.4: When torch must copy](#Sitting-4.4:-When-torch-must-copy)
+# - [Sitting 4.5: Stretching and repeating](#Sitting-4.5:-Stretching-and-repeating)
+# - [Sitting 4.6: Cutting into blocks](#Sitting-4.6:-Cutting-into-blocks)
+# - Optional: [What happens inside](#What-happens-inside), [Common mistakes](#Common-mistakes),
+#   [Cheat sheet](#Cheat-sheet)
+
+# %% [markdown]
+# ## Sitting 4.1: Same order and a new shape
+#
+# `reshape` and its relatives change where the rows begin and end, and nothing else.
 
 # %%
-import numpy as np
 import torch
 
-from tensorcourse import explore, pictures, show
+from tensorcourse import pictures, show
 from tensorcourse.data import load_digits
 from tensorcourse.lessons import fails, predict
 
 images, labels = load_digits()
-pictures.images(images[:8], labels[:8])
 
 # %% [markdown]
-# ## Reshape keeps the reading order
+# ### Reshape keeps the reading order
 #
 # Read a table as you read a page: along the first row, then along the second, and so on. That is
 # its **reading order**. `reshape` takes the numbers in reading order and writes them into a new
@@ -66,12 +78,13 @@ predict("x.reshape(3, 2)[0]", value=...)
 # <details><summary>Why?</summary>
 #
 # `x` reads 0, 1, 2, 3, 4, 5, and the first two of those fill the first row. If you said `[0, 3]`,
-# you were thinking of turning columns into rows. That is another operation, and it comes soon.
+# you were thinking of turning columns into rows. That is another operation, and it comes in the
+# next sitting.
 #
 # </details>
 
 # %% [markdown]
-# ## The count must match
+# ### The count must match
 #
 # `reshape` never drops a number and never invents one, so the new sizes must multiply to
 # `numel()`. Twelve numbers fill 3 by 4, but not 5 by 3.
@@ -98,7 +111,7 @@ with fails(RuntimeError, match="only one dimension can be inferred"):
     line.reshape(-1, -1)
 
 # %% [markdown]
-# ## Keep the batch axis
+# ### Keep the batch axis
 #
 # To **flatten** an image is to lay its rows end to end. The method `flatten()` does the same as
 # `reshape(-1)`. Here is a digit, and below it the same 64 pixels as one vector, which wraps when
@@ -147,8 +160,9 @@ predict("batch.reshape(-1, 32)", raises=...)
 
 # %% [markdown]
 # The safe spelling reads the number of samples from the batch: `batch.reshape(len(batch), -1)`.
-#
-# ## Axes of size 1
+
+# %% [markdown]
+# ### Axes of size 1
 #
 # An axis of size 1 adds no numbers: it is one more pair of brackets. It still matters, because
 # broadcasting lines axes up, and because a model expects a certain number of them.
@@ -189,7 +203,29 @@ predict("one_score.squeeze()", shape=...)
 # </details>
 
 # %% [markdown]
-# ## Swapping two axes
+# ### Exercises for sitting 4.1
+#
+# - [`flatten_batch`](../exercises/04_reshape.ipynb#1.-flatten_batch): one row for each sample
+# - [`pooled_to_table`](../exercises/04_reshape.ipynb#3.-pooled_to_table): mend a crash that comes
+#   now and then
+
+# %% [markdown]
+# ## Sitting 4.2: Moving axes
+#
+# Sometimes the axes themselves must change places, and `reshape` cannot do that.
+
+# %%
+import torch
+
+from tensorcourse import pictures, show
+from tensorcourse.data import load_digits
+from tensorcourse.lessons import predict
+
+images, labels = load_digits()
+batch = images[:10]
+
+# %% [markdown]
+# ### Swapping two axes
 #
 # To **transpose** a table is to turn its rows into columns: the number at `[i, j]` goes to
 # `[j, i]`. Lesson 3 wrote it `x.T`, and the method `x.t()` does the same. A `(2, 3)` table
@@ -206,8 +242,8 @@ show(x=x, transposed=x.t(), reshaped=x.reshape(3, 2))
 # `reshaped`, that row has been broken, and the 2 has a new neighbour from the other row.
 #
 # On a picture the difference is hard to miss. Here is a digit with its outer columns trimmed, 8
-# high and 6 wide, made 6 high and 8 wide in both ways. (The trimming is a slice. We get to those
-# shortly.)
+# high and 6 wide, made 6 high and 8 wide in both ways. (The trimming is a slice. The next sitting
+# has those.)
 
 # %%
 tall = images[0][:, 1:7]
@@ -227,7 +263,7 @@ show(tall=tall, transposed=tall.t(), reshaped=tall.reshape(6, 8), image=True)
 pictures.images(batch.transpose(1, 2), labels[:10])
 
 # %% [markdown]
-# ## Any order with permute
+# ### Any order with permute
 #
 # A colour image has three **channels**: a table of red, one of green and one of blue. torch puts
 # the channel axis before the rows and columns, `(C, H, W)`. Image files and plotting libraries put
@@ -267,9 +303,48 @@ predict("block.permute(2, 0, 1)", shape=...)
 # </details>
 
 # %% [markdown]
-# ## The buffer and its strides
+# ### Swapping axes with reshape
 #
-# Now for the idea that explains all this, which you glimpsed in lesson 1. A computer's memory has
+# *A common mistake.* Three pupils each have two marks, and we want one row per test. The shape
+# comes out right, so nothing complains, but the first row mixes marks from both tests.
+
+# %%
+marks = torch.tensor([[11, 91], [12, 92], [13, 93]])
+show(marks=marks, wrong=marks.reshape(2, 3), mended=marks.t())
+
+# %% [markdown]
+# If the axes are to change places, use `t`, `transpose` or `permute`. Test such code on numbers
+# that you can recognize, because checking the shape proves nothing.
+#
+# None of the three copies anything. Each gives a **view**: another way to look at the same memory.
+# The next sitting shows how.
+
+# %% [markdown]
+# ### Exercises for sitting 4.2
+#
+# - [`channels_first`](../exercises/04_reshape.ipynb#5.-channels_first): rearrange a batch of
+#   photographs
+# - [`deinterleave`](../exercises/04_reshape.ipynb#6.-deinterleave): untangle a stereo recording
+
+# %% [markdown]
+# ## Sitting 4.3: Strides and views
+#
+# One small idea about memory explains both reshaping and swapping.
+
+# %%
+import torch
+
+from tensorcourse import explore, pictures, show
+from tensorcourse.data import load_digits
+from tensorcourse.lessons import predict
+
+images, labels = load_digits()
+batch = images[:10]
+
+# %% [markdown]
+# ### The buffer and its strides
+#
+# A computer's memory has
 # no rows and columns. It is one long line, and a tensor keeps its numbers in a stretch of that
 # line, which we call its **buffer** (torch says *storage*).
 #
@@ -285,7 +360,7 @@ pictures.memory(x)
 # The strides are `(4, 1)`. The next column is in the very next cell. The next row is 4 cells on,
 # because a whole row of 4 lies in between. So to find `x[2, 1]`, in row 2 and column 1, torch
 # takes two steps of 4 and one step of 1, and looks at position 9. (The picture's other words,
-# *offset* and *contiguous*, each get a section below.)
+# *offset* and *contiguous*, each get a section of their own.)
 #
 # The same reasoning works for any number of axes. What has to be stepped over to get from a pixel
 # to the same pixel of the next image? The shape of `batch` is `(10, 8, 8)`.
@@ -314,8 +389,9 @@ pictures.memory(x=x, transposed=x.t(), reshaped=x.reshape(3, 2))
 # from `(3, 1)` to `(1, 3)`, so its rows hop through the buffer in threes. `reshape` kept the
 # straight walk and cut it into shorter rows. Either takes the same tiny time for six numbers or
 # for a billion.
-#
-# ## Slices and the offset
+
+# %% [markdown]
+# ### Slices and the offset
 #
 # You can slice a tensor as you slice a list, with `start:stop:step`, and with one slice for each
 # axis, separated by commas. A bare `:` takes the whole axis. Lesson 5 has much more on this.
@@ -344,10 +420,11 @@ pictures.memory(x, part)
 explore.strides()
 
 # %% [markdown]
-# ## Views share memory
+# ### Views share memory
 #
 # A tensor that walks through another's buffer is called a **view** of it. Transposing, permuting,
-# squeezing and slicing always give views. `reshape` usually does, and we will soon see when not.
+# squeezing and slicing always give views. `reshape` usually does, and the next sitting shows when
+# not.
 #
 # Views are fast and take no room. The price is that there is only one set of numbers, so a write
 # through one tensor shows in the other, as it did with the NumPy bridge in lesson 1.
@@ -365,8 +442,30 @@ show(table, original)
 # There are three ways to write: `table[1, 0] = 99`, `table += 1`, and methods such as
 # `table.add_(1)` or `table.clamp_(0, 16)`. A `_` at the end of a method's name is torch's sign for
 # "in place".
+
+# %% [markdown]
+# ### Exercises for sitting 4.3
 #
-# ## Contiguous or not
+# - [`row_major_strides`](../exercises/04_reshape.ipynb#7.-row_major_strides): work out strides
+# - [`buffer_position`](../exercises/04_reshape.ipynb#8.-buffer_position): find an element as torch
+#   does
+
+# %% [markdown]
+# ## Sitting 4.4: When torch must copy
+#
+# A view is a walk through a buffer in even steps. Some arrangements cannot be walked like that.
+
+# %%
+import torch
+
+from tensorcourse import explore, pictures, show
+from tensorcourse.data import load_digits
+from tensorcourse.lessons import fails, predict
+
+images, labels = load_digits()
+
+# %% [markdown]
+# ### Contiguous or not
 #
 # A tensor is **contiguous** when its reading order runs straight through the buffer: one cell after
 # the next, with no gaps and no going back. What you get from `torch.arange` or `torch.zeros` is
@@ -382,8 +481,9 @@ print("x[1:]:    ", x[1:].is_contiguous())  # reads 3, 4, 5
 # %% [markdown]
 # There is nothing wrong with a tensor that is not contiguous. You can add it, sum it and multiply
 # it like any other. It matters in one common situation: when you ask for a new shape.
-#
-# ## view and reshape
+
+# %% [markdown]
+# ### view and reshape
 #
 # The method `view` takes the same arguments as `reshape`, and adds a promise: the result is always
 # a view. On a contiguous tensor that is easy to keep.
@@ -432,7 +532,7 @@ predict("x.t().reshape(-1)", shares_memory=...)
 explore.reshape()
 
 # %% [markdown]
-# ## Making a real copy
+# ### Making a real copy
 #
 # Two methods copy, for two different reasons.
 #
@@ -487,7 +587,39 @@ predict("x.t().clone().is_contiguous()", value=...)
 # </details>
 
 # %% [markdown]
-# ## expand and repeat
+# ### Reversing with flip
+#
+# On a list, `[::-1]` reverses. For a view, that would take a negative stride, and torch's strides
+# are never negative. Instead there is `flip(dim)`, which reverses the order along an axis, and
+# always copies.
+
+# %%
+digit = images[7]
+show(digit=digit, flip_0=digit.flip(0), flip_1=digit.flip(1), image=True)
+
+# %% [markdown]
+# Axis 0 counts the rows, so `flip(0)` puts the last row first and the digit is upside down. Axis 1
+# counts the columns, so `flip(1)` exchanges left and right.
+
+# %% [markdown]
+# ### Exercises for sitting 4.4
+#
+# - [`mirror_images`](../exercises/04_reshape.ipynb#2.-mirror_images): exchange left and right
+# - [`film_strip`](../exercises/04_reshape.ipynb#4.-film_strip): mend a `view` that refuses
+
+# %% [markdown]
+# ## Sitting 4.5: Stretching and repeating
+#
+# A tensor can look a thousand times larger than the memory behind it.
+
+# %%
+import torch
+
+from tensorcourse import pictures, show
+from tensorcourse.lessons import fails, predict
+
+# %% [markdown]
+# ### expand and repeat
 #
 # There are two ways to turn one row into several equal rows. They look the same from outside.
 
@@ -496,9 +628,9 @@ row = torch.tensor([[1, 2, 3]])
 pictures.memory(row=row, expanded=row.expand(2, 3), repeated=row.repeat(2, 1))
 
 # %% [markdown]
-# `repeat` really writes the row twice. `expand` uses the trick from the explorer, a **stride
-# of 0**: going down a row does not move in the buffer at all. Broadcasting stretches an axis in
-# just this way, which is why it needs no copies.
+# `repeat` really writes the row twice. `expand` uses the trick from the explorer in sitting 4.3, a
+# **stride of 0**: going down a row does not move in the buffer at all. Broadcasting stretches an
+# axis in just this way, which is why it needs no copies.
 #
 # Their arguments differ too:
 #
@@ -533,24 +665,61 @@ print("repeat:", row.repeat(1000, 1).untyped_storage().nbytes())
 # %% [markdown]
 # Use `expand` for something that you will only read. If you will write to it, each element needs a
 # cell of its own, so use `repeat`.
-#
-# ## Reversing with flip
-#
-# On a list, `[::-1]` reverses. For a view, that would take a negative stride, and torch's strides
-# are never negative. Instead there is `flip(dim)`, which reverses the order along an axis, and
-# always copies.
-
-# %%
-digit = images[7]
-show(digit=digit, flip_0=digit.flip(0), flip_1=digit.flip(1), image=True)
 
 # %% [markdown]
-# Axis 0 counts the rows, so `flip(0)` puts the last row first and the digit is upside down. Axis 1
-# counts the columns, so `flip(1)` exchanges left and right.
+# ### Writing into an expanded tensor
 #
-# ## Splitting and merging axes
+# *A common mistake.* The three rows are one piece of memory, so a write to one of them is a write
+# to all.
+
+# %%
+wrong = torch.zeros(1, 2).expand(3, 2)
+wrong[0, 0] = 8
+
+mended = torch.zeros(1, 2).repeat(3, 1)
+mended[0, 0] = 8
+show(wrong, mended)
+
+# %% [markdown]
+# When one operation would write to the same cell several times, torch notices and stops you. The
+# cure is the same: `repeat`, or a `clone()` *after* the `expand`, which gives every element a cell
+# of its own.
+
+# %%
+stretched = torch.zeros(1, 2).expand(3, 2)
+with fails(RuntimeError, match="more than one element .* refers to a single memory location"):
+    stretched += 1
+
+own_cells = stretched.clone()  # mended
+own_cells += 1
+own_cells
+
+# %% [markdown]
+# ### Exercises for sitting 4.5
 #
-# You have all the tools now. To combine them safely, think of `reshape` as able to do two things:
+# - [`grey_to_rgb`](../exercises/04_reshape.ipynb#9.-grey_to_rgb): make three channels from one, for
+#   free
+# - [`editable_copies`](../exercises/04_reshape.ipynb#10.-editable_copies): mend copies that are not
+#   copies
+
+# %% [markdown]
+# ## Sitting 4.6: Cutting into blocks
+#
+# You have all the tools now. One recipe combines them safely.
+
+# %%
+import torch
+
+from tensorcourse import pictures, show
+from tensorcourse.data import load_digits
+
+images, labels = load_digits()
+digit = images[7]
+
+# %% [markdown]
+# ### Splitting and merging axes
+#
+# Think of `reshape` as able to do two things:
 # **split** an axis into several, and **merge** neighbouring axes into one.
 #
 # Splitting makes groups. Here are the temperatures of three days, measured four times a day. Split
@@ -607,9 +776,34 @@ show(wrong=halves.reshape(4, 6), merged=neighbours.reshape(4, 6))
 # Without the `permute`, each row is made of two rows of the same half. With it, we have `sheet`
 # back. Nearly every rearrangement that you will meet follows this recipe: **split, permute,
 # merge**.
+
+# %% [markdown]
+# ### Exercises for sitting 4.6
 #
+# - [`to_patches`](../exercises/04_reshape.ipynb#11.-to_patches): cut an image into squares
+# - [`average_pool`](../exercises/04_reshape.ipynb#12.-average_pool): shrink a batch of images
+
+# %% [markdown]
+# ## Practise
+#
+# All the exercises of this lesson are in [Exercises 4](../exercises/04_reshape.ipynb). When one
+# puzzles you, try your code on a small `torch.arange` and look at each step with `show` or
+# `pictures.memory`. The rest of this page is optional.
+#
+# Go on to [lesson 5](05_masks.ipynb), where you pick out just the elements that you want.
+
+# %% [markdown]
 # ## What happens inside
 #
+# *Optional. No exercise needs this section.*
+
+# %%
+import torch
+
+from tensorcourse import pictures
+from tensorcourse.lessons import predict
+
+# %% [markdown]
 # You will often read that `view` needs a contiguous tensor. Here is a test. Every second number of
 # a line is certainly not contiguous, since it has gaps.
 
@@ -645,22 +839,28 @@ pictures.memory(evens=evens, viewed=evens.view(2, 3))
 # (Axes of size 1 are left out of the test, because no step is ever taken along them.) A contiguous
 # tensor passes for every pair of axes, which is where the rule of thumb comes from. `reshape` runs
 # the same test, and copies when it fails.
-#
-# ## Common mistakes
-#
-# ### Swapping axes with reshape
-#
-# Three pupils each have two marks, and we want one row per test. The shape comes out right, so
-# nothing complains, but the first row mixes marks from both tests.
-
-# %%
-marks = torch.tensor([[11, 91], [12, 92], [13, 93]])
-show(marks=marks, wrong=marks.reshape(2, 3), mended=marks.t())
 
 # %% [markdown]
-# If the axes are to change places, use `t`, `transpose` or `permute`. Test such code on numbers
-# that you can recognize, because checking the shape proves nothing.
+# ## Common mistakes
 #
+# *Optional: for revision, or for when something has gone wrong.* You met these along the way:
+#
+# - [Swapping axes with reshape](#Swapping-axes-with-reshape), in sitting 4.2
+# - [Writing into an expanded tensor](#Writing-into-an-expanded-tensor), in sitting 4.5
+
+# %% [markdown]
+# Here are more, each shown failing and then mended.
+
+# %%
+import numpy as np
+import torch
+
+from tensorcourse.data import load_digits
+from tensorcourse.lessons import fails
+
+images, labels = load_digits()
+
+# %% [markdown]
 # ### Calling view after a transpose
 #
 # No single stride walks through a transposed table in reading order. `reshape` copies instead.
@@ -674,7 +874,8 @@ x.T.reshape(12)  # mended
 
 # %% [markdown]
 # In older code you will see `.contiguous().view(...)`, which gives the same numbers.
-#
+
+# %% [markdown]
 # ### Writing a size in by hand
 #
 # A line written for 8 by 8 digits meets images that have been trimmed to 6 by 6. With ten of them
@@ -691,7 +892,8 @@ print("mended:", sixteen.reshape(sixteen.shape[0], -1).shape)
 # %% [markdown]
 # Sixteen images went in and nine "samples" came out. Read the number of samples from the shape,
 # and keep the `-1` out of the batch's place.
-#
+
+# %% [markdown]
 # ### Squeezing without a dim
 #
 # Our 1,797 digits in batches of 4 leave a last batch of one. Code that worked 449 times then loses
@@ -701,33 +903,6 @@ print("mended:", sixteen.reshape(sixteen.shape[0], -1).shape)
 for count in (4, 1):
     scores = torch.zeros(count, 10, 1)
     print(f"{count} in the batch: wrong {scores.squeeze().shape}, mended {scores.squeeze(2).shape}")
-
-# %% [markdown]
-# ### Writing into an expanded tensor
-#
-# The three rows are one piece of memory, so a write to one of them is a write to all.
-
-# %%
-wrong = torch.zeros(1, 2).expand(3, 2)
-wrong[0, 0] = 8
-
-mended = torch.zeros(1, 2).repeat(3, 1)
-mended[0, 0] = 8
-show(wrong, mended)
-
-# %% [markdown]
-# When one operation would write to the same cell several times, torch notices and stops you. The
-# cure is the same: `repeat`, or a `clone()` *after* the `expand`, which gives every element a cell
-# of its own.
-
-# %%
-stretched = torch.zeros(1, 2).expand(3, 2)
-with fails(RuntimeError, match="more than one element .* refers to a single memory location"):
-    stretched += 1
-
-own_cells = stretched.clone()  # mended
-own_cells += 1
-own_cells
 
 # %% [markdown]
 # ### Reversing with a negative step
@@ -754,6 +929,8 @@ torch.from_numpy(backwards.copy())  # mended
 # %% [markdown]
 # ## Cheat sheet
 #
+# *Optional: for looking things up.*
+#
 # | To do this | Write | Shares memory? |
 # |:--|:--|:--|
 # | New shape, same reading order | `x.reshape(3, -1)` | When it can |
@@ -769,11 +946,3 @@ torch.from_numpy(backwards.copy())  # mended
 # | Put the buffer in reading order | `x.contiguous()` | If it already was |
 # | Get numbers of your own | `x.clone()` | No |
 # | See the layout | `x.stride()`, `x.storage_offset()`, `x.is_contiguous()` | |
-#
-# ## Practise
-#
-# The [exercises for this lesson](../exercises/04_reshape.ipynb) start with flattening a batch and
-# end with cutting images into patches and shrinking them. When one puzzles you, try your code on a
-# small `torch.arange` and look at each step with `show` or `pictures.memory`.
-#
-# Then go on to [lesson 5](05_masks.ipynb), where you pick out just the elements that you want.

@@ -3,7 +3,8 @@
 #
 # [Course index](index.ipynb) · [Previous: Reshape, view and contiguity](04_reshape.ipynb) ·
 # [Exercises](../exercises/05_masks.ipynb)
-#
+
+# %% [markdown]
 # ## Why this matters
 #
 # So far you have mostly worked on whole tensors. But many questions are about a part. Which images
@@ -16,22 +17,33 @@
 #
 # By the end you will be able to pick out or change any part of a tensor, and know whether you hold
 # a view or a copy. You will also run a small digit recognizer, measure how good it is, and find out
-# which digits it mixes up. Allow about an hour.
+# which digits it mixes up.
+#
+# - [Sitting 5.1: Slices and positions](#Sitting-5.1:-Slices-and-positions)
+# - [Sitting 5.2: Masks](#Sitting-5.2:-Masks)
+# - [Sitting 5.3: Changing and skipping entries](#Sitting-5.3:-Changing-and-skipping-entries)
+# - [Sitting 5.4: Finding the winner](#Sitting-5.4:-Finding-the-winner)
+# - [Sitting 5.5: Judging a classifier](#Sitting-5.5:-Judging-a-classifier)
+# - Optional: [What happens inside](#What-happens-inside), [Common mistakes](#Common-mistakes),
+#   [Cheat sheet](#Cheat-sheet)
+
+# %% [markdown]
+# ## Sitting 5.1: Slices and positions
+#
+# When you know where the elements are, you can name their positions.
 
 # %%
 import numpy as np
 import torch
-import torch.nn.functional as F
 
 from tensorcourse import explore, pictures, show
 from tensorcourse.data import load_digits
-from tensorcourse.lessons import fails, predict
+from tensorcourse.lessons import predict
 
 images, labels = load_digits()
-pictures.images(images[:10], labels[:10])
 
 # %% [markdown]
-# ## Picking by position
+# ### Picking by position
 #
 # Start from what lesson 1 showed: a tensor takes one index for each axis, with commas between them.
 # Positions count from 0, and negative ones count from the end.
@@ -89,7 +101,7 @@ pictures.images(top_halves, labels[:10])
 explore.slices()
 
 # %% [markdown]
-# ## Slices are views
+# ### Slices are views
 #
 # Slicing a list copies it. Slicing a tensor does not: you get a **view**, as in lesson 4, a second
 # way to look at the same memory. That makes a crop free, however large the batch. It also means
@@ -104,8 +116,9 @@ pictures.images(torch.stack([images[0], original]), ["before", "after"])
 # %% [markdown]
 # We wrote only to `middle`, and the bar appeared in `original`. When you want a piece that you can
 # change freely, `clone()` it, as the first line did to protect `images`.
-#
-# ## Index tensors
+
+# %% [markdown]
+# ### Index tensors
 #
 # A slice can only take equal steps. For any other choice, list the positions that you want, in a
 # Python list or an int64 tensor. They may come in any order, and they may repeat.
@@ -163,7 +176,7 @@ predict("x[[0, 2], [1, 3]]", shape=...)
 # </details>
 
 # %% [markdown]
-# ## One entry from each row
+# ### One entry from each row
 #
 # Two lists of positions are paired up: first with first, second with second, and so on. That is
 # just what you need when each row has its own column to pick. Number the rows with `arange`, and
@@ -190,8 +203,31 @@ show(x, index, gathered=x.gather(1, index))
 # The 1 says that the numbers in `index` are positions along axis 1. Notice that `index` has as many
 # axes as `x`, and that the result has the shape of `index`. To take one entry from each of three
 # rows, `index` must be a column, of shape `(3, 1)`.
+
+# %% [markdown]
+# ### Exercises for sitting 5.1
 #
-# ## Comparisons make masks
+# - [`trim_border`](../exercises/05_masks.ipynb#1.-trim_border): crop a batch
+# - [`true_class_scores`](../exercises/05_masks.ipynb#7.-true_class_scores): look up one score in
+#   each row
+
+# %% [markdown]
+# ## Sitting 5.2: Masks
+#
+# A mask picks elements by what they are, wherever they stand.
+
+# %%
+import torch
+
+from tensorcourse import explore, pictures, show
+from tensorcourse.data import load_digits
+from tensorcourse.lessons import fails, predict
+
+images, labels = load_digits()
+x = torch.arange(12).reshape(3, 4) * 10
+
+# %% [markdown]
+# ### Comparisons make masks
 #
 # Often you do not know the positions. You know only what you are looking for. Compare a tensor with
 # a number, and every element gets its own answer. The result is a **mask**: a tensor of the same
@@ -229,7 +265,7 @@ show(pixels, wrapped=pixels > 300, cast_first=pixels.long() > 300)
 explore.threshold()
 
 # %% [markdown]
-# ## Combining masks
+# ### Combining masks
 #
 # Masks have their own "and", "or" and "not", which work element by element:
 #
@@ -264,7 +300,7 @@ predict("0 < v < 3", raises=...)
 # </details>
 
 # %% [markdown]
-# ## any and all
+# ### any and all
 #
 # To turn many answers into one, say which you mean. `any()` is True if at least one element is
 # True, and `all()` if every element is. They are reductions like `sum`, so they take a `dim`: the
@@ -285,8 +321,9 @@ show(never_inked, positions=never_inked.nonzero())
 
 # %% [markdown]
 # Three of the 64 pixels are blank in all 1,797 images, so they are no help in telling digits apart.
-#
-# ## Selecting with a mask
+
+# %% [markdown]
+# ### Selecting with a mask
 #
 # Put a mask in the square brackets, and you get the elements at which it is True. This is the
 # tensor's version of `[value for value in values if ...]`.
@@ -336,7 +373,46 @@ predict("prices[wanted]", value=...)
 # </details>
 
 # %% [markdown]
-# ## Writing through a mask
+# ### Treating a mask as one True or False
+#
+# *A common mistake.* Python's `and`, `or`, `not` and `if` all need one True or False. Use `&`, `|`
+# and `~` to combine masks, and `any()` or `all()` to make a decision.
+
+# %%
+v = torch.arange(6)
+with fails(RuntimeError):
+    (v > 0) and (v < 3)
+with fails(RuntimeError):
+    if v > 4:
+        print("found one")
+
+# %%
+print((v > 0) & (v < 3))
+if (v > 4).any():
+    print("found one")
+
+# %% [markdown]
+# ### Exercises for sitting 5.2
+#
+# - [`pick_two_digits`](../exercises/05_masks.ipynb#3.-pick_two_digits): mend an `or`
+# - [`values_between`](../exercises/05_masks.ipynb#4.-values_between): keep the values in a range
+
+# %% [markdown]
+# ## Sitting 5.3: Changing and skipping entries
+#
+# A mask can also say which elements to overwrite, or to leave out of a sum.
+
+# %%
+import torch
+
+from tensorcourse import pictures, show
+from tensorcourse.data import load_digits
+
+images, labels = load_digits()
+x = torch.arange(12).reshape(3, 4) * 10
+
+# %% [markdown]
+# ### Writing through a mask
 #
 # Any of these selections can also stand on the left of `=`. Then nothing is copied: the picked
 # elements are overwritten **in the tensor itself**. Here we wipe the faint pixels off a digit.
@@ -349,8 +425,9 @@ pictures.images(torch.stack([images[3], cleaned]), ["before", "after"])
 # %% [markdown]
 # The `clone()` matters. `images[3]` is a view, so without it we would have edited the dataset. Take
 # the same care in a function: a parameter is the caller's own tensor, not a copy of it.
-#
-# ## where and masked_fill
+
+# %% [markdown]
+# ### where and masked_fill
 #
 # Two operations make such changes in a *new* tensor, and leave the old one alone.
 # `x.masked_fill(mask, value)` puts `value` where the mask is True. `torch.where(mask, a, b)` is an
@@ -365,8 +442,9 @@ show(filled=x.masked_fill(mask, -1), chosen=torch.where(mask, x, -1))
 # %% [markdown]
 # Notice that the two results are opposites. For `masked_fill`, True means "replace this". In
 # `where(mask, x, ...)`, True means "keep this". And unlike `x[mask]`, both keep the shape of `x`.
-#
-# ## Averages that skip entries
+
+# %% [markdown]
+# ### Averages that skip entries
 #
 # Keeping the shape matters when you want one result for each row or column. Below, each row is a
 # student and each column a test. One student missed the second test, and nobody has sat the third
@@ -391,8 +469,29 @@ show(totals, counts, means=totals / counts)
 # The first two means are right. The last is 0 / 0, which is `nan`, and one `nan` spoils every sum
 # that it enters. Whenever you divide by a count, decide what should happen when the count is 0. You
 # can mend the result afterwards with `where`, or keep the count above 0 with `clamp`.
+
+# %% [markdown]
+# ### Exercises for sitting 5.3
 #
-# ## From scores to predictions
+# - [`fill_dead_pixels`](../exercises/05_masks.ipynb#5.-fill_dead_pixels): find two bugs
+# - [`masked_mean`](../exercises/05_masks.ipynb#8.-masked_mean): average rows that hold padding
+
+# %% [markdown]
+# ## Sitting 5.4: Finding the winner
+#
+# Here a table of scores becomes an answer for each sample.
+
+# %%
+import torch
+
+from tensorcourse import pictures, show
+from tensorcourse.data import load_digits
+from tensorcourse.lessons import predict
+
+images, labels = load_digits()
+
+# %% [markdown]
+# ### From scores to predictions
 #
 # A classifier does not answer "this is a 3". It gives every possible answer, or **class**, a
 # **score**, and the highest score wins. For `N` samples and `K` classes the scores form a table of
@@ -430,8 +529,21 @@ pictures.images(unseen[:10], predictions[:10])
 # %% [markdown]
 # The number under each image is the recognizer's guess. These images are 0 to 9 again, so it has
 # six of the ten right.
+
+# %% [markdown]
+# ### Forgetting the dim of argmax
 #
-# ## argmax without a dim
+# *A common mistake.* Three samples should give three predictions. With no `dim` you get one flat
+# index. With `dim=0` you get the best *sample* for each class. Count the results: there must be one
+# for each sample.
+
+# %%
+print("no dim:", table.argmax())
+print("dim=0: ", table.argmax(dim=0))
+print("right: ", table.argmax(dim=1))
+
+# %% [markdown]
+# ### argmax without a dim
 #
 # The largest value in this table is the 9, in row 1 and column 2. What comes back if you give no
 # `dim`?
@@ -461,7 +573,7 @@ width = small.shape[1]
 print("row", (flat // width).item(), "column", (flat % width).item())
 
 # %% [markdown]
-# ## Ruling out candidates
+# ### Ruling out candidates
 #
 # Sometimes a class must not win: an illegal move in a game, say. It is tempting to multiply by a
 # mask, which turns the forbidden scores into 0. Here class 2 is forbidden. Which class wins?
@@ -497,8 +609,35 @@ print("go to shop", effective.argmin().item())
 # %% [markdown]
 # Every shop has kept its place, so the winner's position is still its number. Put an infinity in
 # with `where` or `masked_fill`, never by multiplying: 0 times infinity is `nan`.
+
+# %% [markdown]
+# ### Exercises for sitting 5.4
 #
-# ## The best few with topk
+# - [`predict_classes`](../exercises/05_masks.ipynb#2.-predict_classes): pick the best class
+# - [`brightest_pixels`](../exercises/05_masks.ipynb#10.-brightest_pixels): locate the peak of each
+#   image
+# - [`masked_argmax`](../exercises/05_masks.ipynb#11.-masked_argmax): pick the best legal move
+
+# %% [markdown]
+# ## Sitting 5.5: Judging a classifier
+#
+# How good is the recognizer of the last sitting? This cell runs it again.
+
+# %%
+import torch
+import torch.nn.functional as F
+
+from tensorcourse import pictures, show
+from tensorcourse.data import load_digits
+
+images, labels = load_digits()
+templates = images[:10].flatten(1).float()
+unseen, truth = images[10:], labels[10:]
+scores = -((unseen.flatten(1).float().unsqueeze(1) - templates) ** 2).sum(dim=2)  # (1787, 10)
+predictions = scores.argmax(dim=1)  # (1787,)
+
+# %% [markdown]
+# ### The best few with topk
 #
 # `topk(k, dim)` finds the `k` largest entries along an axis, best first. Like `max` with a `dim`,
 # it gives a pair: `.values` and `.indices`. Here are the recognizer's three best guesses for each
@@ -513,8 +652,9 @@ show(truth=truth[:4], indices=best.indices, values=best.values)
 # predictions. For the image of a 2, the right answer is not even among the best three.
 #
 # Unlike `argmax`, `topk` makes no promise about which of two equal scores comes first.
-#
-# ## Accuracy
+
+# %% [markdown]
+# ### Accuracy
 #
 # Compare the predictions with the true labels, and you have a mask of the right answers. Its mean
 # is the **accuracy**: the share of samples that the classifier gets right.
@@ -535,7 +675,19 @@ missed = unseen[~correct]
 pictures.images(missed[:10], predictions[~correct][:10])
 
 # %% [markdown]
-# ## One-hot rows
+# ### Comparing a column with a vector
+#
+# *A common mistake.* If the predictions have shape `(N, 1)` and the labels `(N,)`, then `==`
+# broadcasts, and compares every prediction with every label. With ten classes, the "accuracy" comes
+# out near 10%, however good the classifier is.
+
+# %%
+as_column = scores.argmax(dim=1, keepdim=True)
+for matches in (as_column == truth, as_column.squeeze(1) == truth):
+    print(matches.shape, round(matches.float().mean().item(), 3))
+
+# %% [markdown]
+# ### One-hot rows
 #
 # A label such as 2 can also be written as a row of `K` numbers, with a 1 at position 2 and 0
 # everywhere else. This is called **one-hot** encoding, and it is a mask in disguise: compare a
@@ -558,7 +710,7 @@ encoded = F.one_hot(few, num_classes=4)
 show(encoded, decoded=encoded.argmax(dim=1), counted=encoded.sum(dim=0))
 
 # %% [markdown]
-# ## The confusion matrix
+# ### The confusion matrix
 #
 # Accuracy says how often the recognizer is wrong, but not how. So what does it say when it is shown
 # a 2? Select those predictions, and count them. `bincount` counts how often each of 0, 1, 2, ...
@@ -586,9 +738,37 @@ pictures.pixels(confusion)
 #
 # We used a loop over the ten digits. In the exercises you will build the matrix with no loop at
 # all.
+
+# %% [markdown]
+# ### Exercises for sitting 5.5
 #
+# - [`accuracy`](../exercises/05_masks.ipynb#6.-accuracy): the share of right answers
+# - [`top_k_accuracy`](../exercises/05_masks.ipynb#9.-top_k_accuracy): allow several guesses
+# - [`confusion_matrix`](../exercises/05_masks.ipynb#12.-confusion_matrix): count every kind of
+#   error
+
+# %% [markdown]
+# ## Practise
+#
+# All the exercises of this lesson are in [Exercises 5](../exercises/05_masks.ipynb). The rest of
+# this page is optional.
+#
+# Go on to [lesson 6](06_data_loading.ipynb), which puts indexing to work, to feed a
+# dataset to a model one batch at a time.
+
+# %% [markdown]
 # ## What happens inside
 #
+# *Optional. No exercise needs this section.*
+
+# %%
+import torch
+
+from tensorcourse import pictures
+
+x = torch.arange(12).reshape(3, 4) * 10
+
+# %% [markdown]
 # **A slice is arithmetic on the layout.** In lesson 4 a tensor was a buffer with a shape, strides
 # and an offset. A slice's `start` moves the offset, its `step` multiplies the stride, and the shape
 # shrinks. No element is touched, so slicing a million images takes no longer than slicing ten.
@@ -631,23 +811,21 @@ print("one pair of brackets: ", numbers)
 # %% [markdown]
 # ## Common mistakes
 #
-# ### Treating a mask as one True or False
+# *Optional: for revision, or for when something has gone wrong.* You met these along the way:
 #
-# Python's `and`, `or`, `not` and `if` all need one True or False. Use `&`, `|` and `~` to combine
-# masks, and `any()` or `all()` to make a decision.
+# - [Treating a mask as one True or False](#Treating-a-mask-as-one-True-or-False), in sitting 5.2
+# - [Forgetting the dim of argmax](#Forgetting-the-dim-of-argmax), in sitting 5.4
+# - [Comparing a column with a vector](#Comparing-a-column-with-a-vector), in sitting 5.5
+
+# %% [markdown]
+# Here are more, each shown failing and then mended.
 
 # %%
+import torch
+
+from tensorcourse.lessons import fails
+
 v = torch.arange(6)
-with fails(RuntimeError):
-    (v > 0) and (v < 3)
-with fails(RuntimeError):
-    if v > 4:
-        print("found one")
-
-# %%
-print((v > 0) & (v < 3))
-if (v > 4).any():
-    print("found one")
 
 # %% [markdown]
 # ### Leaving out the brackets
@@ -682,41 +860,19 @@ print(~torch.tensor([1, 0]))
 # just get elements 0 and 1 over and over. Check the dtype, and convert.
 
 # %%
+prices, wanted = torch.tensor([10, 20, 30]), torch.tensor([1, 0, 1])
 print("wrong:", prices[wanted])
 print("right:", prices[wanted.bool()])
 
 # %% [markdown]
-# ### Forgetting the dim of argmax
-#
-# Three samples should give three predictions. With no `dim` you get one flat index. With `dim=0`
-# you get the best *sample* for each class. Count the results: there must be one for each sample.
-
-# %%
-print("no dim:", table.argmax())
-print("dim=0: ", table.argmax(dim=0))
-print("right: ", table.argmax(dim=1))
-
-# %% [markdown]
-# ### Comparing a column with a vector
-#
-# If the predictions have shape `(N, 1)` and the labels `(N,)`, then `==` broadcasts, and compares
-# every prediction with every label. With ten classes, the "accuracy" comes out near 10%, however
-# good the classifier is.
-
-# %%
-as_column = scores.argmax(dim=1, keepdim=True)
-for matches in (as_column == truth, as_column.squeeze(1) == truth):
-    print(matches.shape, round(matches.float().mean().item(), 3))
-
-# %% [markdown]
 # ### Hiding scores with zero
 #
-# All of our recognizer's scores are negative. Forbid class 0 by setting its score to 0, and it wins
-# every time. Minus infinity rules it out.
+# Scores may all be negative, as our recognizer's are. Forbid class 0 by setting its score to 0, and
+# it wins every time. Minus infinity rules it out.
 
 # %%
 for filler in (0, -torch.inf):
-    edited = scores[:6].clone()
+    edited = -torch.tensor([[9.0, 1.0, 4.0], [7.0, 5.0, 2.0]])
     edited[:, 0] = filler
     print(f"class 0 set to {filler}:", edited.argmax(dim=1))
 
@@ -748,6 +904,8 @@ print("right:", torch.bincount(votes, minlength=4))
 # %% [markdown]
 # ## Cheat sheet
 #
+# *Optional: for looking things up.*
+#
 # | You want | Write | Notice |
 # |:--|:--|:--|
 # | One row, one column | `x[i]`, `x[:, j]` | A view. The axis goes |
@@ -771,9 +929,3 @@ print("right:", torch.bincount(votes, minlength=4))
 # | The best `k` | `scores.topk(k, dim=1)` | `.values` and `.indices` |
 # | One-hot rows | `F.one_hot(labels, num_classes=K)` | int64, shape `(N, K)` |
 # | A count for each class | `torch.bincount(labels, minlength=K)` | Takes a vector |
-#
-# ## Practise
-#
-# The [exercises for this lesson](../exercises/05_masks.ipynb) start with a crop and end with a
-# confusion matrix. After them, [lesson 6](06_data_loading.ipynb) puts indexing to work, to feed a
-# dataset to a model one batch at a time.

@@ -16,22 +16,32 @@
 # will be able to turn files or a stream into batches, choose their order, share the work between
 # processes, and check that each sample arrives exactly once.
 #
-# This is a double lesson of about two hours, with a break after Part 3. The two sections marked
-# *Optional* are for when you meet older code, and no exercise needs them.
+# This is a double lesson. Its first three parts are all that most projects need.
 #
-# | Part | The question it answers | Minutes |
-# |:--|:--|:--|
-# | [1: Datasets](#Part-1:-Datasets) | How do I get one sample? | 20 |
-# | [2: Batches](#Part-2:-Batches) | How do samples become a batch? | 20 |
-# | [3: Samplers](#Part-3:-Samplers) | Which samples, and in what order? | 25 |
-# | [4: Streams and workers](#Part-4:-Streams-and-workers) | What if loading is slow? | 20 |
-# | [5: Pipelines](#Part-5:-Pipelines) | How do I build a stream in steps? | 25 |
-# | [Common mistakes](#Common-mistakes), [cheat sheet](#Cheat-sheet) | What went wrong? | 10 |
+# - [Sitting 6.1: One sample at a time](#Sitting-6.1:-One-sample-at-a-time)
+# - [Sitting 6.2: Looping over batches](#Sitting-6.2:-Looping-over-batches)
+# - [Sitting 6.3: From samples to a batch](#Sitting-6.3:-From-samples-to-a-batch)
+# - [Sitting 6.4: Choosing the order](#Sitting-6.4:-Choosing-the-order)
+# - [Sitting 6.5: Random orders](#Sitting-6.5:-Random-orders)
+# - [Sitting 6.6: Groups and shares](#Sitting-6.6:-Groups-and-shares)
+# - [Sitting 6.7: Loading in the background](#Sitting-6.7:-Loading-in-the-background)
+# - [Sitting 6.8: A stream in steps](#Sitting-6.8:-A-stream-in-steps)
+# - [Sitting 6.9: A whole pipeline](#Sitting-6.9:-A-whole-pipeline)
+# - Optional: [pin_memory and non_blocking](#pin_memory-and-non_blocking), [What happens
+#   inside](#What-happens-inside), [Common mistakes](#Common-mistakes), [Cheat sheet](#Cheat-sheet)
+
+# %% [markdown]
+# ## Part 1: Datasets
+#
+# How do I get one sample?
+
+# %% [markdown]
+# ## Sitting 6.1: One sample at a time
 
 # %%
 import csv
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -39,14 +49,11 @@ import numpy as np
 import torch
 from torch.utils.data import DataLoader, Dataset
 
-from tensorcourse import explore, pictures, show
+from tensorcourse import pictures
 from tensorcourse.data import load_digits
 from tensorcourse.lessons import fails, predict
 
 images, labels = load_digits()
-
-# %% [markdown]
-# ## Part 1: Datasets
 
 # %% [markdown]
 # ### Three jobs
@@ -102,7 +109,7 @@ class Letters(Dataset[str]):
         return self.text[index]
 
 
-letters = Letters("abcdefghij")
+letters: Any = Letters("abcdefghij")
 len(letters), letters[0], letters[3]
 
 # %% [markdown]
@@ -269,6 +276,54 @@ pictures.images(six_reads)
 # and returns a new tensor without changing the one it was given.
 
 # %% [markdown]
+# ### A transform that changes the stored data
+#
+# *A common mistake.* Indexing a stored tensor gives a view. A transform that works in place
+# therefore writes into the dataset, and does it again in every epoch.
+
+
+# %%
+def scale_in_place(image: torch.Tensor) -> torch.Tensor:
+    image /= 16
+    return image
+
+
+for transform in [scale_in_place, scale]:
+    stored = torch.full((1, 8, 8), 16.0)
+    brightest = [transform(stored[0]).max().item() for _ in range(3)]
+    print(f"{transform.__name__:14} over three epochs:", brightest)
+
+# %% [markdown]
+# ### Exercises for sitting 6.1
+#
+# - [`PairDataset`](../exercises/06_data_loading.ipynb#1.-PairDataset): serve images with their
+#   labels
+# - [`RescaledImages`](../exercises/06_data_loading.ipynb#2.-RescaledImages): mend data that fades
+#   with every epoch
+# - [`FileDataset`](../exercises/06_data_loading.ipynb#7.-FileDataset): read files on demand
+
+# %% [markdown]
+# ## Part 2: Batches
+#
+# How do samples become a batch?
+
+# %% [markdown]
+# ## Sitting 6.2: Looping over batches
+#
+# Here you split a dataset, and go through it a batch at a time.
+
+# %%
+import torch
+from torch.utils.data import DataLoader, TensorDataset
+
+from tensorcourse import pictures
+from tensorcourse.data import load_digits
+from tensorcourse.lessons import predict
+
+images, labels = load_digits()
+letters = list("abcdefghij")  # a list will do as a dataset
+
+# %% [markdown]
 # ### Wrapping and splitting datasets
 #
 # Three ready-made helpers save you a class. `TensorDataset` takes tensors with the same first size,
@@ -320,9 +375,6 @@ predict("len(test.dataset)", value=...)
 # </details>
 
 # %% [markdown]
-# ## Part 2: Batches
-
-# %% [markdown]
 # ### Batch size and drop_last
 #
 # A `DataLoader` wraps a dataset, and you read it with a `for` loop. Each turn gives one batch, and
@@ -355,7 +407,7 @@ predict("len(DataLoader(letters, batch_size=16, drop_last=True))", value=...)
 # ### Looking at one batch
 #
 # To see just the first batch, write `next(iter(loader))`. For now, read it as one phrase: "start a
-# pass, and take its first batch". Part 3 explains the two functions.
+# pass, and take its first batch". Sitting 6.4 explains the two functions.
 #
 # A batch has the same parts as a sample. The samples of a `TensorDataset` are tuples even if it
 # holds only one tensor, so each batch then comes wrapped in a list of one. `(batch,)`, with the
@@ -422,6 +474,73 @@ print("epoch 1:", list(letter_loader))
 # last batch, since every sample must count.
 
 # %% [markdown]
+# ### Means over a loader
+#
+# You will often want one number for a whole epoch: the accuracy, the loss, the brightness. You see
+# only a batch at a time, so keep two running figures, a **total** and a **count**, and divide once
+# at the end. What share of the test digits are sevens?
+
+# %%
+sevens, seen = 0, 0
+for _, batch_labels in DataLoader(test, batch_size=100):
+    sevens += (batch_labels == 7).sum().item()
+    seen += len(batch_labels)
+
+print(f"{sevens} of {seen}: {sevens / seen:.3f}")
+
+# %% [markdown]
+# Count the samples that really arrive. Every shortcut is wrong for some loader: `len(loader)`
+# counts batches, `len(loader) * batch_size` forgets that the last one is short, and
+# `len(loader.dataset)` includes samples that were dropped or never chosen. Averaging the batches'
+# own means is wrong too, as you will see next.
+#
+# The total may just as well be a tensor. Sum each batch over its batch axis alone, and you keep a
+# total for every feature. Start such a total at Python's plain `0`, not at `torch.tensor(0.0)`:
+# `+=` writes into the tensor on its left and cannot make it larger, so a 0-d tensor has no room for
+# a vector.
+
+# %% [markdown]
+# ### Averaging the batch means
+#
+# *A common mistake.* A mean of means gives every *batch* the same say, so the samples of a short
+# batch count for too much. Here one sample weighs as much as the other four together.
+
+# %%
+losses = TensorDataset(torch.tensor([1.0, 1.0, 1.0, 1.0, 6.0]))
+loss_batches = [batch for (batch,) in DataLoader(losses, batch_size=4)]
+
+print("mean of means:", torch.stack([batch.mean() for batch in loss_batches]).mean())
+print("total / count:", sum(b.sum() for b in loss_batches) / sum(len(b) for b in loss_batches))
+
+# %% [markdown]
+# ### Exercises for sitting 6.2
+#
+# - [`configure_loader`](../exercises/06_data_loading.ipynb#3.-configure_loader): set up for
+#   training or testing
+# - [`dataset_mean`](../exercises/06_data_loading.ipynb#9.-dataset_mean): average over an epoch
+
+# %% [markdown]
+# ## Sitting 6.3: From samples to a batch
+#
+# The loader has fetched a list of samples. What does it do with them?
+
+# %%
+from typing import Any
+
+import numpy as np  # noqa: F811
+import torch
+from PIL import Image  # noqa: F811
+from torch.utils.data import DataLoader, TensorDataset
+
+from tensorcourse import show
+from tensorcourse.data import load_digits
+from tensorcourse.lessons import fails, predict
+
+images, labels = load_digits()
+letters = list("abcdefghij")
+digits = TensorDataset(images.float() / 16, labels)
+
+# %% [markdown]
 # ### Default collation
 #
 # Turning a list of samples into one batch is called **collating**. The loader does it with
@@ -469,6 +588,23 @@ predict("default_collate([[1, 2, 3], [4, 5, 6]])[0]", value=...)
 # </details>
 
 # %% [markdown]
+# ### A sample that cannot be collated
+#
+# *A common mistake.* Collation knows tensors, arrays, numbers, strings and containers of those. A
+# Pillow image is none of them. Nor is `None`, which is what a `__getitem__` without a `return`
+# gives. The end of the message names the culprit.
+
+# %%
+blank_picture = Image.new("L", (8, 8))
+with fails(TypeError, match="found <class .*>"):
+    default_collate([blank_picture, blank_picture])
+with fails(TypeError, match="found <class .*>"):
+    default_collate([None, None])
+
+converted = torch.from_numpy(np.array(blank_picture))
+default_collate([converted, converted]).shape
+
+# %% [markdown]
 # ### Padding with collate_fn
 #
 # Stacking needs equal shapes. Images can be resized until they match, but text cannot: a sentence
@@ -509,6 +645,18 @@ names, ages = zip(*[("Ada", 36), ("Alan", 41), ("Grace", 85)])  # noqa: B905
 names, ages
 
 # %% [markdown]
+# ### Samples of different sizes
+#
+# *A common mistake.* Default collation stacks, and stacking needs equal shapes. Resize images in a
+# transform, and [pad sequences](#Padding-with-collate_fn) in a `collate_fn`.
+
+# %%
+with fails(RuntimeError):
+    next(iter(DataLoader(sentences, batch_size=2)))
+
+next(iter(DataLoader(sentences, batch_size=2, collate_fn=pad_with_mask)))["words"]
+
+# %% [markdown]
 # ### Turning batching off
 #
 # Sometimes a dataset's items are batches already. `batch_size=None` tells the loader to pass each
@@ -540,36 +688,39 @@ print(next(iter(DataLoader(letters, batch_size=2, collate_fn=received))))
 print(next(iter(DataLoader(letters, batch_size=None, collate_fn=received))))
 
 # %% [markdown]
-# ### Means over a loader
+# ### Exercises for sitting 6.3
 #
-# You will often want one number for a whole epoch: the accuracy, the loss, the brightness. You see
-# only a batch at a time, so keep two running figures, a **total** and a **count**, and divide once
-# at the end. What share of the test digits are sevens?
-
-# %%
-sevens, seen = 0, 0
-for _, batch_labels in DataLoader(test, batch_size=100):
-    sevens += (batch_labels == 7).sum().item()
-    seen += len(batch_labels)
-
-print(f"{sevens} of {seen}: {sevens / seen:.3f}")
-
-# %% [markdown]
-# Count the samples that really arrive. Every shortcut is wrong for some loader: `len(loader)`
-# counts batches, `len(loader) * batch_size` forgets that the last one is short, and
-# `len(loader.dataset)` includes samples that were dropped or never chosen. Averaging the batches'
-# own means [is wrong too](#Averaging-the-batch-means).
-#
-# The total may just as well be a tensor. Sum each batch over its batch axis alone, and you keep a
-# total for every feature. Start such a total at Python's plain `0`, not at `torch.tensor(0.0)`:
-# `+=` writes into the tensor on its left and cannot make it larger, so a 0-d tensor has no room for
-# a vector.
+# - [`collate_readable`](../exercises/06_data_loading.ipynb#4.-collate_readable): skip damaged
+#   samples
+# - [`pad_collate`](../exercises/06_data_loading.ipynb#8.-pad_collate): batch sentences of different
+#   lengths
 
 # %% [markdown]
 # ## Part 3: Samplers
 #
-# Samplers, and everything after them, rest on a piece of Python that you have used in every `for`
-# loop, perhaps without seeing it. We start there.
+# Which samples, and in what order?
+
+# %% [markdown]
+# ## Sitting 6.4: Choosing the order
+#
+# A sampler decides which samples come, and in what order. It rests on a piece of Python that you
+# have used in every `for` loop, perhaps without seeing it. We start there.
+
+# %%
+from collections.abc import Iterator
+
+import torch
+from torch.utils.data import DataLoader
+
+from tensorcourse import pictures
+from tensorcourse.lessons import fails, predict
+
+letters = list("abcdefghij")
+
+
+def seeded(seed: int) -> torch.Generator:  # type: ignore[no-redef]
+    return torch.Generator().manual_seed(seed)
+
 
 # %% [markdown]
 # ### Iterables and iterators
@@ -700,6 +851,19 @@ pictures.loading(DataLoader(letters, batch_size=4, sampler=Backwards(len(letters
 # it must be the number of indices that one pass yields, which need not be the size of the dataset.
 
 # %% [markdown]
+# ### An empty second epoch
+#
+# *A common mistake.* A generator is good for one pass, even as a sampler. Give the
+# loader a list, or an object whose `__iter__` starts afresh. Always test two epochs.
+
+# %%
+one_shot = DataLoader(letters, batch_size=2, sampler=(i for i in range(4)))
+print("generator:", list(one_shot), list(one_shot))
+
+repeatable = DataLoader(letters, batch_size=2, sampler=[0, 1, 2, 3])
+print("list:     ", list(repeatable), list(repeatable))
+
+# %% [markdown]
 # ### The samplers that come with torch
 #
 # You have used two already. `shuffle=False` makes a `SequentialSampler` and `shuffle=True` a
@@ -720,6 +884,48 @@ pictures.loading(DataLoader(letters, batch_size=5, sampler=with_replacement))
 # Shuffling is like dealing a pack of cards: each index comes exactly once. With `replacement=True`
 # each card goes back before the next draw, so some indices repeat and others never come.
 # `num_samples=` sets how many draws make an epoch.
+
+# %% [markdown]
+# ### A sampler together with shuffle
+#
+# *A common mistake.* Both would decide the order. Leave `shuffle` out, and use a sampler that is
+# random itself.
+
+# %%
+with fails(ValueError):
+    DataLoader(letters, sampler=[0, 4, 8], shuffle=True)
+
+list(DataLoader(letters, batch_size=3, sampler=SubsetRandomSampler([0, 4, 8], seeded(0))))
+
+# %% [markdown]
+# ### Exercises for sitting 6.4
+#
+# - [`EveryKthSampler`](../exercises/06_data_loading.ipynb#5.-EveryKthSampler): take every tenth
+#   sample
+# - [`load_subset`](../exercises/06_data_loading.ipynb#6.-load_subset): shuffle a part of a dataset
+
+# %% [markdown]
+# ## Sitting 6.5: Random orders
+#
+# A good random order can be repeated, and can favour the samples that are rare.
+
+# %%
+from collections.abc import Iterator
+
+import torch
+from torch.utils.data import DataLoader, Sampler, TensorDataset
+
+from tensorcourse import pictures
+from tensorcourse.data import load_digits
+from tensorcourse.lessons import predict
+
+images, labels = load_digits()
+digits = TensorDataset(images.float() / 16, labels)
+
+
+def seeded(seed: int) -> torch.Generator:  # type: ignore[no-redef]
+    return torch.Generator().manual_seed(seed)
+
 
 # %% [markdown]
 # ### A new order every epoch
@@ -814,6 +1020,31 @@ pictures.images(batch_images, batch_labels)
 # test on the data as it is.
 
 # %% [markdown]
+# ### Exercises for sitting 6.5
+#
+# - [`ReshufflingSampler`](../exercises/06_data_loading.ipynb#10.-ReshufflingSampler): reshuffle
+#   without being told to
+# - [`rebalance`](../exercises/06_data_loading.ipynb#11.-rebalance): draw each class as often as you
+#   like
+
+# %% [markdown]
+# ## Sitting 6.6: Groups and shares
+#
+# A sampler can also decide which samples travel together, and which GPU gets them.
+
+# %%
+from typing import Any
+
+import torch
+from torch.nn.utils.rnn import pad_sequence  # noqa: F811
+from torch.utils.data import DataLoader
+
+from tensorcourse import pictures, show
+from tensorcourse.lessons import fails, predict
+
+letters = list("abcdefghij")
+
+# %% [markdown]
 # ### Batch samplers
 #
 # A **batch sampler** goes one step further and decides the groups too. It yields *lists* of
@@ -823,7 +1054,7 @@ pictures.images(batch_images, batch_labels)
 # %%
 from torch.utils.data import BatchSampler
 
-list(BatchSampler(Backwards(10), batch_size=4, drop_last=False))
+list(BatchSampler(range(9, -1, -1), batch_size=4, drop_last=False))
 
 # %% [markdown]
 # It goes in through a different argument, `batch_sampler=`. Any iterable of lists will do, and the
@@ -836,6 +1067,20 @@ pictures.loading(DataLoader(letters, batch_sampler=[[0, 4, 8], [1, 2], [9, 7, 5,
 # A batch sampler has already settled the order and the sizes, so it cannot be combined with
 # `batch_size`, `shuffle`, `sampler` or `drop_last`. If you write one as a class, its `__len__`
 # counts batches.
+
+# %% [markdown]
+# ### A sampler passed as batch_sampler
+#
+# *A common mistake.* `batch_sampler` must yield lists, and it leaves no room for `batch_size`. A
+# sampler of single indices belongs in `sampler`.
+
+# %%
+with fails(TypeError):
+    list(DataLoader(letters, batch_sampler=[3, 2, 1, 0]))  # type: ignore[arg-type]
+with fails(ValueError):
+    DataLoader(letters, batch_sampler=[[3, 2], [1, 0]], batch_size=2)
+
+list(DataLoader(letters, sampler=[3, 2, 1, 0], batch_size=2))
 
 # %% [markdown]
 # ### Batches by length
@@ -853,12 +1098,17 @@ texts: Any = [torch.ones(length, dtype=torch.int64) for length in lengths]
 shortest_first = sorted(range(len(lengths)), key=lambda index: lengths[index])
 print("indices, shortest first:", shortest_first)
 
-as_stored = list(DataLoader(texts, batch_size=3, collate_fn=pad_with_mask))
-show(as_stored_0=as_stored[0]["words"], as_stored_1=as_stored[1]["words"])
+
+def pad(samples: list[torch.Tensor]) -> torch.Tensor:
+    return pad_sequence(samples, batch_first=True)
+
+
+as_stored = list(DataLoader(texts, batch_size=3, collate_fn=pad))
+show(as_stored_0=as_stored[0], as_stored_1=as_stored[1])
 
 groups = [shortest_first[:3], shortest_first[3:]]
-by_length = list(DataLoader(texts, batch_sampler=groups, collate_fn=pad_with_mask))
-show(by_length_0=by_length[0]["words"], by_length_1=by_length[1]["words"])
+by_length = list(DataLoader(texts, batch_sampler=groups, collate_fn=pad))
+show(by_length_0=by_length[0], by_length_1=by_length[1])
 
 # %% [markdown]
 # Every word here is a 1, so the zeros are the padding: 22 cells as stored, and only 4 by length.
@@ -899,17 +1149,52 @@ for rank in range(3):
 #
 # By default this sampler shuffles first. The ranks never discuss it: each computes the **same**
 # order from the same seed and epoch, and takes its own slice. So it has a `set_epoch`, just like
-# our `SpotCheck`, and you must call it.
+# `SpotCheck` in the last sitting, and you must call it.
+
+# %% [markdown]
+# ### The same order every epoch
 #
-# ---
+# *A common mistake.* A sampler with `set_epoch` stays in epoch 0 until you tell it otherwise. It
+# looks shuffled, so this is easy to miss.
+
+# %%
+share = DistributedSampler(letters, num_replicas=2, rank=0)
+for epoch in range(2):
+    print(f"epoch {epoch}, forgotten:", list(share))
+for epoch in range(2):
+    share.set_epoch(epoch)
+    print(f"epoch {epoch}, set:      ", list(share))
+
+# %% [markdown]
+# ### Exercises for sitting 6.6
 #
-# **This is the place for a break.** You now know all that most projects need. If you come back to a
-# restarted kernel, select the next cell and choose *Run > Run All Above Selected Cell*.
-#
-# ---
+# - [`BudgetBatchSampler`](../exercises/06_data_loading.ipynb#16.-BudgetBatchSampler): fill batches
+#   up to a budget
+# - [`RankSampler`](../exercises/06_data_loading.ipynb#17.-RankSampler): share an epoch out with no
+#   repeats
 
 # %% [markdown]
 # ## Part 4: Streams and workers
+#
+# What if the data has no indices, or reading it is slow?
+
+# %% [markdown]
+# ## Sitting 6.7: Loading in the background
+
+# %%
+from collections.abc import Iterator
+from typing import Any
+
+import torch
+from torch.utils.data import DataLoader, Dataset
+
+from tensorcourse import explore, pictures
+from tensorcourse.lessons import predict
+
+
+def seeded(seed: int) -> torch.Generator:  # type: ignore[no-redef]
+    return torch.Generator().manual_seed(seed)
+
 
 # %% [markdown]
 # ### Iterable datasets
@@ -955,7 +1240,7 @@ predict("len(DataLoader(Words(counting)))", raises=...)
 
 # %% [markdown]
 # A stream sets its own order, so it takes no `shuffle=True`, no `sampler` and no `batch_sampler`.
-# Part 5 shows how it can shuffle itself.
+# Sitting 6.9 shows how it can shuffle itself.
 
 # %% [markdown]
 # ### Workers are processes
@@ -1093,12 +1378,22 @@ list(DataLoader(portable(ShardedWords(counting)), batch_size=3, num_workers=2))
 explore.loading()
 
 # %% [markdown]
+# ### Every sample once per worker
+#
+# *A common mistake.* An epoch that gets longer when you add workers is a stream that nobody
+# [sharded](#Sharding-a-stream).
+
+# %%
+pictures.loading(DataLoader(Words("a b c"), batch_size=3, num_workers=2))
+pictures.loading(DataLoader(ShardedWords("a b c"), batch_size=3, num_workers=2))
+
+# %% [markdown]
 # ### Random numbers in workers
 #
 # The loader gives each worker a different seed for the global random numbers of torch, NumPy and
-# Python's `random`, and new seeds in each epoch. So a transform like our `nudge` is safe. But a
-# generator that the dataset *stores* is copied along with it, seed and all. (A *sampler* may safely
-# store one, because the sampler stays in your process and is never copied.)
+# Python's `random`, and new seeds in each epoch. So a random transform like `nudge`, in sitting
+# 6.1, is safe. But a generator that the dataset *stores* is copied along with it, seed and all. (A
+# *sampler* may safely store one, because the sampler stays in your process and is never copied.)
 
 
 # %%
@@ -1138,70 +1433,36 @@ pictures.loading(DataLoader(Dice(), 4, num_workers=2, worker_init_fn=reseed, gen
 # its own. (Behind `portable`, the copy is `info.dataset.wrapped`.)
 
 # %% [markdown]
-# ### pin_memory and non_blocking
+# ### Exercises for sitting 6.7
 #
-# Datasets and workers stay on the CPU. If the model is on a GPU, your loop moves each batch there
-# with `.to(device)`. Two settings can make that cheaper on a CUDA GPU.
-#
-# - `pin_memory=True` makes the loader put each batch in *pinned* memory, which the operating system
-#   promises not to move. The GPU can fetch from there by itself.
-# - `.to(device, non_blocking=True)` asks for the copy and returns without waiting for it, so Python
-#   can get on with the next batch. Later work on the GPU waits its turn, so the results are the
-#   same.
-#
-# Written like this, the loop runs unchanged on any device. `choose_device()` gives the CPU unless
-# you have set `TENSORCOURSE_DEVICE`.
-
-# %%
-from tensorcourse.devices import choose_device
-
-device = choose_device()
-loader = DataLoader(digits, batch_size=256, pin_memory=device.type == "cuda")
-
-inked = torch.zeros((), dtype=torch.int64, device=device)
-for batch_images, _ in loader:
-    batch_images = batch_images.to(device, non_blocking=True)
-    inked += (batch_images > 0).sum()
-
-print("pixels with ink:", inked.item())
-
-# %% [markdown]
-# The total stays on the device, and `.item()` is called once at the end, since each call makes
-# Python wait for the GPU. Use `non_blocking` only on the way *to* the GPU: on the way back, you
-# could read the tensor before it has arrived.
-#
-# Does it help? Measure, and do it honestly. A GPU works through a queue while Python runs ahead, so
-# wait for it before you read the clock. Leave out the first pass, which pays for starting up, and
-# repeat the measurement.
-
-# %% tags=["nbval-ignore-output"]
-import time
-
-
-def epoch_seconds(loader: DataLoader[Any], non_blocking: bool) -> float:
-    start = time.perf_counter()
-    for (batch,) in loader:
-        batch.to(device, non_blocking=non_blocking).square().sum()
-    if device.type != "cpu":
-        torch.accelerator.synchronize()  # wait until the GPU has really finished
-    return time.perf_counter() - start
-
-
-photos = TensorDataset(torch.ones(512, 3, 64, 64))
-settings = [False, True] if device.type == "cuda" else [False]
-for pinned in settings:
-    photo_loader = DataLoader(photos, batch_size=64, pin_memory=pinned)
-    epoch_seconds(photo_loader, non_blocking=pinned)  # the warm-up
-    runs = [epoch_seconds(photo_loader, non_blocking=pinned) for _ in range(5)]
-    print(f"{device}, pinned={pinned}: {min(runs) * 1000:.1f} to {max(runs) * 1000:.1f} ms")
-
-# %% [markdown]
-# On a CPU there is nothing to copy, so you get one line. On a CUDA GPU you get two, and pinning may
-# well lose here. It is an extra copy, and it pays only when it happens in the background while the
-# GPU has real work to get on with. The loader pins in the background only if it has workers.
+# - [`RangeStream`](../exercises/06_data_loading.ipynb#12.-RangeStream): share a stream between
+#   workers
+# - [`NoisyImages`](../exercises/06_data_loading.ipynb#13.-NoisyImages): mend noise that repeats
 
 # %% [markdown]
 # ## Part 5: Pipelines
+#
+# How do I build a stream in steps?
+
+# %% [markdown]
+# ## Sitting 6.8: A stream in steps
+#
+# A stream is easiest to write, and to test, as a chain of small steps.
+
+# %%
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from typing import Any
+
+import torch
+from torch.utils.data import DataLoader, Dataset, IterableDataset, default_collate, get_worker_info  # noqa: F811
+
+from tensorcourse import pictures
+from tensorcourse.data import load_digits
+from tensorcourse.lessons import predict
+
+images, labels = load_digits()
+Transform = Callable[[Any], Any]  # type: ignore[misc]
 
 # %% [markdown]
 # ### Stages
@@ -1351,6 +1612,106 @@ list(DataLoader(Batch(range(7), 3), batch_size=None))
 # The stream's items are batches now, so the loader gets `batch_size=None`.
 
 # %% [markdown]
+# ### Batching twice
+#
+# *A common mistake.* If the pipeline makes batches, a default loader wraps each one in a batch of
+# size 1.
+
+# %%
+batches = Batch(images, 50)
+print("default:        ", next(iter(DataLoader(batches))).shape)
+print("batch_size=None:", next(iter(DataLoader(batches, batch_size=None))).shape)
+
+# %% [markdown]
+# ### Indexable stages
+#
+# Stages are not only for streams. If the source is map style, a stage can be map style too: it
+# passes the index back, and works on what it gets. The result still has a length, and works with
+# every sampler. `Subset` is a stage of this kind.
+
+
+# %%
+class MapIndexed(Dataset[Any]):
+    def __init__(self, source: Any, function: Transform) -> None:
+        self.source, self.function = source, function
+
+    def __len__(self) -> int:
+        return len(self.source)
+
+    def __getitem__(self, index: int) -> Any:
+        return self.function(self.source[index])
+
+
+capitals = MapIndexed("aei", str.upper)
+pictures.loading(DataLoader(capitals, batch_size=3, sampler=[2, 1, 0]))
+
+# %% [markdown]
+# This is also how to augment `train` and leave `test` alone: wrap only the one.
+#
+# A lazy filter cannot be indexable, since it could not find its item 5 without testing all that
+# come before. So keep data indexable for as long as you can. Exact shuffling and sharing between
+# workers then come free.
+
+# %% [markdown]
+# ### Exercises for sitting 6.8
+#
+# - [`Limited`](../exercises/06_data_loading.ipynb#14.-Limited): mend a stage that breaks its
+#   promises
+# - [`Batched`](../exercises/06_data_loading.ipynb#15.-Batched): write the batching stage
+
+# %% [markdown]
+# ## Sitting 6.9: A whole pipeline
+#
+# This sitting goes all the way from files to shuffled batches. Its first cell repeats three stages
+# from the last one.
+
+# %%
+import csv  # noqa: F811
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch.utils.data import DataLoader, IterableDataset, get_worker_info  # noqa: F811
+
+from tensorcourse.data import load_digits
+
+images, labels = load_digits()
+Transform = Callable[[Any], Any]  # type: ignore[misc]
+
+
+class Map(IterableDataset[Any]):  # type: ignore[no-redef]
+    def __init__(self, source: Iterable[Any], function: Transform) -> None:
+        self.source, self.function = source, function
+
+    def __iter__(self) -> Iterator[Any]:
+        for item in self.source:
+            yield self.function(item)
+
+
+class Filter(IterableDataset[Any]):  # type: ignore[no-redef]
+    def __init__(self, source: Iterable[Any], keep: Transform) -> None:
+        self.source, self.keep = source, keep
+
+    def __iter__(self) -> Iterator[Any]:
+        for item in self.source:
+            if self.keep(item):
+                yield item
+
+
+class Shard(IterableDataset[Any]):  # type: ignore[no-redef]
+    def __init__(self, source: Iterable[Any]) -> None:
+        self.source = source
+
+    def __iter__(self) -> Iterator[Any]:
+        info = get_worker_info()
+        me, workers = (0, 1) if info is None else (info.id, info.num_workers)
+        yield from islice(self.source, me, None, workers)  # like [me::workers]
+
+
+# %% [markdown]
 # ### Shuffling with a buffer
 #
 # A full shuffle needs all the data at once, which a stream cannot offer. The compromise is a
@@ -1390,7 +1751,7 @@ for buffer_size in [1, 3, 16]:
 # %% [markdown]
 # ### Chained methods
 #
-# Nested stages read inside out: in `Batch(Map(Filter(...)))` the first step is written last. A
+# Nested stages read inside out: in `Shuffle(Map(Filter(...)))` the first step is written last. A
 # small wrapper lets you write them in the order in which they happen. Each method wraps the
 # pipeline so far in one more stage, and returns a new `Pipe`. (In `then`, `*settings` collects any
 # further arguments and hands them on to the stage.)
@@ -1413,12 +1774,9 @@ class Pipe(IterableDataset[Any]):
     def filter(self, keep: Transform) -> "Pipe":
         return self.then(Filter, keep)
 
-    def batch(self, size: int) -> "Pipe":
-        return self.then(Batch, size)
 
-
-nested = Batch(Map(Filter(range(8), lambda n: n % 2 == 1), lambda n: n * n), 2)
-chained = Pipe(range(8)).filter(lambda n: n % 2 == 1).map(lambda n: n * n).batch(2)
+nested = Map(Filter(range(8), lambda n: n % 2 == 1), lambda n: n * n)
+chained = Pipe(range(8)).filter(lambda n: n % 2 == 1).map(lambda n: n * n)
 print(list(nested))
 print(list(chained))
 
@@ -1439,36 +1797,6 @@ def stages(pipe: Pipe) -> str:
 
 
 stages(chained)
-
-# %% [markdown]
-# ### Indexable stages
-#
-# Stages are not only for streams. If the source is map style, a stage can be map style too: it
-# passes the index back, and works on what it gets. The result still has a length, and works with
-# every sampler. `Subset` is a stage of this kind.
-
-
-# %%
-class MapIndexed(Dataset[Any]):
-    def __init__(self, source: Any, function: Transform) -> None:
-        self.source, self.function = source, function
-
-    def __len__(self) -> int:
-        return len(self.source)
-
-    def __getitem__(self, index: int) -> Any:
-        return self.function(self.source[index])
-
-
-capitals = MapIndexed(vowels, str.upper)
-pictures.loading(DataLoader(capitals, batch_size=3, sampler=Backwards(len(capitals))))
-
-# %% [markdown]
-# This is also how to augment `train` and leave `test` alone: wrap only the one.
-#
-# A lazy filter cannot be indexable, since it could not find its item 5 without testing all that
-# come before. So keep data indexable for as long as you can. Exact shuffling and sharing between
-# workers then come free.
 
 # %% [markdown]
 # ### From CSV files to batches
@@ -1545,11 +1873,116 @@ with tempfile.TemporaryDirectory() as temporary:
 # share out whole files, and none would open a file that is not its own.
 
 # %% [markdown]
-# ### Optional: DataPipes in older code
+# ### Exercises for sitting 6.9
 #
-# *No exercise needs this section. On a first reading, skip to [What happens
-# inside](#What-happens-inside).*
+# - [`Interleaved`](../exercises/06_data_loading.ipynb#18.-Interleaved): mix several streams
+# - [`CsvBatches`](../exercises/06_data_loading.ipynb#19.-CsvBatches): go from files to batches
+#   yourself
+
+# %% [markdown]
+# ## Practise
 #
+# All the exercises of this lesson are in [Exercises 6](../exercises/06_data_loading.ipynb). Ask
+# three things of each answer: does every sample arrive exactly once, is the last batch right, and
+# does a second epoch work?
+#
+# This was the last lesson. In the [capstone](../exercises/07_capstone.ipynb) you put all six
+# together and build a recognizer for the digits. The rest of this page is optional.
+
+# %% [markdown]
+# ## pin_memory and non_blocking
+#
+# *Optional. No exercise needs this section.*
+
+# %%
+from typing import Any
+
+import torch
+from torch.utils.data import DataLoader, TensorDataset
+
+from tensorcourse.data import load_digits
+
+images, labels = load_digits()
+digits = TensorDataset(images.float() / 16, labels)
+
+# %% [markdown]
+# Datasets and workers stay on the CPU. If the model is on a GPU, your loop moves each batch there
+# with `.to(device)`. Two settings can make that cheaper on a CUDA GPU.
+#
+# - `pin_memory=True` makes the loader put each batch in *pinned* memory, which the operating system
+#   promises not to move. The GPU can fetch from there by itself.
+# - `.to(device, non_blocking=True)` asks for the copy and returns without waiting for it, so Python
+#   can get on with the next batch. Later work on the GPU waits its turn, so the results are the
+#   same.
+#
+# Written like this, the loop runs unchanged on any device. `choose_device()` gives the CPU unless
+# you have set `TENSORCOURSE_DEVICE`.
+
+# %%
+from tensorcourse.devices import choose_device
+
+device = choose_device()
+loader = DataLoader(digits, batch_size=256, pin_memory=device.type == "cuda")
+
+inked = torch.zeros((), dtype=torch.int64, device=device)
+for batch_images, _ in loader:
+    batch_images = batch_images.to(device, non_blocking=True)
+    inked += (batch_images > 0).sum()
+
+print("pixels with ink:", inked.item())
+
+# %% [markdown]
+# The total stays on the device, and `.item()` is called once at the end, since each call makes
+# Python wait for the GPU. Use `non_blocking` only on the way *to* the GPU: on the way back, you
+# could read the tensor before it has arrived.
+#
+# Does it help? Measure, and do it honestly. A GPU works through a queue while Python runs ahead, so
+# wait for it before you read the clock. Leave out the first pass, which pays for starting up, and
+# repeat the measurement.
+
+# %% tags=["nbval-ignore-output"]
+import time
+
+
+def epoch_seconds(loader: DataLoader[Any], non_blocking: bool) -> float:
+    start = time.perf_counter()
+    for (batch,) in loader:
+        batch.to(device, non_blocking=non_blocking).square().sum()
+    if device.type != "cpu":
+        torch.accelerator.synchronize()  # wait until the GPU has really finished
+    return time.perf_counter() - start
+
+
+photos = TensorDataset(torch.ones(512, 3, 64, 64))
+settings = [False, True] if device.type == "cuda" else [False]
+for pinned in settings:
+    photo_loader = DataLoader(photos, batch_size=64, pin_memory=pinned)
+    epoch_seconds(photo_loader, non_blocking=pinned)  # the warm-up
+    runs = [epoch_seconds(photo_loader, non_blocking=pinned) for _ in range(5)]
+    print(f"{device}, pinned={pinned}: {min(runs) * 1000:.1f} to {max(runs) * 1000:.1f} ms")
+
+# %% [markdown]
+# On a CPU there is nothing to copy, so you get one line. On a CUDA GPU you get two, and pinning may
+# well lose here. It is an extra copy, and it pays only when it happens in the background while the
+# GPU has real work to get on with. The loader pins in the background only if it has workers.
+
+# %% [markdown]
+# ## Optional: DataPipes in older code
+#
+# *No exercise needs this section.*
+
+# %%
+import warnings
+
+import torch
+from torch.utils.data import DataLoader
+
+
+def seeded(seed: int) -> torch.Generator:  # type: ignore[no-redef]
+    return torch.Generator().manual_seed(seed)
+
+
+# %% [markdown]
 # You may meet pipelines like ours under the name **DataPipes**. Older tutorials present
 # `torchdata.datapipes` and `DataLoader2` as the future of loading, but both were removed after
 # torchdata 0.9, and their successor, `torchdata.nodes`, now gets only fixes. For new code, build on
@@ -1604,6 +2037,18 @@ print("with a shuffle stage:   ", list(with_stage))
 # %% [markdown]
 # ## What happens inside
 #
+# *Optional. No exercise needs this section.*
+
+# %%
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import torch
+from torch.utils.data import BatchSampler, DataLoader, SequentialSampler, default_collate
+
+letters = list("abcdefghij")
+
+# %% [markdown]
 # Take away the options, and a DataLoader for a map-style dataset is a generator of three lines. You
 # have met every piece of it.
 
@@ -1635,149 +2080,45 @@ print(list(tiny_loader(letters, BatchSampler(SequentialSampler(letters), 4, drop
 
 # %% [markdown]
 # ## Common mistakes
+#
+# *Optional: for revision, or for when something has gone wrong.* You met these along the way:
+#
+# - [A transform that changes the stored data](#A-transform-that-changes-the-stored-data), in
+#   sitting 6.1
+# - [Averaging the batch means](#Averaging-the-batch-means), in sitting 6.2
+# - [A sample that cannot be collated](#A-sample-that-cannot-be-collated), in sitting 6.3
+# - [Samples of different sizes](#Samples-of-different-sizes), in sitting 6.3
+# - [An empty second epoch](#An-empty-second-epoch), in sitting 6.4
+# - [A sampler together with shuffle](#A-sampler-together-with-shuffle), in sitting 6.4
+# - [A sampler passed as batch_sampler](#A-sampler-passed-as-batch_sampler), in sitting 6.6
+# - [The same order every epoch](#The-same-order-every-epoch), in sitting 6.6
+# - [Every sample once per worker](#Every-sample-once-per-worker), in sitting 6.7
+# - [Batching twice](#Batching-twice), in sitting 6.8
 
 # %% [markdown]
-# ### Samples of different sizes
-#
-# Default collation stacks, and stacking needs equal shapes. Resize images in a transform, and
-# [pad sequences](#Padding-with-collate_fn) in a `collate_fn`.
+# Here are more, each shown failing and then mended.
 
 # %%
-with fails(RuntimeError):
-    next(iter(DataLoader(sentences, batch_size=2)))
+from typing import Any
 
-next(iter(DataLoader(sentences, batch_size=2, collate_fn=pad_with_mask)))["words"]
+import torch
+from torch.utils.data import DataLoader, Dataset, Sampler, TensorDataset
 
-# %% [markdown]
-# ### A sample that cannot be collated
-#
-# Collation knows tensors, arrays, numbers, strings and containers of those. A Pillow image is none
-# of them. Nor is `None`, which is what a `__getitem__` without a `return` gives. The end of the
-# message names the culprit.
+from tensorcourse.lessons import fails
+from tensorcourse.portable import portable
 
-# %%
-blank_picture = Image.new("L", (8, 8))
-with fails(TypeError, match="found <class .*>"):
-    default_collate([blank_picture, blank_picture])
-with fails(TypeError, match="found <class .*>"):
-    default_collate([None, None])
-
-converted = torch.from_numpy(np.array(blank_picture))
-default_collate([converted, converted]).shape
-
-# %% [markdown]
-# ### A transform that changes the stored data
-#
-# Indexing a stored tensor gives a view. A transform that works in place therefore writes into the
-# dataset, and does it again in every epoch.
-
-
-# %%
-def scale_in_place(image: torch.Tensor) -> torch.Tensor:
-    image /= 16
-    return image
-
-
-for transform in [scale_in_place, scale]:
-    scaled = MapIndexed(torch.full((1, 8, 8), 16.0), transform)
-    brightest = [scaled[0].max().item() for _ in range(3)]
-    print(f"{transform.__name__:14} over three epochs:", brightest)
-
-# %% [markdown]
-# ### A sampler together with shuffle
-#
-# Both would decide the order. Leave `shuffle` out, and use a sampler that is random itself.
-
-# %%
-with fails(ValueError):
-    DataLoader(letters, sampler=[0, 4, 8], shuffle=True)
-
-list(DataLoader(letters, batch_size=3, sampler=SubsetRandomSampler([0, 4, 8], seeded(0))))
-
-# %% [markdown]
-# ### A sampler passed as batch_sampler
-#
-# `batch_sampler` must yield lists, and it leaves no room for `batch_size`. A sampler of single
-# indices belongs in `sampler`.
-
-# %%
-with fails(TypeError):
-    list(DataLoader(letters, batch_sampler=Backwards(4)))  # type: ignore[arg-type]
-with fails(ValueError):
-    DataLoader(letters, batch_sampler=[[3, 2], [1, 0]], batch_size=2)
-
-list(DataLoader(letters, sampler=Backwards(4), batch_size=2))
-
-# %% [markdown]
-# ### An empty second epoch
-#
-# A generator is good for one pass, whether it is a sampler or the source of a stage. Give the
-# loader a list, or an object whose `__iter__` starts afresh. Always test two epochs.
-
-# %%
-one_shot = DataLoader(letters, batch_sampler=([i, i + 1] for i in [0, 2]))
-print("generator:", list(one_shot), list(one_shot))
-
-repeatable = DataLoader(letters, batch_sampler=[[i, i + 1] for i in [0, 2]])
-print("list:     ", list(repeatable), list(repeatable))
-
-# %% [markdown]
-# ### The same order every epoch
-#
-# A sampler with `set_epoch` stays in epoch 0 until you tell it otherwise. It looks shuffled, so
-# this is easy to miss.
-
-# %%
-share = DistributedSampler(letters, num_replicas=2, rank=0)
-for epoch in range(2):
-    print(f"epoch {epoch}, forgotten:", list(share))
-for epoch in range(2):
-    share.set_epoch(epoch)
-    print(f"epoch {epoch}, set:      ", list(share))
-
-# %% [markdown]
-# ### Every sample once per worker
-#
-# An epoch that gets longer when you add workers is a stream that nobody
-# [sharded](#Sharding-a-stream).
-
-# %%
-pictures.loading(DataLoader(Words("a b c"), batch_size=3, num_workers=2))
-pictures.loading(DataLoader(Shard(Words("a b c")), batch_size=3, num_workers=2))
-
-# %% [markdown]
-# ### Batching twice
-#
-# If the pipeline makes batches, a default loader wraps each one in a batch of size 1.
-
-# %%
-batches = Batch(images, 50)
-print("default:        ", next(iter(DataLoader(batches))).shape)
-print("batch_size=None:", next(iter(DataLoader(batches, batch_size=None))).shape)
-
-# %% [markdown]
-# ### Averaging the batch means
-#
-# A mean of means gives every *batch* the same say, so the samples of a short batch count for too
-# much. Here one sample weighs as much as the other four together.
-
-# %%
-losses = TensorDataset(torch.tensor([1.0, 1.0, 1.0, 1.0, 6.0]))
-loss_batches = [batch for (batch,) in DataLoader(losses, batch_size=4)]
-
-print("mean of means:", torch.stack([batch.mean() for batch in loss_batches]).mean())
-print("total / count:", sum(b.sum() for b in loss_batches) / sum(len(b) for b in loss_batches))
+letters = list("abcdefghij")
 
 # %% [markdown]
 # ### Dividing by the length of the dataset
 #
-# A sampler or `drop_last` may leave samples out, and `loader.dataset` knows nothing of that. Every
+# `drop_last` or a sampler may leave samples out, and `loader.dataset` knows nothing of that. Every
 # score below is 1, so the mean had better be 1.
 
 # %%
 scores = TensorDataset(torch.ones(10))
 total, seen = 0.0, 0
-for (batch,) in DataLoader(scores, batch_size=2, sampler=SubsetRandomSampler([0, 1, 2])):
+for (batch,) in DataLoader(scores, batch_size=4, drop_last=True):
     total += batch.sum().item()
     seen += len(batch)
 
@@ -1816,8 +2157,6 @@ print("with portable:", pickle.loads(wrapped)[3])
 # %% [markdown]
 # ### Optional: Code from older tutorials
 #
-# *No exercise needs this section. On a first reading, skip to the [cheat sheet](#Cheat-sheet).*
-#
 # You will meet three faulty lines on the web, and two of them once worked. Iterators no longer have
 # a `.next()` method, so write `next(iterator)`. `Sampler.__init__` no longer takes the data, so
 # store it yourself, as `Backwards` stores `n`.
@@ -1850,12 +2189,20 @@ print("mended:", len(NewSampler(letters).data_source))
 
 
 # %%
-class Skipped(Letters):
+class Text:
+    def __init__(self, text: str) -> None:
+        self.text = text
+
+    def __len__(self) -> int:
+        return len(self.text)
+
+
+class Skipped(Text):
     def __init__(self) -> None:
         super(Skipped).__init__()  # type: ignore[misc]
 
 
-class Mended(Letters):
+class Mended(Text):
     def __init__(self) -> None:
         super().__init__("abc")
 
@@ -1866,6 +2213,8 @@ len(Mended())
 
 # %% [markdown]
 # ## Cheat sheet
+#
+# *Optional: for looking things up.*
 #
 # | To | Write |
 # |:--|:--|
@@ -1889,13 +2238,3 @@ len(Mended())
 # | Feed a CUDA GPU | `pin_memory=True`, then `batch.to(device, non_blocking=True)` |
 # | Take a few items of a stream | `list(islice(stream, n))` |
 # | Average over an epoch | Add up totals and counts, and divide once |
-
-# %% [markdown]
-# ## Practise
-#
-# The [exercises for this lesson](../exercises/06_data_loading.ipynb) have you write datasets,
-# samplers, collate functions and stages of your own. Ask three things of each: does every sample
-# arrive exactly once, is the last batch right, and does a second epoch work?
-#
-# This was the last lesson. In the [capstone](../exercises/07_capstone.ipynb) you put all six
-# together and build a recognizer for the digits.
