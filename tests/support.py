@@ -16,7 +16,7 @@ from nbclient import NotebookClient
 
 from tensorcourse.cli import commands
 from tensorcourse.content.course import Course, answer_name
-from tensorcourse.submissions.confinement import why_unavailable
+from tensorcourse.sandbox.confinement import why_unavailable
 
 ROOT = Path(__file__).resolve().parents[1]
 COURSE = Course()

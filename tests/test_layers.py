@@ -1,25 +1,82 @@
-"""Imports point one way, as docs/architecture.md says."""
+"""Imports point one way, as docs/architecture.md says, and no two modules share a name."""
 
+import ast
 import re
+from collections import Counter
+from importlib.util import resolve_name
 
 import pytest
 
 from tests.support import ROOT
 
+SOURCE = ROOT / "src" / "tensorcourse"
+# From the bottom up. The modules at the top level have their places too.
 LAYERS = [
-    ["judging"],
+    ["errors", "text", "installation"],
+    ["storage", "data", "devices", "portable"],
+    ["exercise"],
+    ["probing"],
+    ["tracing"],
+    ["judging", "grading"],
     ["content"],
-    ["submissions", "display"],
-    ["learner", "authoring"],
+    ["sandbox", "submissions", "display"],
+    ["autograder", "pictures", "explore", "lessons"],
+    ["learner", "authoring", "lms"],
     ["classroom"],
-    ["cli"],
+    ["cli", "scoring", "nbgrader_setup"],
+    ["__init__"],
+    ["__main__"],
 ]
-LEVEL = {package: level for level, packages in enumerate(LAYERS) for package in packages}
+LEVEL = {name: level for level, names in enumerate(LAYERS) for name in names}
 
 
-@pytest.mark.parametrize("package", LEVEL)
-def test_a_package_imports_only_from_below(package):
-    sources = [path.read_text("utf-8") for path in ROOT.glob(f"src/tensorcourse/{package}/**/*.py")]
-    imported = set(re.findall(r"from tensorcourse\.(\w+)", "\n".join(sources)))
-    assert package in imported
-    assert {name for name in imported - {package} if LEVEL.get(name, -1) >= LEVEL[package]} == set()
+def imported(source, package):
+    """The parts of tensorcourse that this code imports, or names in a string to import later."""
+    modules = []
+    for node in ast.walk(ast.parse(source)):
+        match node:
+            case ast.Import(aliases):
+                modules += [alias.name for alias in aliases]
+            case ast.ImportFrom(module, aliases, level):
+                base = resolve_name("." * level + (module or ""), package)
+                modules += [f"{base}.{alias.name}" for alias in aliases]
+            case ast.Constant(str(text)) if re.fullmatch(r"tensorcourse(\.\w+){2,}", text):
+                modules.append(text)
+            case ast.Call(
+                ast.Name("import_module") | ast.Attribute(attr="import_module"), [name, *_]
+            ):
+                modules += [resolve_name(name.value, package)] if type(name) is ast.Constant else []
+    parts = {name.split(".")[1] for name in modules if name.startswith("tensorcourse.")}
+    # Anything else is one of the names that the package itself offers, such as `check`.
+    return {part if part in LEVEL else "__init__" for part in parts}
+
+
+@pytest.mark.parametrize(
+    ("code", "part"),
+    [
+        ("import os, tensorcourse.cli.demo as demo", "cli"),
+        ("from tensorcourse import cli", "cli"),
+        ("from tensorcourse import check", "__init__"),
+        ("def late():\n    from ..cli import demo", "cli"),
+        ("from .. import cli", "cli"),
+        ("importlib.import_module('tensorcourse.cli')", "cli"),
+        ("start('tensorcourse.sandbox.host')", "sandbox"),
+    ],
+)
+def test_every_form_of_import_is_seen(code, part):
+    assert imported(code, "tensorcourse.judging") == {part}
+
+
+def test_each_part_imports_only_from_below():
+    upward = set()
+    for path in SOURCE.rglob("*.py"):
+        own = path.relative_to(SOURCE).parts[0].removesuffix(".py")
+        package = ".".join(path.relative_to(SOURCE.parent).parts[:-1])
+        others = imported(path.read_text("utf-8"), package) - {own}
+        upward |= {(own, path.name, other) for other in others if LEVEL[other] >= LEVEL[own]}
+    assert upward == set()
+
+
+def test_no_two_modules_share_a_name():
+    names = Counter(path.stem for path in SOURCE.rglob("*.py") if path.stem != "__init__")
+    assert [name for name, count in names.items() if count > 1] == []

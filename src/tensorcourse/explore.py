@@ -7,10 +7,10 @@ import torch
 
 from tensorcourse.data import load_digits
 from tensorcourse.display import scenes
+from tensorcourse.display.arguments import as_tensor, name_of
 from tensorcourse.display.controls import choice, explorer, ladder, slider, switch
 from tensorcourse.display.picture import Picture
 from tensorcourse.display.reductions import reduction_picture
-from tensorcourse.display.values import as_tensor, name_of
 
 __all__ = [
     "broadcast",

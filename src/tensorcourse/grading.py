@@ -1,10 +1,10 @@
 """Everything that a grader module imports. docs/writing-exercises.md is the guide."""
 
-from tensorcourse.judging.draw import Draw
-from tensorcourse.judging.exercise import Exercise, Mistake, Rule, Tolerance
-from tensorcourse.judging.expectations import AnyOrder, OneOf, Satisfies
-from tensorcourse.judging.values import as_tensor
-from tensorcourse.judging.workers import epoch
+from tensorcourse.exercise.declaration import Exercise, Mistake, Rule, Tolerance
+from tensorcourse.exercise.draw import Draw
+from tensorcourse.exercise.expectations import AnyOrder, OneOf, Satisfies
+from tensorcourse.exercise.values import as_tensor
+from tensorcourse.probing.simulated_loading import epoch
 
 __all__ = [
     "AnyOrder",

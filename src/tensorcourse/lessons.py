@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 import torch
 
+from tensorcourse.display.arguments import first_sentence
 from tensorcourse.display.picture import present
 from tensorcourse.display.questions import Outcome, question_picture
-from tensorcourse.display.values import first_sentence
 from tensorcourse.errors import CourseError
 
 __all__ = ["fails", "predict"]

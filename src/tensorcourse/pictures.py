@@ -4,6 +4,7 @@ from typing import Any
 
 from torch.utils.data import DataLoader
 
+from tensorcourse.display.arguments import as_array, as_tensor, as_view, name_of
 from tensorcourse.display.bitmaps import images_picture, pixels_picture
 from tensorcourse.display.broadcasts import broadcast_picture
 from tensorcourse.display.buffers import memory_picture
@@ -11,7 +12,6 @@ from tensorcourse.display.loaders import loading_picture
 from tensorcourse.display.picture import present
 from tensorcourse.display.reductions import Dims, argmax_picture, reduction_picture
 from tensorcourse.display.selections import selection_picture
-from tensorcourse.display.values import as_array, as_tensor, as_view, name_of
 
 __all__ = ["argmax", "broadcast", "images", "loading", "memory", "pixels", "reduction", "selection"]
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from tensorcourse.classroom.folder import CLASS_VARIABLE, ClassFolder
 from tensorcourse.errors import CourseError
-from tensorcourse.judging.exam import Exam
+from tensorcourse.judging.case_set import Exam
 from tensorcourse.judging.judge import blank, judge_answer
 from tensorcourse.judging.seeds import fresh_seed, key_of
 from tensorcourse.learner.answers import is_untouched

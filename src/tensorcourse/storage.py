@@ -7,6 +7,8 @@ from typing import Any
 
 from tensorcourse.errors import CourseError
 
+MB = 2**20
+
 
 class NewerFormatError(CourseError):
     """The file comes from a later release, so this one must not rewrite it."""

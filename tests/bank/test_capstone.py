@@ -5,9 +5,9 @@ from functools import partial
 import pytest
 
 from tensorcourse.authoring.proof import define
-from tensorcourse.content.sheets import Cell
+from tensorcourse.content.solution_files import Cell
 from tensorcourse.data import load_digits
-from tensorcourse.judging.exam import Exam
+from tensorcourse.judging.case_set import Exam
 from tensorcourse.judging.judge import judge_answer
 from tests.bank.registry import COURSE, right_answers
 

@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from tensorcourse.judging.exercise import POINTS, Rule
+from tensorcourse.exercise.declaration import POINTS, Rule
 from tests.bank.registry import COURSE
 
 # A star marks the rule against Python loops.

@@ -3,7 +3,7 @@
 import pytest
 
 from tensorcourse.authoring.proof import define, problems
-from tensorcourse.judging.exam import Exam
+from tensorcourse.judging.case_set import Exam
 from tensorcourse.judging.judge import judge_answer
 from tensorcourse.judging.seeds import key_of
 from tests.bank.mutation import mutants

@@ -5,8 +5,8 @@ import textwrap
 import psutil
 import pytest
 
-from tensorcourse.classroom import grading
 from tensorcourse.errors import CourseError
+from tensorcourse.sandbox import confinement
 from tests.support import ASSIGNMENT, COURSE, needs_confinement, notebook, with_cells
 
 pytestmark = pytest.mark.xdist_group("bad answers")
@@ -94,7 +94,7 @@ def test_no_process_is_left(graded):
 
 
 def test_without_confinement_grading_asks_for_no_sandbox_and_then_works(classroom, monkeypatch):
-    monkeypatch.setattr(grading.confinement, "why_unavailable", lambda: "it needs Linux")
+    monkeypatch.setattr(confinement, "why_unavailable", lambda: "it needs Linux")
     classroom.hand_in("honest", notebook())
     for name in ("bare-except", "os-exit", "children"):
         classroom.hand_in(name, as_answer(BAD[name][0]))

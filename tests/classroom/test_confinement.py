@@ -7,7 +7,7 @@ import textwrap
 
 import pytest
 
-from tensorcourse.submissions.confinement import readable_paths
+from tensorcourse.sandbox.confinement import readable_paths
 from tests.support import ASSIGNMENT, NOTEBOOK, ROOT, needs_confinement, notebook, write
 
 pytestmark = [needs_confinement, pytest.mark.xdist_group("confinement")]

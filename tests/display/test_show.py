@@ -8,9 +8,9 @@ import pytest
 import torch
 
 from tensorcourse import pictures, show
+from tensorcourse.display.arguments import number
 from tensorcourse.display.bitmaps import images_picture, pixels_picture
 from tensorcourse.display.grids import tensor_html, tensor_picture
-from tensorcourse.display.values import number
 from tensorcourse.errors import CourseError
 
 

@@ -5,10 +5,10 @@ import pytest
 import torch
 from torch import tensor
 
+from tensorcourse.exercise.stubs import Stub
 from tensorcourse.grading import Exercise, Mistake, Rule, as_tensor
-from tensorcourse.judging.exam import Exam, Task
+from tensorcourse.judging.case_set import Exam, Task
 from tensorcourse.judging.judge import judge_answer
-from tensorcourse.judging.stubs import Stub
 
 TABLE = tensor([[1.0, 2.0, 3.0], [4.0, 5.0, 7.0]])
 

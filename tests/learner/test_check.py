@@ -9,7 +9,7 @@ import torch
 from tensorcourse import check
 from tensorcourse.display import verdicts
 from tensorcourse.errors import CourseError
-from tensorcourse.judging.exam import Exam
+from tensorcourse.judging.case_set import Exam
 from tensorcourse.judging.judge import judge_answer
 from tests.support import COURSE, call
 

@@ -3,7 +3,7 @@ import torch
 
 from tensorcourse.authoring.proof import define
 from tensorcourse.devices import choose_device
-from tensorcourse.judging.exam import Exam
+from tensorcourse.judging.case_set import Exam
 from tensorcourse.judging.judge import judge_answer
 from tests.support import COURSE
 

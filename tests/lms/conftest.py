@@ -1,8 +1,8 @@
 import pytest
 
-from tensorcourse.classroom.lms.collect import collect
-from tensorcourse.classroom.lms.roster import Roster
-from tensorcourse.classroom.lms.sheets import fill_sheet
+from tensorcourse.lms.collect import collect
+from tensorcourse.lms.roster import Roster
+from tensorcourse.lms.sheets import fill_sheet
 from tests.lms.samples import ASSIGNMENT, make_zip
 
 

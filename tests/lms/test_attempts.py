@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from tensorcourse.classroom.lms.collect import collect
-from tensorcourse.classroom.lms.roster import Roster
 from tensorcourse.errors import CourseError
+from tensorcourse.lms.collect import collect
+from tensorcourse.lms.roster import Roster
 from tests.lms.samples import (
     ASSIGNMENT,
     NOTEBOOK,

@@ -6,9 +6,9 @@ import zipfile
 
 import pytest
 
-from tensorcourse.classroom.lms import download as limits
-from tensorcourse.classroom.lms.collect import collect
 from tensorcourse.errors import CourseError
+from tensorcourse.lms import download as limits
+from tensorcourse.lms.collect import collect
 from tests.lms.samples import (
     ASSIGNMENT,
     blackboard,

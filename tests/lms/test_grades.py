@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from tensorcourse.classroom.lms.grades import Grade, grades_csv
-from tensorcourse.classroom.lms.roster import Roster, Student
+from tensorcourse.lms.grades import Grade, grades_csv
+from tensorcourse.lms.roster import Roster, Student
 from tests.lms.samples import ASSIGNMENT
 
 
@@ -37,7 +37,7 @@ def test_student_text_is_never_a_formula(text, delimiter):
 
 def test_neither_torch_nor_nbgrader_is_imported():
     code = (
-        "import sys, tensorcourse.classroom.lms.collect, tensorcourse.classroom.lms.sheets;"
+        "import sys, tensorcourse.lms.collect, tensorcourse.lms.sheets;"
         "sys.exit(bool({'torch', 'nbgrader'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

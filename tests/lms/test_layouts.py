@@ -11,10 +11,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tensorcourse.classroom.lms.collect import collect
-from tensorcourse.classroom.lms.names import file_name, student_folder
-from tensorcourse.classroom.lms.roster import Roster
 from tensorcourse.errors import CourseError
+from tensorcourse.lms.collect import collect
+from tensorcourse.lms.names import file_name, student_folder
+from tensorcourse.lms.roster import Roster
 from tests.lms.samples import (
     ASSIGNMENT,
     NOTEBOOK,

@@ -5,8 +5,8 @@ import io
 
 import pytest
 
-from tensorcourse.classroom.lms.grades import Grade
 from tensorcourse.errors import CourseError
+from tensorcourse.lms.grades import Grade
 from tests.lms.samples import (
     ASSIGNMENT,
     BLACKBOARD_SHEET,

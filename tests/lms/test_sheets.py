@@ -5,8 +5,8 @@ import io
 
 import pytest
 
-from tensorcourse.classroom.lms.grades import Grade
 from tensorcourse.errors import CourseError
+from tensorcourse.lms.grades import Grade
 from tests.lms.samples import ASSIGNMENT, BLACKBOARD_SHEET, CANVAS_SHEET, MOODLE_SHEET
 
 SHEETS = {"Canvas": CANVAS_SHEET, "Moodle": MOODLE_SHEET, "Blackboard": BLACKBOARD_SHEET}

@@ -8,7 +8,7 @@ import pytest
 
 from tensorcourse.content.course import cell_source
 from tensorcourse.content.roots import lesson_link
-from tensorcourse.judging.exercise import Section
+from tensorcourse.exercise.declaration import Section
 from tests.support import COURSE, ROOT
 
 PAGES = sorted([*ROOT.glob("course/*.ipynb"), *ROOT.glob("exercises/*.ipynb")])

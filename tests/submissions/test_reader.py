@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tensorcourse.submissions.bounds import UnreadableError
 from tensorcourse.submissions.documents import CodeCell, read_document
 from tensorcourse.submissions.folders import Upload, choose
-from tensorcourse.submissions.limits import UnreadableError
 from tensorcourse.submissions.program import read_program
 from tensorcourse.submissions.statements import split_cell
 from tests.support import ASSIGNMENT, COURSE, NOTEBOOK, notebook, saved

@@ -10,13 +10,13 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
 from tensorcourse.display.verdicts import verdict_html
+from tensorcourse.exercise.declaration import Tolerance
+from tensorcourse.exercise.values import snapshot
+from tensorcourse.judging.case_set import Exam
 from tensorcourse.judging.comparison import compare
-from tensorcourse.judging.exam import Exam
-from tensorcourse.judging.exercise import Tolerance
 from tensorcourse.judging.judge import judge
-from tensorcourse.judging.probing import Examination, Observation, examine
-from tensorcourse.judging.values import snapshot
-from tensorcourse.submissions.wire import HEADER, BadReplyError, Reply, decode, encode, frame_size
+from tensorcourse.probing.observing import Examination, Observation, examine
+from tensorcourse.sandbox.wire import HEADER, BadReplyError, Reply, decode, encode, frame_size
 from tests.support import COURSE
 
 seeded = settings(max_examples=200)

@@ -8,9 +8,9 @@ from nbformat.v4 import new_code_cell, new_markdown_cell
 from tensorcourse.authoring.notebooks import assemble
 from tensorcourse.content.course import ANSWER_SUFFIX, Course
 from tensorcourse.content.roots import lesson_link
-from tensorcourse.content.sheets import Cell, Entry
+from tensorcourse.content.solution_files import Cell, Entry
 from tensorcourse.errors import CourseError
-from tensorcourse.judging.exercise import Exercise, Section
+from tensorcourse.exercise.declaration import Exercise, Section
 
 _KINDS = {
     "write": "",

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from tensorcourse.authoring.assignments import source_notebook
-from tensorcourse.authoring.lessons import executed_lesson, lesson_is_current
+from tensorcourse.authoring.lesson_notebooks import executed_lesson, lesson_is_current
 from tensorcourse.authoring.notebooks import to_text
 from tensorcourse.authoring.stripping import strip_solutions
 from tensorcourse.content.course import Course, unknown
-from tensorcourse.content.sheets import Entry, read_sheet
+from tensorcourse.content.solution_files import Entry, read_sheet
 from tensorcourse.errors import CourseError
 from tensorcourse.storage import write_atomically
 

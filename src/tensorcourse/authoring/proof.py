@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from tensorcourse.content.course import Course
-from tensorcourse.content.sheets import Cell
+from tensorcourse.content.solution_files import Cell
 from tensorcourse.errors import CourseError
+from tensorcourse.judging.case_set import Exam
 from tensorcourse.judging.cases import RANDOM
-from tensorcourse.judging.exam import Exam
-from tensorcourse.judging.frames import remember_source
 from tensorcourse.judging.judge import judge_answer
 from tensorcourse.judging.seeds import key_of
+from tensorcourse.probing.frames import remember_source
 
 
 def define(course: Course, name: str, source: str) -> dict[str, Any]:

@@ -13,20 +13,21 @@ from typing import Any
 from nbgrader.utils import parse_utc
 
 import tensorcourse
+from tensorcourse.autograder.judging_programs import Paper, Pool, Started
 from tensorcourse.classroom.autograded import Template, small_file, write_notebook
 from tensorcourse.classroom.folder import ClassFolder
 from tensorcourse.classroom.gradebook import Page
 from tensorcourse.classroom.results import Result
 from tensorcourse.errors import CourseError
+from tensorcourse.sandbox.limits import Limits
+from tensorcourse.submissions.bounds import UnreadableError
 from tensorcourse.submissions.folders import TIMESTAMP, choose, digest, gather
-from tensorcourse.submissions.limits import Limits, UnreadableError
-from tensorcourse.submissions.marking import Paper, Pool, Started
 from tensorcourse.submissions.program import Program
 from tensorcourse.text import printable
 
 _SAVE_SECONDS = 0.5
 _QUEUED_PER_LANE = 3
-_JUDGING_CODE = ("judging", "submissions")
+_JUDGING_CODE = ("exercise", "probing", "judging", "sandbox", "submissions", "autograder")
 
 
 @dataclass(frozen=True)

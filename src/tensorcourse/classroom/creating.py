@@ -16,7 +16,7 @@ from tensorcourse.classroom.gradebook import Gradebook, open_gradebook
 from tensorcourse.classroom.settings import CONFIG_NAME, CONFIG_TEXT, load_config
 from tensorcourse.content.course import Course
 from tensorcourse.content.roots import BUILT_IN
-from tensorcourse.content.sheets import Entry, read_sheet
+from tensorcourse.content.solution_files import Entry, read_sheet
 from tensorcourse.errors import CourseError
 from tensorcourse.storage import write_atomically, write_record
 

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 from tensorcourse.classroom.folder import ClassFolder
 from tensorcourse.classroom.gradebook import Standing, open_gradebook
-from tensorcourse.classroom.lms.grades import Grade
-from tensorcourse.classroom.lms.roster import Roster
 from tensorcourse.classroom.results import Result
+from tensorcourse.lms.grades import Grade
+from tensorcourse.lms.roster import Roster
+from tensorcourse.submissions.bounds import UnreadableError
 from tensorcourse.submissions.folders import digest, gather
-from tensorcourse.submissions.limits import UnreadableError
 from tensorcourse.text import printable
 
 GRADED, UNREADABLE, MISSING = "graded", "unreadable", "not submitted"

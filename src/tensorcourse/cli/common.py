@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from tensorcourse.errors import CourseError
-from tensorcourse.judging.timing import DEFAULT_SECONDS
+from tensorcourse.probing.timing import DEFAULT_SECONDS
 
 JSON_FORMAT = 1
 ANY_PATH = click.Path(path_type=Path)

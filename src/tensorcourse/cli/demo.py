@@ -18,8 +18,8 @@ _LABEL = "GENERATED.txt"
 @click.argument("root", metavar="[DIR]", type=ANY_PATH, default=Path("demo"))
 def demo(root: Path) -> None:
     """Collect, grade, report and export a generated class of 30 (default DIR: demo/)."""
-    from tensorcourse.classroom.demo import STUDENTS, canvas_files
-    from tensorcourse.submissions.confinement import why_unavailable
+    from tensorcourse.classroom.demo_class import STUDENTS, canvas_files
+    from tensorcourse.sandbox.confinement import why_unavailable
 
     if root.exists() and not (root / _LABEL).is_file() and (root.is_file() or any(root.iterdir())):
         raise CourseError(f"{root} already holds something that is not a demo. Name a new folder.")

@@ -79,7 +79,7 @@ def release(root: Path, output: Path | None, solutions: bool) -> None:
 @click.option("--timezone", help="The zone of Blackboard's clock, such as Europe/Oslo.")
 def collect(root: Path, assignment: str, download: Path, timezone: str | None) -> None:
     """File an LMS download under submitted/."""
-    from tensorcourse.classroom.lms.collect import collect as collect_download
+    from tensorcourse.lms.collect import collect as collect_download
 
     folder = ClassFolder.open(root)
     folder.course.notebook(assignment)
@@ -113,8 +113,8 @@ def grade(
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 
-    from tensorcourse.classroom.grading import default_jobs, describe_confinement, grade_class
-    from tensorcourse.submissions.limits import Limits
+    from tensorcourse.classroom.class_grading import default_jobs, describe_confinement, grade_class
+    from tensorcourse.sandbox.limits import Limits
 
     folder = ClassFolder.open(root)
     if assignment:
@@ -183,10 +183,10 @@ def export(
     points: float | None,
 ) -> None:
     """Write the grades as CSV, or fill them into the sheet that the LMS gave."""
-    from tensorcourse.classroom.lms.grades import grades_csv
-    from tensorcourse.classroom.lms.roster import Roster
-    from tensorcourse.classroom.lms.sheets import fill_sheet
     from tensorcourse.classroom.standings import MISSING, read_outcomes
+    from tensorcourse.lms.grades import grades_csv
+    from tensorcourse.lms.roster import Roster
+    from tensorcourse.lms.sheets import fill_sheet
 
     folder = ClassFolder.open(root)
     roster = Roster.load(folder.root)

@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tensorcourse.content.roots import BUILT_IN
-from tensorcourse.content.sheets import Cell, Entry, read_sheet
+from tensorcourse.content.solution_files import Cell, Entry, read_sheet
 from tensorcourse.errors import CourseError
-from tensorcourse.judging.stubs import Stub
+from tensorcourse.exercise.stubs import Stub
 
 if TYPE_CHECKING:
-    from tensorcourse.judging.exam import Task
-    from tensorcourse.judging.exercise import Exercise
+    from tensorcourse.exercise.declaration import Exercise
+    from tensorcourse.judging.case_set import Task
 
 NOTEBOOK_FORMAT = 1
 ANSWER_SUFFIX = "-answer"
@@ -112,7 +112,7 @@ class Course:
         return self._exercises[assignment][name]
 
     def task(self, name: str) -> "Task":
-        from tensorcourse.judging.exam import Task
+        from tensorcourse.judging.case_set import Task
 
         stub = self.stub(name)
         return Task(self.exercise(stub.assignment, name), stub)

@@ -8,7 +8,7 @@ from pathlib import Path
 from types import ModuleType
 
 from tensorcourse.errors import CourseError
-from tensorcourse.judging.exercise import Exercise
+from tensorcourse.exercise.declaration import Exercise
 
 
 def grader_files(root: Path, assignment: str) -> list[Path]:

@@ -12,11 +12,11 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from tensorcourse.display.arguments import Array, as_array, describe, dtype_name, element, number
 from tensorcourse.display.grids import grid, heading
 from tensorcourse.display.markup import MONO, above, beside, div, escape, note
 from tensorcourse.display.picture import Picture
 from tensorcourse.display.tiles import Tile
-from tensorcourse.display.values import Array, as_array, describe, dtype_name, element, number
 from tensorcourse.errors import CourseError
 
 __all__ = ["compared_picture", "images_picture", "pixels_picture", "thumbnail"]

@@ -6,11 +6,11 @@ from typing import Any
 
 import torch
 
+from tensorcourse.display.arguments import Index, as_tensor, reporting
 from tensorcourse.display.grids import grid
 from tensorcourse.display.markup import AMBER, BLUE, RED, above, beside, preceded, prose
 from tensorcourse.display.picture import Picture
 from tensorcourse.display.tiles import Tile, label, tiles
-from tensorcourse.display.values import Index, as_tensor, reporting
 from tensorcourse.errors import CourseError
 
 __all__ = ["broadcast_picture"]

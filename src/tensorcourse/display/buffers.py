@@ -7,12 +7,12 @@ from itertools import combinations, islice, product
 
 import torch
 
+from tensorcourse.display.arguments import Index, dtype_name, element
 from tensorcourse.display.grids import grid, with_gaps
 from tensorcourse.display.markup import above, beside, count, div, hue, note, prose
 from tensorcourse.display.picture import Picture
 from tensorcourse.display.sharing import address_space, shares_memory
 from tensorcourse.display.tiles import GAP, Tile, label, tiles
-from tensorcourse.display.values import Index, dtype_name, element
 from tensorcourse.errors import CourseError
 
 __all__ = ["memory_picture"]

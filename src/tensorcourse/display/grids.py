@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tensorcourse.display.arguments import Array, Index, describe, dtype_name, element
 from tensorcourse.display.markup import BLUE, MONO, above, beside, div, escape, note, side_by_side
 from tensorcourse.display.picture import Picture
 from tensorcourse.display.tiles import GAP, Tile, label, tiles
-from tensorcourse.display.values import Array, Index, describe, dtype_name, element
 from tensorcourse.errors import CourseError
 
 __all__ = ["grid", "heading", "side_by_side", "tensor_html", "tensor_picture", "with_gaps"]

@@ -9,12 +9,12 @@ import numpy as np
 import torch
 from torch.utils.data import DataLoader, IterableDataset
 
+from tensorcourse.display.arguments import dtype_name, element, number
 from tensorcourse.display.bitmaps import thumbnail
+from tensorcourse.display.loader_passes import Step, trace
 from tensorcourse.display.markup import MONO, MUTED, above, count, div, escape, hue, note, prose
 from tensorcourse.display.picture import Picture
 from tensorcourse.display.tiles import Tile
-from tensorcourse.display.tracing import Step, trace
-from tensorcourse.display.values import dtype_name, element, number
 from tensorcourse.errors import CourseError
 
 __all__ = ["loading_picture"]

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import torch
 
+from tensorcourse.display.arguments import as_view, dtype_name, number
 from tensorcourse.display.buffers import memory_picture
 from tensorcourse.display.grids import grid
 from tensorcourse.display.markup import AMBER, BLUE, GREEN, above, beside, count, div, note, prose
 from tensorcourse.display.picture import Picture
 from tensorcourse.display.sharing import shares_memory
-from tensorcourse.display.values import as_view, dtype_name, number
 from tensorcourse.errors import CourseError
 
 __all__ = ["Outcome", "question_picture"]

@@ -9,11 +9,11 @@ from string import ascii_lowercase
 import numpy as np
 import torch
 
+from tensorcourse.display.arguments import Index, element, reporting
 from tensorcourse.display.grids import grid
 from tensorcourse.display.markup import above, beside, count, hue, note, preceded, prose
 from tensorcourse.display.picture import Picture
 from tensorcourse.display.tiles import Tile
-from tensorcourse.display.values import Index, element, reporting
 from tensorcourse.errors import CourseError
 
 __all__ = ["Dims", "argmax_picture", "reduction_picture"]

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import torch
 from torch.utils.data import DataLoader, Dataset, IterableDataset, get_worker_info
 
+from tensorcourse.display.arguments import Index, first_sentence
 from tensorcourse.display.bitmaps import images_picture, pixels_picture
 from tensorcourse.display.broadcasts import broadcast_picture
 from tensorcourse.display.buffers import memory_picture
@@ -15,7 +16,6 @@ from tensorcourse.display.markup import above, beside, count, preceded, prose
 from tensorcourse.display.picture import Picture
 from tensorcourse.display.selections import selection_picture
 from tensorcourse.display.tiles import Tile
-from tensorcourse.display.values import Index, first_sentence
 from tensorcourse.errors import CourseError
 
 __all__ = [

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import torch
 
+from tensorcourse.display.arguments import Index, name_of, reporting
 from tensorcourse.display.grids import grid
 from tensorcourse.display.markup import AMBER, above, beside, count, note, preceded, prose
 from tensorcourse.display.picture import Picture
 from tensorcourse.display.tiles import Tile
-from tensorcourse.display.values import Index, name_of, reporting
 
 __all__ = ["selection_picture"]
 

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from tensorcourse.display.arguments import as_array, name_of
 from tensorcourse.display.bitmaps import compared_picture
 from tensorcourse.display.grids import grid
 from tensorcourse.display.markup import beside
 from tensorcourse.display.picture import Picture, present
-from tensorcourse.display.values import as_array, name_of
 from tensorcourse.errors import CourseError
 
 __all__ = ["show", "tensors_picture"]

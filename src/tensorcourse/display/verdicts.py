@@ -19,7 +19,7 @@ from tensorcourse.display.markup import (
     prose,
     side_by_side,
 )
-from tensorcourse.judging.values import Array, Value
+from tensorcourse.exercise.values import Array, Value
 from tensorcourse.judging.verdict import Evidence, Verdict, format_raised
 from tensorcourse.judging.wording import format_value
 from tensorcourse.text import printable

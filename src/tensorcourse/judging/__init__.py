@@ -1,1 +1,1 @@
-"""The one judge: cases, probes, comparison, diagnosis, verdicts. No files, Jupyter or nbgrader."""
+"""Compare, diagnose and give the verdict. It never runs in a worker, beside student code."""

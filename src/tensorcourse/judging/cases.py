@@ -5,10 +5,10 @@ from typing import Any
 
 import torch
 
-from tensorcourse.judging.draw import Draw
-from tensorcourse.judging.exercise import Exercise
-from tensorcourse.judging.inputs import Inputs, leaves, map_leaves
+from tensorcourse.exercise.declaration import Exercise, Inputs
+from tensorcourse.exercise.draw import Draw
 from tensorcourse.judging.seeds import derive_seed
+from tensorcourse.probing.inputs import leaves, map_leaves
 
 RANDOM = "random inputs"
 _GROWTH = (0, 6, 12)

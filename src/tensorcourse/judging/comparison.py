@@ -7,9 +7,9 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from tensorcourse.judging.exercise import Tolerance
-from tensorcourse.judging.expectations import AnyOrder, OneOf, Satisfies, expectation
-from tensorcourse.judging.values import Array, Value, to_numpy
+from tensorcourse.exercise.declaration import Tolerance
+from tensorcourse.exercise.expectations import AnyOrder, OneOf, Satisfies, expectation
+from tensorcourse.exercise.values import Array, Value, to_numpy
 
 Aspect = Literal["type", "length", "keys", "shape", "dtype", "values", "property"]
 Path = tuple[Any, ...]

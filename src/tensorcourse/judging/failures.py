@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tensorcourse.exercise.declaration import Exercise, Rule
+from tensorcourse.exercise.values import Array, Value
 from tensorcourse.judging.comparison import Difference, compare
-from tensorcourse.judging.exercise import Exercise, Rule
-from tensorcourse.judging.inputs import leaves
-from tensorcourse.judging.probing import Observation
-from tensorcourse.judging.values import Array, Value
+from tensorcourse.probing.inputs import leaves
+from tensorcourse.probing.observing import Observation
 
 
 @dataclass(frozen=True)

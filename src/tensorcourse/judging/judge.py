@@ -2,14 +2,14 @@
 
 from typing import Any
 
+from tensorcourse.exercise.declaration import Section
+from tensorcourse.judging.case_set import Exam, Marks, Task
 from tensorcourse.judging.diagnosis import diagnose, is_constant
-from tensorcourse.judging.exam import Exam, Marks, Task
-from tensorcourse.judging.exercise import Section
 from tensorcourse.judging.failures import LOOP, Failure, Finding
-from tensorcourse.judging.probing import Examination, examine
-from tensorcourse.judging.timing import DEFAULT_SECONDS, OutOfTime, time_limit
 from tensorcourse.judging.verdict import Evidence, Status, Verdict
 from tensorcourse.judging.wording import describe
+from tensorcourse.probing.observing import Examination, examine
+from tensorcourse.probing.timing import DEFAULT_SECONDS, OutOfTime, time_limit
 
 EDGE_CREDIT = 0.5
 _BLANK = "Replace `raise NotImplementedError()` with your code, run that cell, then check again."

@@ -3,9 +3,9 @@
 from collections import Counter
 from typing import Any
 
-from tensorcourse.judging.expectations import AnyOrder
-from tensorcourse.judging.inputs import leaves
-from tensorcourse.judging.values import Array, Value
+from tensorcourse.exercise.expectations import AnyOrder
+from tensorcourse.exercise.values import Array, Value
+from tensorcourse.probing.inputs import leaves
 
 
 def compare_samples(wanted: Value, got: Value) -> dict[str, list[Any]]:

@@ -8,12 +8,12 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from tensorcourse.exercise.declaration import Section, Tolerance
+from tensorcourse.exercise.values import Array, Value
 from tensorcourse.judging.comparison import differing
-from tensorcourse.judging.exercise import Section, Tolerance
-from tensorcourse.judging.probing import Raised
 from tensorcourse.judging.samples import compare_samples
-from tensorcourse.judging.values import Array, Value
 from tensorcourse.judging.wording import format_value
+from tensorcourse.probing.observing import Raised
 from tensorcourse.text import printable
 
 Status = Literal["passed", "failed", "error", "timeout", "unattempted"]

@@ -5,9 +5,9 @@ import textwrap
 
 import numpy as np
 
+from tensorcourse.exercise.expectations import AnyOrder, OneOf, Satisfies
+from tensorcourse.exercise.values import Array, Opaque, Value
 from tensorcourse.judging.comparison import Difference, Path
-from tensorcourse.judging.expectations import AnyOrder, OneOf, Satisfies
-from tensorcourse.judging.values import Array, Opaque, Value
 
 _LINE = 76
 _MAX_SHOWN_ITEMS = 24

@@ -8,8 +8,8 @@ from typing import Any
 
 from tensorcourse.content.course import Course
 from tensorcourse.errors import CourseError
-from tensorcourse.judging.stubs import Definition, Stub
-from tensorcourse.judging.traits import functions_of
+from tensorcourse.exercise.stubs import Definition, Stub
+from tensorcourse.probing.traits import functions_of
 
 
 def exercise_name(course: Course, given: object, namespace: Mapping[str, Any]) -> str:

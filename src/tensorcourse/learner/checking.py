@@ -12,14 +12,14 @@ import torch
 
 from tensorcourse.devices import choose_device
 from tensorcourse.errors import CourseError
-from tensorcourse.judging.exam import Exam
+from tensorcourse.judging.case_set import Exam
 from tensorcourse.judging.judge import judge_answer, without_cases
 from tensorcourse.judging.seeds import fresh_seed, key_of
-from tensorcourse.judging.timing import DEFAULT_SECONDS, GPU_START_SECONDS
 from tensorcourse.judging.verdict import Verdict
 from tensorcourse.learner.answers import exercise_name, is_untouched
 from tensorcourse.learner.ledger import Ledger
 from tensorcourse.learner.workspace import Workspace, course_of
+from tensorcourse.probing.timing import DEFAULT_SECONDS, GPU_START_SECONDS
 
 
 class CheckResult:

@@ -11,9 +11,10 @@ from tensorcourse.errors import CourseError
 from tensorcourse.judging.seeds import key_of
 from tensorcourse.learner.ledger import Ledger
 from tensorcourse.learner.workspace import Workspace, course_of
+from tensorcourse.sandbox.lanes import open_lanes
+from tensorcourse.sandbox.limits import Limits
+from tensorcourse.submissions.bounds import UnreadableError
 from tensorcourse.submissions.documents import read_document, refuse_if_large
-from tensorcourse.submissions.lanes import open_lanes
-from tensorcourse.submissions.limits import Limits, UnreadableError
 from tensorcourse.submissions.program import Program, read_program
 
 if TYPE_CHECKING:
@@ -61,8 +62,8 @@ def check_files(
     sources = [_read(path) for path in paths]
     with open_lanes(1, fork=sys.platform == "linux", private_environment=False) as lanes:
         # Imported only now, so that the worker loads torch at the same time.
+        from tensorcourse.autograder.judging_programs import Paper, open_pool
         from tensorcourse.devices import choose_device
-        from tensorcourse.submissions.marking import Paper, open_pool
 
         place = choose_device(device).type
         with open_pool(lanes) as pool:

@@ -1,1 +1,1 @@
-"""Read a saved file into runnable statements, and run them in a worker process."""
+"""Read what was handed in: from a folder to a file to statements. Nothing here runs it."""

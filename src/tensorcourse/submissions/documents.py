@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tensorcourse.content.course import ANSWER_SUFFIX
-from tensorcourse.submissions.limits import (
+from tensorcourse.storage import MB
+from tensorcourse.submissions.bounds import (
     MAX_CELLS,
     MAX_CODE_CHARACTERS,
     MAX_CODE_LINES,
     MAX_FILE_BYTES,
-    MB,
     UnreadableError,
 )
 

@@ -10,14 +10,15 @@ from functools import partial
 from pathlib import Path
 
 from tensorcourse.content.course import Course
-from tensorcourse.submissions import limits
+from tensorcourse.storage import MB
+from tensorcourse.submissions import bounds
+from tensorcourse.submissions.bounds import UnreadableError
 from tensorcourse.submissions.documents import (
     Document,
     read_document,
     refuse_if_foreign,
     refuse_if_large,
 )
-from tensorcourse.submissions.limits import MB, UnreadableError
 from tensorcourse.submissions.program import Program, read_program
 from tensorcourse.submissions.zips import why_sealed
 
@@ -53,8 +54,8 @@ class _Gatherer:
         self._files = self._bytes = 0
 
     def folder(self, path: Path, prefix: str = "") -> None:
-        if prefix.count("/") > limits.MAX_FOLDER_DEPTH:
-            raise UnreadableError(f"Its folders are nested over {limits.MAX_FOLDER_DEPTH} deep.")
+        if prefix.count("/") > bounds.MAX_FOLDER_DEPTH:
+            raise UnreadableError(f"Its folders are nested over {bounds.MAX_FOLDER_DEPTH} deep.")
         with os.scandir(path) as listing:
             entries = sorted(listing, key=lambda entry: entry.name)
         for entry in entries:
@@ -72,8 +73,8 @@ class _Gatherer:
 
     def _count_file(self) -> None:
         self._files += 1
-        if self._files > limits.MAX_FILES:
-            raise UnreadableError(f"It has more than {limits.MAX_FILES:,} files.")
+        if self._files > bounds.MAX_FILES:
+            raise UnreadableError(f"It has more than {bounds.MAX_FILES:,} files.")
 
     def _file(self, name: str, size: int, read: Callable[[int], bytes], zip_depth: int) -> None:
         base = name.rpartition("/")[2].lower()
@@ -82,12 +83,12 @@ class _Gatherer:
                 self.uploads.append(Upload(name, read(_SNIFFED_BYTES), problem=_FOREIGN))
                 return
             refuse_if_large(size)
-            content = read(size) if self._bytes + size <= limits.MAX_TOTAL_BYTES else None
+            content = read(size) if self._bytes + size <= bounds.MAX_TOTAL_BYTES else None
         except UnreadableError as error:
             self.uploads.append(Upload(name, problem=str(error)))
             return
         if content is None:
-            raise UnreadableError(f"It comes to more than {limits.MAX_TOTAL_BYTES // MB} MB.")
+            raise UnreadableError(f"It comes to more than {bounds.MAX_TOTAL_BYTES // MB} MB.")
         self._bytes += size
         if base.endswith(".zip") or content.startswith(b"PK\x03\x04"):
             self._archive(name, content, zip_depth + 1)
@@ -95,8 +96,8 @@ class _Gatherer:
             self.uploads.append(Upload(name, content))
 
     def _archive(self, name: str, content: bytes, depth: int) -> None:
-        if depth > limits.MAX_ZIP_DEPTH:
-            problem = f"zips are nested more than {limits.MAX_ZIP_DEPTH} deep"
+        if depth > bounds.MAX_ZIP_DEPTH:
+            problem = f"zips are nested more than {bounds.MAX_ZIP_DEPTH} deep"
             self.uploads.append(Upload(name, problem=problem))
             return
         try:
@@ -154,8 +155,8 @@ class Choice:
 def choose(uploads: list[Upload], course: Course, assignment: str) -> Choice:
     """The most attempted exercises win; then the expected name, a notebook, the last name."""
     expected, names = f"{assignment}.ipynb", course.names(assignment)
-    if sum(upload.problem != _FOREIGN for upload in uploads) > limits.MAX_CANDIDATES:
-        raise UnreadableError(f"It has more than {limits.MAX_CANDIDATES} notebooks and scripts.")
+    if sum(upload.problem != _FOREIGN for upload in uploads) > bounds.MAX_CANDIDATES:
+        raise UnreadableError(f"It has more than {bounds.MAX_CANDIDATES} notebooks and scripts.")
     given_cells = sum(cell["cell_type"] == "code" for cell in course.notebook(assignment)["cells"])
     usable, problems, damaged = [], [], []
     for upload in uploads:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from tensorcourse.judging.stubs import Definition, Stub
+from tensorcourse.exercise.stubs import Definition, Stub
 from tensorcourse.submissions.documents import CodeCell, Document
 from tensorcourse.submissions.statements import Statement, split_cell
 

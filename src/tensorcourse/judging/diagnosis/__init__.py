@@ -2,16 +2,16 @@
 
 from collections import Counter
 
+from tensorcourse.judging.case_set import Exam
 from tensorcourse.judging.comparison import Difference, compare
 from tensorcourse.judging.diagnosis.exceptions import read_exception
 from tensorcourse.judging.diagnosis.forms import nothing_returned, swapped_items, wrong_form
 from tensorcourse.judging.diagnosis.patterns import find_pattern
-from tensorcourse.judging.exam import Exam
 from tensorcourse.judging.failures import Failure, Finding, input_changed
-from tensorcourse.judging.probing import Examination
 from tensorcourse.judging.samples import compare_samples
-from tensorcourse.judging.traits import Traits
 from tensorcourse.judging.wording import describe, subject
+from tensorcourse.probing.observing import Examination
+from tensorcourse.probing.traits import Traits
 
 __all__ = ["diagnose", "is_constant"]
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from tensorcourse.exercise.declaration import Tolerance
 from tensorcourse.judging.comparison import differing
 from tensorcourse.judging.diagnosis.misses import Miss
-from tensorcourse.judging.exercise import Tolerance
 from tensorcourse.judging.failures import Finding
 
 _ROUGHLY = Tolerance(relative=5e-3, absolute=5e-3)

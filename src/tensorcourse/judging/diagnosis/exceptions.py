@@ -3,7 +3,7 @@
 import re
 
 from tensorcourse.judging.failures import Finding
-from tensorcourse.judging.probing import Raised
+from tensorcourse.probing.observing import Raised
 
 # id, a pattern for "Kind: message", and the reading, in which {0}, {1} are the pattern's groups.
 # The first match wins, so specific patterns come before general ones.

@@ -2,11 +2,11 @@
 
 from itertools import permutations
 
+from tensorcourse.exercise.declaration import Tolerance
+from tensorcourse.exercise.values import Array, Opaque, Value
 from tensorcourse.judging.comparison import Difference, compare
-from tensorcourse.judging.exercise import Tolerance
 from tensorcourse.judging.failures import Failure, Finding
-from tensorcourse.judging.probing import Observation
-from tensorcourse.judging.values import Array, Opaque, Value
+from tensorcourse.probing.observing import Observation
 
 _CASTS = {"float32": ".float()", "int64": ".long()", "bool": ".bool()", "float64": ".double()"}
 _ORIGINS = {

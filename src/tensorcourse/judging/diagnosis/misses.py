@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tensorcourse.exercise.declaration import Tolerance
+from tensorcourse.exercise.values import Array, Value
 from tensorcourse.judging.comparison import Path, differing
-from tensorcourse.judging.exercise import Tolerance
 from tensorcourse.judging.failures import Failure
-from tensorcourse.judging.values import Array, Value
 
 Numbers = NDArray[Any]
 

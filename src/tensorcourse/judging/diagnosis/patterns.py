@@ -5,9 +5,9 @@ One case can fit a pattern by chance, so a pattern is named only if every wrong 
 
 import numpy as np
 
+from tensorcourse.exercise.declaration import Tolerance
 from tensorcourse.judging.diagnosis import arithmetic, axes
 from tensorcourse.judging.diagnosis.misses import miss_of
-from tensorcourse.judging.exercise import Tolerance
 from tensorcourse.judging.failures import Failure, Finding
 from tensorcourse.judging.wording import subject
 

@@ -1,0 +1,94 @@
+"""Watching a DataLoader at work, without changing it or any random state."""
+
+import copy
+import random
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import torch
+from torch.utils.data import DataLoader, Dataset, IterableDataset, Sampler
+
+from tensorcourse.probing.environment import RandomState
+from tensorcourse.probing.simulated_loading import simulate
+
+__all__ = ["Step", "trace"]
+
+
+@dataclass
+class _Recorder:
+    """Stands in for a sampler, and remembers what it gave."""
+
+    sampler: Iterable[Any]
+    given: list[Any] = field(default_factory=list)
+
+    def __iter__(self) -> Iterator[Any]:
+        # Started at once, as the loader would start it, so random numbers are drawn in order.
+        return map(self._keep, iter(self.sampler))
+
+    def _keep(self, indices: Any) -> Any:
+        self.given.append(copy.copy(indices))
+        return indices
+
+
+@dataclass
+class _KeepSamples:
+    """Stands in for a collate function, and passes on what went into it."""
+
+    collate: Callable[[Any], Any]
+
+    def __call__(self, samples: Any) -> tuple[Any, Any]:
+        return copy.copy(samples), self.collate(samples)
+
+
+@dataclass(frozen=True)
+class Step:
+    """One batch and where it came from. A stream has no indices."""
+
+    worker: int | None
+    indices: list[Any] | None
+    samples: list[Any]
+    batch: Any
+
+
+def trace(loader: DataLoader[Any], most: int) -> list[Step]:
+    """Up to `most` batches of the pass that the loader would make next."""
+    batched = loader.batch_sampler is not None
+    recorder = _Recorder(loader.sampler if loader.batch_sampler is None else loader.batch_sampler)
+    # A DataLoader refuses new samplers once built, so the stand-ins go into a copy's __dict__.
+    traced = copy.copy(loader)
+    vars(traced).update(
+        {"batch_sampler" if batched else "sampler": recorder},
+        collate_fn=_KeepSamples(loader.collate_fn),
+        pin_memory=False,
+    )
+    with _random_state_kept(loader):
+        given = list(islice(simulate(traced), most))
+    steps = []
+    for at, (worker, (samples, batch)) in enumerate(given):
+        indices = None
+        if not isinstance(loader.dataset, IterableDataset):
+            indices = list(recorder.given[at]) if batched else [recorder.given[at]]
+        steps.append(Step(worker, indices, list(samples) if batched else [samples], batch))
+    return steps
+
+
+def _random_state_kept(loader: DataLoader[Any]) -> ExitStack:
+    """On exit, put back the global generators and those of the loader, its samplers and stages."""
+    undo = ExitStack()
+    undo.callback(RandomState.now().restore)
+    parts: list[object] = [loader]
+    for part in parts:
+        for held in vars(part).values():
+            if isinstance(held, torch.Generator):
+                undo.callback(held.set_state, held.get_state())
+            elif type(held) is random.Random:
+                undo.callback(held.setstate, held.getstate())
+            elif isinstance(held, np.random.Generator):
+                undo.callback(setattr, held.bit_generator, "state", held.bit_generator.state)
+            elif isinstance(held, Dataset | Sampler) and not any(held is seen for seen in parts):
+                parts.append(held)
+    return undo

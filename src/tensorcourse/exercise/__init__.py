@@ -1,0 +1,1 @@
+"""What an author declares: exercises, mistakes, draws, expected values and stubs."""

@@ -1,0 +1,98 @@
+"""What a grader declares about an exercise. docs/writing-exercises.md is the guide."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from enum import Enum
+from typing import Any, Literal
+
+from tensorcourse.exercise.draw import Draw
+
+Inputs = Mapping[str, Any]
+Level = Literal["warm-up", "core", "challenge"]
+POINTS: dict[Level, int] = {"warm-up": 1, "core": 2, "challenge": 3}
+
+
+class Rule(Enum):
+    """A demand beyond the right value. The text is added to the task."""
+
+    NO_LOOPS = "No Python loop over the elements: the Python work must not grow with any axis."
+    VIEW = "The result shares memory with the input."
+    COPY = "The result shares no memory with the input."
+    CONTIGUOUS = "The result is contiguous."
+    SEPARATE_ELEMENTS = "Writing to one element of the result changes no other."
+    SAME_DEVICE = "It works on any device, and the result is on the inputs' device."
+
+
+@dataclass(frozen=True)
+class Tolerance:
+    """Floats agree when |yours - expected| <= absolute + relative * |expected|."""
+
+    relative: float = 1e-4
+    absolute: float = 1e-4
+
+
+@dataclass(frozen=True)
+class Section:
+    """A heading in a lesson."""
+
+    lesson: str
+    heading: str
+
+    @classmethod
+    def parse(cls, reference: str, assignment: str) -> "Section | None":
+        """Read "Heading" (in the assignment's own lesson) or "02_dtypes#Heading"."""
+        lesson, _, heading = reference.rpartition("#")
+        return cls(lesson or assignment, heading) if heading else None
+
+    def __str__(self) -> str:
+        number = self.lesson.partition("_")[0].lstrip("0")
+        return f'lesson {number if number.isdigit() else self.lesson}, "{self.heading}"'
+
+
+@dataclass(frozen=True)
+class Mistake:
+    """A wrong answer that people really write. One that behaves like it gets `explanation`."""
+
+    id: str
+    explanation: str
+    answer: Callable[..., Any] | Sequence[Callable[..., Any]]
+    section: str = ""
+
+    @property
+    def answers(self) -> Sequence[Callable[..., Any]]:
+        return [self.answer] if callable(self.answer) else self.answer
+
+
+@dataclass(frozen=True, eq=False)
+class Exercise:
+    name: str
+    _: KW_ONLY
+    level: Level
+    example: Inputs
+    random: Callable[[Draw], Inputs]
+    oracle: Callable[..., Any]
+    mistakes: Sequence[Mistake]
+    hints: tuple[str, str, str]
+    section: str = ""
+    kind: Literal["write", "repair", "debug"] = "write"
+    edges: Mapping[str, Inputs] = field(default_factory=dict)
+    rules: Sequence[Rule] = ()
+    probe: Callable[..., Any] | None = None
+    tolerance: Tolerance = Tolerance()
+    random_cases: int = 7
+    vary_layout: bool = True
+    cpu_only: bool = False
+
+    def __post_init__(self) -> None:
+        if self.level not in POINTS:
+            raise ValueError(f"{self.name}: level must be one of {', '.join(POINTS)}")
+        if self.kind not in ("write", "repair", "debug"):
+            raise ValueError(f"{self.name}: kind must be write, repair or debug")
+        if isinstance(self.hints, str) or len(self.hints) != 3:
+            raise ValueError(f"{self.name}: give three hints (idea, tool, nearly the answer)")
+        if self.random_cases < 2:
+            raise ValueError(f"{self.name}: with under 2 random cases, hard-coding could pass")
+
+    @property
+    def points(self) -> int:
+        return POINTS[self.level]

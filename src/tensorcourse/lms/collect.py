@@ -1,0 +1,178 @@
+"""File an LMS download under `submitted/`."""
+
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from copy import deepcopy
+from dataclasses import dataclass
+from pathlib import Path
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from filelock import FileLock, Timeout
+
+from tensorcourse.errors import CourseError
+from tensorcourse.lms.attempts import add_attempt
+from tensorcourse.lms.download import Unplaced, open_download
+from tensorcourse.lms.filing import Shelf, digest
+from tensorcourse.lms.handins import Handin, Sender
+from tensorcourse.lms.identity import enrol
+from tensorcourse.lms.layouts import sort_download
+from tensorcourse.lms.names import is_one_name
+from tensorcourse.lms.roster import Roster, Submission
+
+__all__ = ["Collection", "Unplaced", "collect"]
+
+
+@dataclass(frozen=True)
+class Collection:
+    """What one collect did. Students are given by the names of their folders."""
+
+    lms: str
+    """Canvas, Moodle, Blackboard or plain."""
+    new: tuple[str, ...]
+    updated: tuple[str, ...]
+    unchanged: tuple[str, ...]
+    late: tuple[str, ...]
+    unplaced: tuple[Unplaced, ...]
+    notes: tuple[str, ...]
+    """Sentences that the instructor should read."""
+
+
+def collect(
+    folder: Path, assignment: str, download: Path, *, timezone: str | None = None
+) -> Collection:
+    """Keep every attempt in `download`, and put each student's latest under `submitted/`.
+
+    `timezone` is that of Blackboard's clock, such as "Europe/Oslo". The class remembers it.
+    """
+    _check_places(folder, assignment, download)
+    with _only_collector(folder), open_download(download) as (entries, unplaced):
+        roster = Roster.load(folder)
+        before = deepcopy(roster)
+        roster.timezone = timezone or roster.timezone
+        lms, handins, strays = sort_download(entries, assignment, download)
+        unplaced += strays
+        students, notes = _store(folder, assignment, handins, roster, unplaced)
+        if not students:
+            cause = f"{unplaced[0].path}: {unplaced[0].reason}" if unplaced else "it is empty"
+            raise CourseError(f"Nothing in {download} could be collected: {cause}.")
+        # Saved before `submitted/` is touched, so that a rerun knows what is left to do.
+        if roster != before:
+            roster.save(folder)
+        new, updated = _place(folder, assignment, students, roster, notes)
+    updated |= {
+        student
+        for student in students - new
+        if roster.is_late(student, assignment) != before.is_late(student, assignment)
+    }
+    return Collection(
+        lms=lms,
+        new=tuple(sorted(new)),
+        updated=tuple(sorted(updated)),
+        unchanged=tuple(sorted(students - new - updated)),
+        late=tuple(sorted(s for s in students if roster.is_late(s, assignment))),
+        unplaced=tuple(dict.fromkeys(unplaced)),
+        notes=(*_time_notes(lms, handins, roster), *notes),
+    )
+
+
+def _check_places(folder: Path, assignment: str, download: Path) -> None:
+    if not folder.is_dir():
+        raise CourseError(f"There is no class folder at {folder}.")
+    if not is_one_name(assignment):
+        raise CourseError(f"{assignment!r} is not the name of an assignment.")
+    for name in ("submitted", "attempts"):
+        ours, theirs = (folder / name).resolve(), download.resolve()
+        if download.is_dir() and (ours.is_relative_to(theirs) or theirs.is_relative_to(ours)):
+            raise CourseError(f"{download} overlaps the class's own {name}/ folder.")
+
+
+@contextmanager
+def _only_collector(folder: Path) -> Iterator[None]:
+    # The lock lives elsewhere so that a repeated collect leaves the class folder untouched.
+    key = digest(repr((Path.home(), folder.resolve())).encode())[:16]
+    lock = FileLock(Path(tempfile.gettempdir()) / f"tensorcourse-collect-{key}.lock")
+    try:
+        with lock.acquire(timeout=0):
+            yield
+    except Timeout as error:
+        raise CourseError(f"Another collect is running in {folder}. Let it finish.") from error
+
+
+def _store(
+    folder: Path, assignment: str, handins: list[Handin], roster: Roster, unplaced: list[Unplaced]
+) -> tuple[set[str], list[str]]:
+    """Add the hand-ins to `attempts/` and the roster. Returns whose they are, and notes."""
+    zone = _zone(roster.timezone) if roster.timezone else None
+    by_sender: dict[Sender, list[Handin]] = defaultdict(list)
+    for handin in handins:
+        by_sender[handin.sender].append(handin)
+    existing = [path.name for path in folder.glob("submitted/*") if is_one_name(path.name)]
+    folders, notes = enrol(roster, list(by_sender), assignment, existing)
+    students = set()
+    for sender, own in by_sender.items():
+        student = folders[sender]
+        shelf = Shelf(folder, student, assignment)
+        if obstacle := shelf.obstacle():
+            unplaced += [entry.unplaced(obstacle) for handin in own for _, entry in handin.files]
+            continue
+        submissions = roster.students[student].submissions
+        submission = submissions.get(assignment, Submission())
+        added = [add_attempt(submission.attempts, h, shelf, zone, unplaced) for h in own]
+        if not any(added):
+            continue
+        submissions[assignment] = submission
+        students.add(student)
+        latest = submission.attempts[-1]
+        if added[-1] and added[-1] is not latest:
+            flaw = "has no files" if added[-1].text_only else "is older than one collected before"
+            notes.append(
+                f"{student}: the attempt in this download {flaw}, so {latest.folder} is graded. "
+                f"It is kept in {(shelf.attempts / added[-1].folder).relative_to(folder)}."
+            )
+    return students, notes
+
+
+def _place(
+    folder: Path, assignment: str, students: set[str], roster: Roster, notes: list[str]
+) -> tuple[set[str], set[str]]:
+    """Bring `submitted/` up to date with the roster. Returns who is new, and who was updated."""
+    new: set[str] = set()
+    updated: set[str] = set()
+    for student, known in roster.students.items():
+        submission = known.submissions.get(assignment)
+        if submission is None or not (student in students or submission.is_pending):
+            continue
+        shelf = Shelf(folder, student, assignment)
+        if shelf.needs_placing(submission) and not shelf.obstacle():
+            (updated if submission.placed else new).add(student)
+            if kept := shelf.place(submission):
+                notes.append(
+                    f"{student}: files that were added or changed by hand made way for the "
+                    f"collected attempt. They are in {kept.relative_to(folder)}."
+                )
+    if new or updated:
+        roster.save(folder)
+    return new, updated
+
+
+def _zone(name: str) -> ZoneInfo:
+    try:
+        return ZoneInfo(name)
+    except (ZoneInfoNotFoundError, ValueError, OSError) as error:
+        raise CourseError(
+            f"Unknown time zone {name!r}. Give --timezone a name such as America/Chicago or UTC."
+        ) from error
+
+
+def _time_notes(lms: str, handins: list[Handin], roster: Roster) -> list[str]:
+    times = [handin.time for handin in handins if handin.time]
+    if not times:
+        return [f"This {lms} download has no submission times, so no late penalty is computed."]
+    if not roster.timezone and any(time.tzinfo is None for time in times):
+        return [
+            f"{lms} gave times without a time zone, so they were read in this computer's. "
+            "If that is wrong, collect again with --timezone."
+        ]
+    return []

@@ -1,0 +1,141 @@
+"""Fill grades into the sheet that the LMS gave, changing nothing else."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from tensorcourse.errors import CourseError
+from tensorcourse.lms.columns import choose_columns
+from tensorcourse.lms.grades import Grade, format_number
+from tensorcourse.lms.matching import Unmatched, match_students
+from tensorcourse.lms.roster import Roster
+from tensorcourse.lms.table import Row
+from tensorcourse.lms.worksheet import Column, Worksheet, parse_number, read_worksheet
+
+__all__ = ["FilledColumn", "FilledSheet", "Unmatched", "fill_sheet"]
+
+_EXCUSED = ("ex", "excused", "exempt")
+
+
+@dataclass(frozen=True)
+class FilledColumn:
+    assignment: str
+    column: str
+    points: float
+    filled: int
+    """How many rows now hold our grade."""
+    unmatched: tuple[Unmatched, ...]
+    rows_without_grade: tuple[str, ...]
+    """Such as "Doe, Jane (line 4)". Their cells are as they were."""
+
+
+@dataclass(frozen=True)
+class FilledSheet:
+    content: bytes
+    lms: str
+    columns: tuple[FilledColumn, ...]
+    notes: tuple[str, ...]
+    """Sentences that the instructor should read before uploading."""
+
+
+def fill_sheet(
+    sheet: Path,
+    grades: Sequence[Grade],
+    roster: Roster,
+    *,
+    assignment: str | None = None,
+    column: str | None = None,
+    points: float | None = None,
+) -> FilledSheet:
+    """The bytes of `sheet` with grades scaled to its points. The file itself is only read."""
+    if points is not None and not 0 < points < math.inf:
+        raise CourseError(f"--points must be a number above 0, not {points}.")
+    worksheet = read_worksheet(sheet)
+    chosen = choose_columns(worksheet, grades, roster, assignment, column)
+    if points is not None and len(chosen) > 1:
+        raise CourseError(f"--points is for one of {', '.join(chosen)}. Pass --assignment too.")
+    graded = [grade for grade in grades if grade.score is not None]
+
+    filler = _Filler(worksheet, roster)
+    columns = tuple(
+        filler.fill(target, points, [grade for grade in graded if grade.assignment == name])
+        for name, target in chosen.items()
+    )
+    if not filler.has_match:
+        first = columns[0].unmatched[0]
+        raise CourseError(
+            f"No graded student matches a row of {sheet} ({first.student}: {first.reason}). "
+            "Is it the sheet of this class and assignment?"
+        )
+    left_out = sorted({grade.assignment for grade in graded} - chosen.keys())
+    if left_out and not (assignment or column or worksheet.lms == "Moodle"):
+        filler.notes.append(
+            f"No column is named after {', '.join(left_out)}. "
+            "To fill one in, pass --assignment and --column."
+        )
+    content = worksheet.source.with_cells(filler.cells, worksheet.delimiter)
+    return FilledSheet(content, worksheet.lms, columns, tuple(filler.notes))
+
+
+class _Filler:
+    """Gathers the cells to change, and what to say about them."""
+
+    def __init__(self, worksheet: Worksheet, roster: Roster) -> None:
+        self.worksheet, self.roster = worksheet, roster
+        self.cells: dict[Row, dict[int, str]] = defaultdict(dict)
+        self.notes: list[str] = []
+        self.has_match = False
+
+    def fill(self, column: Column, points: float | None, grades: list[Grade]) -> FilledColumn:
+        points = points or column.points
+        if not points:
+            stated = repr(column.stated_points) if column.stated_points else "nothing"
+            raise CourseError(
+                f'The sheet gives {stated} as the points of "{column.header}", which is not '
+                "clearly a number above 0. Pass --points."
+            )
+        assignment = grades[0].assignment
+        scores = {grade.student: _scaled(grade, points) for grade in grades}
+        matched, unmatched = match_students(self.worksheet, scores, assignment, self.roster)
+        self.has_match |= bool(matched)
+        without_grade = []
+        for person in self.worksheet.people:
+            where = f"{assignment}, {person}"
+            if person not in matched:
+                without_grade.append(str(person))
+            elif person.is_locked or person.row.value(column.index).lower() in _EXCUSED:
+                state = "locked" if person.is_locked else "excused"
+                self.notes.append(f"{where}: {state} in the sheet, so left as it was.")
+                without_grade.append(str(person))
+            else:
+                self._write(person.row, column, scores[matched[person]], where)
+        filled = len(self.worksheet.people) - len(without_grade)
+        return FilledColumn(
+            assignment, column.header, points, filled, tuple(unmatched), tuple(without_grade)
+        )
+
+    def _write(self, row: Row, column: Column, score: float, where: str) -> None:
+        text = format_number(score, 2)
+        if self.worksheet.lms == "Moodle":
+            allowed = format_number(min(max(score, 0), column.points or math.inf), 2)
+            if allowed != text:
+                self.notes.append(f"{where}: Moodle would ignore {text}, so it is {allowed}.")
+                text = allowed
+        old = row.value(column.index)
+        earlier = parse_number(old)
+        if earlier == float(text):
+            return
+        if earlier is not None:
+            self.notes.append(f"{where}: {text} replaces the sheet's {old}.")
+        self.cells[row][column.index] = text.replace(".", self.worksheet.decimal_mark)
+
+
+def _scaled(grade: Grade, points: float) -> float:
+    if grade.score is None or not (math.isfinite(grade.score) and grade.max_score > 0):
+        raise CourseError(
+            f"{grade.student}'s {grade.score} out of {grade.max_score} for {grade.assignment} "
+            "cannot be scaled to the sheet's points."
+        )
+    return grade.score * points / grade.max_score

@@ -1,0 +1,1 @@
+"""Call an answer and record what it did. All that a worker needs."""

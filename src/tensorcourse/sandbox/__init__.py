@@ -1,0 +1,1 @@
+"""Run statements and probes in worker processes, within limits and confined."""

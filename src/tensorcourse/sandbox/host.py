@@ -1,0 +1,118 @@
+"""A fresh interpreter that loads torch once, and then forks a worker for each submission.
+
+It never loads a grader or the secret. Nor does it see student code, which goes straight to the
+worker, so a fork inherits nothing from the one before. Linux only.
+"""
+
+import contextlib
+import gc
+import importlib
+import os
+import pickle
+import signal
+import sys
+import tempfile
+from multiprocessing.connection import Connection
+from multiprocessing.reduction import recv_handle
+from pathlib import Path
+from typing import NoReturn
+
+import torch
+from torch.utils.data import DataLoader
+
+from tensorcourse.probing.observing import Plan, examine
+from tensorcourse.sandbox import worker
+from tensorcourse.sandbox.confinement import Confinement, kernel
+from tensorcourse.sandbox.scratch import remove_tree
+from tensorcourse.sandbox.wire import Reply, encode
+
+
+def main() -> NoReturn:
+    """Each argument is the socket of one lane, which runs one worker at a time."""
+    gc.disable()
+    worker.prepare()
+    _warm_up()
+    descriptors = [int(argument) for argument in sys.argv[1:]]
+    if len(descriptors) > 1:
+        # Several torch functions import sympy, which takes half a second. A class repays that.
+        importlib.import_module("torch.fx.experimental.symbolic_shapes")
+    while len(descriptors) > 1 and os.fork():
+        os.close(descriptors.pop())
+    own = descriptors.pop()
+    for other in descriptors:
+        os.close(other)
+    with contextlib.suppress(EOFError, OSError):
+        _serve(Connection(own))
+    with contextlib.suppress(ChildProcessError):
+        while True:
+            os.wait()
+    os._exit(0)
+
+
+def _warm_up() -> None:
+    """Do now what torch does lazily, or else every worker would."""
+    x = torch.arange(6.0).reshape(2, 3)
+    repr(((x @ x.T).softmax(1).sum(0) / 2, x.numpy(), torch.einsum("ij->i", x)))
+    list(DataLoader(list(x), batch_size=2, shuffle=True))  # type: ignore[arg-type]
+
+
+def _serve(grader: Connection) -> None:
+    scratch, readable = grader.recv()
+    plans: dict[str, Plan] = {}
+    try:
+        confinement = None if readable is None else Confinement(readable, scratch)
+        os.environ["HOME"] = os.environ["TMPDIR"] = tempfile.tempdir = str(scratch)
+        while True:
+            if new_plans := grader.recv_bytes():
+                plans = pickle.loads(new_plans)
+                _rehearse(plans)
+            _run_worker(grader, plans, scratch, confinement)
+    finally:
+        # The grader may have been killed before it could tidy up.
+        remove_tree(scratch)
+
+
+def _rehearse(plans: dict[str, Plan]) -> None:
+    """Python specialises code that runs often. Done here, each worker starts with that."""
+    for plan in plans.values():
+        encode(Reply(examine(lambda *arguments: arguments[:1], plan)))
+    gc.freeze()
+
+
+def _run_worker(
+    grader: Connection, plans: dict[str, Plan], scratch: Path, confinement: Confinement | None
+) -> None:
+    channel = recv_handle(grader)
+    pid = os.fork()
+    if pid == 0:
+        try:
+            grader.close()
+            _become_worker(channel, plans, scratch, confinement)
+        finally:
+            os._exit(1)
+    os.close(channel)
+    try:
+        grader.send(pid)
+        grader.recv()
+    finally:
+        # Until it is waited for, the id cannot pass to another process.
+        for end in (os.killpg, os.kill):
+            with contextlib.suppress(ProcessLookupError):
+                end(pid, signal.SIGKILL)
+        status = os.waitpid(pid, 0)[1]
+    grader.send(os.waitstatus_to_exitcode(status))
+
+
+def _become_worker(
+    channel: int, plans: dict[str, Plan], scratch: Path, confinement: Confinement | None
+) -> NoReturn:
+    os.setsid()
+    kernel.prctl(kernel.SIGNAL_ON_PARENT_DEATH, signal.SIGKILL)
+    os.chdir(scratch)
+    job: worker.Job = Connection(os.dup(channel)).recv()
+    worker.silence()
+    worker.limit_resources(job.memory)
+    if confinement:
+        confinement.enter()
+    gc.enable()
+    worker.work(job, plans, channel)

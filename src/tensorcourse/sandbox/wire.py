@@ -1,0 +1,181 @@
+"""What a worker sends back: JSON plus raw array bytes, never a pickle.
+
+Student code can write anything to the channel, so reading trusts nothing.
+"""
+
+import json
+import math
+import struct
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+
+from tensorcourse.exercise.values import MAX_DEPTH, MAX_ELEMENTS, MAX_TEXT, Array, Opaque, Value
+from tensorcourse.probing.observing import Examination, Observation, Raised
+from tensorcourse.probing.traits import Traits
+from tensorcourse.sandbox.limits import MAX_REPLY_BYTES, MAX_REPLY_STRUCTURE_BYTES
+
+HEADER = struct.Struct("<II")
+_INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
+_DTYPES = {
+    name: np.dtype(name)
+    for name in ("bool", "float16", "float32", "float64", "complex64", *_INTEGERS)
+}
+_DTYPE_NAMES = {dtype: name for name, dtype in _DTYPES.items()}
+_MAX_AXES = 32
+
+Kind = TypeVar("Kind")
+
+
+class BadReplyError(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Reply:
+    """The end of one step. A `spent` worker is no longer fit to run the next."""
+
+    examination: Examination | None = None
+    raised: Raised | None = None
+    remark: str = ""
+    spent: bool = False
+
+
+def encode(reply: Reply) -> bytes:
+    arrays: list[bytes] = []
+    examined = None
+    if examination := reply.examination:
+        observations = [
+            [_value(o.value, arrays), _raised(o.raised), o.changed, o.shares_memory, o.printed]
+            for o in examination.observations
+        ]
+        traits = examination.traits
+        facts = [traits.signature_fits, traits.unused_parameters, traits.global_data]
+        examined = [observations, examination.loops, facts]
+    structure = json.dumps([examined, _raised(reply.raised), reply.remark, reply.spent]).encode()
+    data = b"".join(arrays)
+    if len(structure) > MAX_REPLY_STRUCTURE_BYTES or len(data) > MAX_REPLY_BYTES:
+        return encode(Reply(remark="too large", spent=reply.spent))
+    return HEADER.pack(len(structure), len(data)) + structure + data
+
+
+def _raised(raised: Raised | None) -> object:
+    return raised and [raised.kind, raised.message, raised.traceback]
+
+
+def _value(value: Value, arrays: list[bytes]) -> object:
+    if isinstance(value, Array):
+        stored = None
+        if value.data is not None:
+            arrays.append(value.data.tobytes())
+            stored = _DTYPE_NAMES[value.data.dtype]
+        return [value.kind, value.dtype, value.shape, value.strides, value.device, stored]
+    if isinstance(value, Opaque):
+        return ["opaque", value.type_name]
+    if isinstance(value, dict):
+        return ["dict", [[key, _value(item, arrays)] for key, item in value.items()]]
+    if isinstance(value, list | tuple):
+        return [type(value).__name__, [_value(item, arrays) for item in value]]
+    return value
+
+
+def frame_size(buffer: bytes | bytearray) -> int | None:
+    """The size of the first reply, once its header has arrived."""
+    if len(buffer) < HEADER.size:
+        return None
+    structure, data = HEADER.unpack_from(buffer)
+    if structure > MAX_REPLY_STRUCTURE_BYTES or data > MAX_REPLY_BYTES:
+        raise BadReplyError
+    return int(HEADER.size + structure + data)
+
+
+def decode(frame: bytes) -> Reply:
+    try:
+        end = HEADER.size + HEADER.unpack_from(frame)[0]
+        examined, raised, remark, spent = json.loads(frame[HEADER.size : end])
+        examination = None if examined is None else _Reader(frame, end).examination(examined)
+        return Reply(examination, _read_raised(raised), _text(remark), _exactly(bool, spent))
+    except (ValueError, TypeError, LookupError, RecursionError, struct.error) as error:
+        raise BadReplyError from error
+
+
+def _exactly(kind: type[Kind], thing: Any) -> Kind:
+    if type(thing) is not kind:
+        raise BadReplyError
+    return thing
+
+
+def _text(thing: Any) -> str:
+    return _exactly(str, thing)[:MAX_TEXT]
+
+
+def _texts(things: Any) -> tuple[str, ...]:
+    return tuple(map(_text, _exactly(list, things)[:20])) if things != [] else ()
+
+
+def _sizes(things: Any) -> tuple[int, ...]:
+    for size in _exactly(list, things):
+        if type(size) is not int or not 0 <= size < 2**48:
+            raise BadReplyError
+    return tuple(things)
+
+
+def _read_raised(raised: Any) -> Raised | None:
+    if raised is None:
+        return None
+    kind, message, traceback = _exactly(list, raised)
+    return Raised(_text(kind), _text(message), _texts(traceback))
+
+
+class _Reader:
+    def __init__(self, frame: bytes, offset: int) -> None:
+        self._frame, self._offset = frame, offset
+
+    def examination(self, examined: Any) -> Examination:
+        observed, loops, (fits, unused, global_data) = examined
+        observations = [
+            Observation(
+                self._value(value, MAX_DEPTH),
+                _read_raised(raised),
+                _texts(changed),
+                _exactly(bool, shares_memory),
+                _text(printed),
+            )
+            for value, raised, changed, shares_memory, printed in observed
+        ]
+        traits = Traits(_exactly(bool, fits), _texts(unused), _texts(global_data))
+        return Examination(observations, _exactly(bool, loops), traits)
+
+    def _value(self, thing: Any, depth: int) -> Value:
+        if type(thing) is not list:
+            return self._scalar(thing)
+        tag, content = thing[0], thing[1]
+        if tag in ("tensor", "ndarray", "numpy scalar"):
+            return self._array(*thing)
+        if tag == "opaque":
+            return Opaque(_text(content))
+        if depth == 0 or tag not in ("dict", "list", "tuple") or type(content) is not list:
+            raise BadReplyError
+        if tag == "dict":
+            return {self._scalar(key): self._value(item, depth - 1) for key, item in content}
+        items = [self._value(item, depth - 1) for item in content]
+        return items if tag == "list" else tuple(items)
+
+    def _scalar(self, thing: Any) -> Value:
+        if isinstance(thing, dict | list) or (type(thing) is int and thing.bit_length() > 256):
+            raise BadReplyError
+        return _text(thing) if isinstance(thing, str) else thing
+
+    def _array(
+        self, kind: Any, dtype: Any, shape: Any, strides: Any, device: Any, stored: Any
+    ) -> Array:
+        shape, data = _sizes(shape), None
+        if stored is not None:
+            count = math.prod(shape) if len(shape) <= _MAX_AXES else math.inf
+            if count > MAX_ELEMENTS or (stored != dtype and stored != "float32"):
+                raise BadReplyError
+            data = np.frombuffer(self._frame, _DTYPES[stored], int(count), self._offset)
+            self._offset += data.nbytes
+            data = data.reshape(shape)
+        return Array(kind, _text(dtype), shape, data, _sizes(strides), _text(device))
