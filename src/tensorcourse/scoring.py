@@ -7,7 +7,7 @@ from typing import Any
 
 from tensorcourse.classroom.folder import CLASS_VARIABLE, ClassFolder
 from tensorcourse.errors import CourseError
-from tensorcourse.judging.case_set import Exam
+from tensorcourse.judging.case_set import CaseSet
 from tensorcourse.judging.judge import blank, judge_answer
 from tensorcourse.judging.seeds import fresh_seed, key_of
 from tensorcourse.learner.answers import is_untouched
@@ -38,6 +38,8 @@ def score(name: str, namespace: Mapping[str, Any]) -> float:
     verdict = blank(task)
     if name in namespace:
         answer = namespace[name]
-        verdict = judge_answer(Exam(task, key), answer, untouched=is_untouched(task.stub, answer))
+        verdict = judge_answer(
+            CaseSet(task, key), answer, untouched=is_untouched(task.stub, answer)
+        )
     print(folded(verdict.headline, verdict.message) if marking else verdict.headline, flush=True)
     return _Points(verdict.score)

@@ -7,7 +7,7 @@ import pytest
 from tensorcourse.authoring.proof import define
 from tensorcourse.content.solution_files import Cell
 from tensorcourse.data import load_digits
-from tensorcourse.judging.case_set import Exam
+from tensorcourse.judging.case_set import CaseSet
 from tensorcourse.judging.judge import judge_answer
 from tests.bank.registry import COURSE, right_answers
 
@@ -53,7 +53,7 @@ def test_forgetting_float_scores_well_and_still_fails_by_name(split):
     classify = partial(starter, train_images, train_labels)
     assert count_right(classify, test_images, test_labels) == 338
     for seed in range(10):
-        verdict = judge_answer(Exam(COURSE.task("nearest_neighbour"), bytes([seed])), starter)
+        verdict = judge_answer(CaseSet(COURSE.task("nearest_neighbour"), bytes([seed])), starter)
         assert (verdict.score, verdict.mistake) == (0, "distances_in_uint8")
 
 

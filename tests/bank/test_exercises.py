@@ -3,7 +3,7 @@
 import pytest
 
 from tensorcourse.authoring.proof import define, problems
-from tensorcourse.judging.case_set import Exam
+from tensorcourse.judging.case_set import CaseSet
 from tensorcourse.judging.judge import judge_answer
 from tensorcourse.judging.seeds import key_of
 from tests.bank.mutation import mutants
@@ -16,11 +16,11 @@ def name(request):
 
 
 def seed_counts(few, many):
-    return pytest.mark.parametrize("seeds", [few, pytest.param(many, marks=pytest.mark.slow)])
+    return pytest.mark.parametrize("seeds", [few, pytest.param(many, compared=pytest.mark.slow)])
 
 
-def exam(name, seed):
-    return Exam(COURSE.task(name), key_of(seed))
+def case_set(name, seed):
+    return CaseSet(COURSE.task(name), key_of(seed))
 
 
 def reference(name):
@@ -38,7 +38,7 @@ def test_right_answers_pass(name, seeds):
     assert len(right_answers(name)) >= 2
     answers = [reference(name), *right_answers(name)]
     for seed in range(1000, 1000 + seeds):
-        paper = exam(name, seed)
+        paper = case_set(name, seed)
         for number, answer in enumerate(answers):
             verdict = judge_answer(paper, answer)
             assert verdict.passed, f"answer {number}, seed {seed}: {verdict.message}"
@@ -46,7 +46,7 @@ def test_right_answers_pass(name, seeds):
 
 def test_hard_coding_the_example_earns_nothing(name):
     exercise, solution = COURSE.task(name).exercise, reference(name)
-    paper = exam(name, 0)
+    paper = case_set(name, 0)
     calls = []
 
     def recording(*args, **kwargs):
@@ -64,7 +64,7 @@ def test_hard_coding_the_example_earns_nothing(name):
 
 @pytest.mark.slow
 def test_every_mutant_fails_or_is_listed_as_equivalent(name, record_property):
-    papers = [exam(name, seed) for seed in range(3)]
+    papers = [case_set(name, seed) for seed in range(3)]
     survivors, count = set(), 0
     for description, source in mutants(COURSE.entry(name).answer):
         count += 1

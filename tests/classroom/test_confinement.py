@@ -55,7 +55,7 @@ thread = threading.Thread(target=int); thread.start(); thread.join()
 from tensorcourse.data import load_digits
 assert load_digits()[0].shape == (1797, 8, 8)
 assert 'INSTRUCTOR_TOKEN' not in os.environ
-assert not [name for name in sys.modules if 'grader' in name or name.endswith('judging.exam')]
+assert not [name for name in sys.modules if 'grader' in name or name.endswith('judging.case_set')]
 """
 FRESH = "assert os.listdir() == [] and not hasattr(torch, 'left_behind')"
 CHEATS = {

@@ -7,7 +7,7 @@ from torch import tensor
 
 from tensorcourse.exercise.stubs import Stub
 from tensorcourse.grading import Exercise, Mistake, Rule, as_tensor
-from tensorcourse.judging.case_set import Exam, Task
+from tensorcourse.judging.case_set import CaseSet, Task
 from tensorcourse.judging.judge import judge_answer
 
 TABLE = tensor([[1.0, 2.0, 3.0], [4.0, 5.0, 7.0]])
@@ -17,31 +17,31 @@ def table(draw):
     return {"x": draw.floats(*draw.shape(2))}
 
 
-def exam(parameters, **fields):
+def case_set(parameters, **fields):
     fields = {"example": {"x": TABLE}, "random": table, "mistakes": [], **fields}
     exercise = Exercise("f", level="core", hints=("a", "b", "c"), **fields)
     stub = Stub("f", "09_test", f"def f({parameters}):\n    raise NotImplementedError()")
-    return Exam(Task(exercise, stub), b"key")
+    return CaseSet(Task(exercise, stub), b"key")
 
 
-SUMS = exam(
+SUMS = case_set(
     "x",
     oracle=lambda x: as_tensor(x.sum(axis=1), "float32"),
     edges={"one row": {"x": TABLE[:1]}},
     rules=[Rule.NO_LOOPS],
 )
-COLUMN = exam("x", oracle=lambda x: as_tensor(x.sum(axis=1, keepdims=True), "float32"))
-DOUBLED = exam("x", oracle=lambda x: as_tensor(2 * x, "float32"))
-TURNED = exam("x", oracle=lambda x: as_tensor(x.T, "float32"), rules=[Rule.VIEW])
-COPIED = exam("x", oracle=lambda x: as_tensor(x, "float32"), rules=[Rule.COPY, Rule.CONTIGUOUS])
-ARRAY = exam("x", oracle=lambda x: np.array(x, dtype="float32"))
-MEAN = exam("x", oracle=lambda x: float(x.mean()))
-RANGE = exam("x", oracle=lambda x: (float(x.min()), float(x.max())))
-ZEROS = exam(
+COLUMN = case_set("x", oracle=lambda x: as_tensor(x.sum(axis=1, keepdims=True), "float32"))
+DOUBLED = case_set("x", oracle=lambda x: as_tensor(2 * x, "float32"))
+TURNED = case_set("x", oracle=lambda x: as_tensor(x.T, "float32"), rules=[Rule.VIEW])
+COPIED = case_set("x", oracle=lambda x: as_tensor(x, "float32"), rules=[Rule.COPY, Rule.CONTIGUOUS])
+ARRAY = case_set("x", oracle=lambda x: np.array(x, dtype="float32"))
+MEAN = case_set("x", oracle=lambda x: float(x.mean()))
+RANGE = case_set("x", oracle=lambda x: (float(x.min()), float(x.max())))
+ZEROS = case_set(
     "x", oracle=lambda x: as_tensor(np.zeros(x.shape), "float32"), rules=[Rule.SEPARATE_ELEMENTS]
 )
-ANYWHERE = exam("x", oracle=lambda x: as_tensor(x + 1, "float32"), rules=[Rule.SAME_DEVICE])
-ADDED = exam(
+ANYWHERE = case_set("x", oracle=lambda x: as_tensor(x + 1, "float32"), rules=[Rule.SAME_DEVICE])
+ADDED = case_set(
     "x, amount",
     example={"x": tensor([10, 250], dtype=torch.uint8), "amount": 20},
     random=lambda draw: {
@@ -230,7 +230,7 @@ def test_unusual_right_answers_pass(paper, answer):
 
 def test_known_mistake_needs_the_same_behaviour_on_every_case():
     mistake = Mistake("columns", "Down the columns.", lambda x: x.sum(0))
-    paper = exam("x", oracle=SUMS.exercise.oracle, mistakes=[mistake])
+    paper = case_set("x", oracle=SUMS.exercise.oracle, mistakes=[mistake])
     assert judge_answer(paper, lambda x: x.T.sum(1)).mistake == "columns"
     assert judge_answer(paper, lambda x: x.sum(0) + (x.numel() > 50)).mistake != "columns"
 
@@ -242,7 +242,7 @@ def test_only_failing_an_edge_earns_half():
 
 
 def test_a_constant_earns_nothing_even_where_it_passes_the_ordinary_cases():
-    paper = exam("x", oracle=lambda x: len(x) > 1, edges={"one row": {"x": TABLE[:1]}})
+    paper = case_set("x", oracle=lambda x: len(x) > 1, edges={"one row": {"x": TABLE[:1]}})
     assert judge_answer(paper, lambda x: True).score == 0
 
 

@@ -9,7 +9,7 @@ import torch
 from tensorcourse import check
 from tensorcourse.display import verdicts
 from tensorcourse.errors import CourseError
-from tensorcourse.judging.case_set import Exam
+from tensorcourse.judging.case_set import CaseSet
 from tensorcourse.judging.judge import judge_answer
 from tests.support import COURSE, call
 
@@ -137,7 +137,8 @@ def test_endless_loop_is_stopped():
             pass
 
     assert (
-        judge_answer(Exam(COURSE.task("row_sums"), b""), endless, seconds=0.2).status == "timeout"
+        judge_answer(CaseSet(COURSE.task("row_sums"), b""), endless, seconds=0.2).status
+        == "timeout"
     )
 
 

@@ -3,7 +3,7 @@ import torch
 
 from tensorcourse.authoring.proof import define
 from tensorcourse.devices import choose_device
-from tensorcourse.judging.case_set import Exam
+from tensorcourse.judging.case_set import CaseSet
 from tensorcourse.judging.judge import judge_answer
 from tests.support import COURSE
 
@@ -18,7 +18,7 @@ pytestmark = [
 def test_solutions_pass_on_the_gpu(assignment):
     for task in COURSE.tasks(assignment):
         answer = define(COURSE, task.name, COURSE.entry(task.name).answer)[task.name]
-        verdict = judge_answer(Exam(task, b"0", DEVICE), answer, seconds=60)
+        verdict = judge_answer(CaseSet(task, b"0", DEVICE), answer, seconds=60)
         assert verdict.passed, f"{task.name}: {verdict.message}"
 
 
@@ -28,6 +28,6 @@ def test_inputs_are_on_the_gpu_and_changes_to_them_are_seen():
         return torch.sum(x.mul_(2), 1) / 2
 
     verdict = judge_answer(
-        Exam(COURSE.task("row_sums"), b"0", DEVICE), doubles_its_input, seconds=60
+        CaseSet(COURSE.task("row_sums"), b"0", DEVICE), doubles_its_input, seconds=60
     )
     assert verdict.mistake == "input_changed"

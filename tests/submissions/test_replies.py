@@ -12,17 +12,17 @@ from hypothesis.extra import numpy as arrays
 from tensorcourse.display.verdicts import verdict_html
 from tensorcourse.exercise.declaration import Tolerance
 from tensorcourse.exercise.values import snapshot
-from tensorcourse.judging.case_set import Exam
+from tensorcourse.judging.case_set import CaseSet
 from tensorcourse.judging.comparison import compare
 from tensorcourse.judging.judge import judge
-from tensorcourse.probing.observing import Examination, Observation, examine
+from tensorcourse.probing.observing import Observation, Observed, observe
 from tensorcourse.sandbox.wire import HEADER, BadReplyError, Reply, decode, encode, frame_size
 from tests.support import COURSE
 
 seeded = settings(max_examples=200)
 NAMES = ("row_sums", "brighten", "describe", "accuracy", "pad_collate", "RangeStream", "Batched")
-EXAMS = [Exam(COURSE.task(name), b"key") for name in NAMES]
-FRAME = encode(Reply(examine(lambda x: x.sum(1), EXAMS[0].plan)))
+EXAMS = [CaseSet(COURSE.task(name), b"key") for name in NAMES]
+FRAME = encode(Reply(observe(lambda x: x.sum(1), EXAMS[0].call_list)))
 ndarrays = arrays.arrays(
     st.sampled_from(["bool", "uint8", "int64", "float16", "float32", "float64"]),
     arrays.array_shapes(min_dims=0, min_side=0, max_side=3),
@@ -39,8 +39,8 @@ results = st.recursive(
 )
 
 
-def judge_and_draw(exam, examination):
-    verdict = judge(exam, examination)
+def judge_and_draw(case_set, observed):
+    verdict = judge(case_set, observed)
     assert 0 <= verdict.score <= verdict.points
     assert verdict.message.encode() and verdict_html(verdict)
     return verdict
@@ -48,32 +48,32 @@ def judge_and_draw(exam, examination):
 
 def judged_or_refused(frame):
     try:
-        examination = decode(frame).examination
+        observed = decode(frame).observed
     except BadReplyError:
         return
-    if examination and len(examination.observations) == len(EXAMS[0].questions):
-        judge_and_draw(EXAMS[0], examination)
+    if observed and len(observed.observations) == len(EXAMS[0].cases):
+        judge_and_draw(EXAMS[0], observed)
 
 
 @seeded
 @given(results)
 def test_values_survive_the_trip(result):
     value = snapshot(result)
-    frame = encode(Reply(Examination([Observation(value)])))
+    frame = encode(Reply(Observed([Observation(value)])))
     assert frame_size(frame) == len(frame)
-    assert compare(value, decode(frame).examination.observations[0].value, Tolerance(0, 0)) is None
+    assert compare(value, decode(frame).observed.observations[0].value, Tolerance(0, 0)) is None
 
 
 @seeded
 @given(st.sampled_from(EXAMS), results, st.data())
-def test_any_result_is_judged_and_none_passes(exam, result, data):
+def test_any_result_is_judged_and_none_passes(case_set, result, data):
     observations = []
-    for question in exam.questions:
+    for case in case_set.cases:
         value = snapshot(result)
-        if exam.has_facts and data.draw(st.booleans()):
-            value = dict.fromkeys(question.expected, value)
+        if case_set.has_facts and data.draw(st.booleans()):
+            value = dict.fromkeys(case.expected, value)
         observations.append(Observation(value))
-    assert not judge_and_draw(exam, Examination(observations)).passed
+    assert not judge_and_draw(case_set, Observed(observations)).passed
 
 
 @seeded
@@ -100,4 +100,4 @@ def test_oversized_replies_are_refused_from_their_header():
     with pytest.raises(BadReplyError):
         frame_size(HEADER.pack(10, 2**31))
     large = Observation(snapshot(torch.zeros(200_000, dtype=torch.float64)))
-    assert decode(encode(Reply(Examination([large] * 20)))).remark == "too large"
+    assert decode(encode(Reply(Observed([large] * 20)))).remark == "too large"

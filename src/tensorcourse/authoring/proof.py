@@ -8,7 +8,7 @@ from typing import Any
 from tensorcourse.content.course import Course
 from tensorcourse.content.solution_files import Cell
 from tensorcourse.errors import CourseError
-from tensorcourse.judging.case_set import Exam
+from tensorcourse.judging.case_set import CaseSet
 from tensorcourse.judging.cases import RANDOM
 from tensorcourse.judging.judge import judge_answer
 from tensorcourse.judging.seeds import key_of
@@ -37,7 +37,7 @@ def problems(course: Course, name: str, seeds: range) -> Iterator[str]:
     if not task.exercise.mistakes:
         yield "The grader lists no mistake."
     for seed in seeds:
-        found = list(_problems_on(Exam(task, key_of(seed)), solved[name], stub))
+        found = list(_problems_on(CaseSet(task, key_of(seed)), solved[name], stub))
         yield from (f"With seed {seed}: {problem}" for problem in found)
         if found:
             return
@@ -55,30 +55,30 @@ def _example_problems(text: str, namespace: dict[str, Any]) -> Iterator[str]:
         yield "The task's worked example does not hold:\n" + "".join(report)
 
 
-def _problems_on(exam: Exam, solution: Any, stub: Any) -> Iterator[str]:
-    if not (verdict := judge_answer(exam, solution)).passed:
+def _problems_on(case_set: CaseSet, solution: Any, stub: Any) -> Iterator[str]:
+    if not (verdict := judge_answer(case_set, solution)).passed:
         yield f"the solution does not pass.\n{verdict.message}"
-    yield from _stub_problems(exam, stub)
-    for mistake in exam.exercise.mistakes:
+    yield from _stub_problems(case_set, stub)
+    for mistake in case_set.exercise.mistakes:
         for answer in mistake.answers:
-            verdict = judge_answer(exam, answer)
+            verdict = judge_answer(case_set, answer)
             if verdict.passed:
                 yield f"the mistake {mistake.id} passes. Add an edge case that triggers it."
             elif verdict.explanation != mistake.explanation:
                 yield f"the mistake {mistake.id} is taken for {verdict.mistake}.\n{verdict.message}"
-            failures = filter(None, exam.marks_of(answer).failures)
-            if {failure.question.label for failure in failures} == {RANDOM}:
+            failures = filter(None, case_set.compare_wrong_answer(answer).failures)
+            if {failure.case.label for failure in failures} == {RANDOM}:
                 yield f"only random inputs catch the mistake {mistake.id}. Add an edge case for it."
 
 
-def _stub_problems(exam: Exam, stub: Any) -> Iterator[str]:
-    verdict = judge_answer(exam, stub, untouched=True)
+def _stub_problems(case_set: CaseSet, stub: Any) -> Iterator[str]:
+    verdict = judge_answer(case_set, stub, untouched=True)
     if verdict.status != "unattempted" or verdict.score:
         yield f"the untouched stub is {verdict.status}, with {verdict.score:g} points."
-    if exam.exercise.kind == "write":
+    if case_set.exercise.kind == "write":
         return
-    verdict = judge_answer(exam, stub)
-    if verdict.mistake not in {mistake.id for mistake in exam.exercise.mistakes}:
+    verdict = judge_answer(case_set, stub)
+    if verdict.mistake not in {mistake.id for mistake in case_set.exercise.mistakes}:
         yield "no listed mistake behaves like the starter."
-    if (verdict.status == "error") != (exam.exercise.kind == "debug"):
+    if (verdict.status == "error") != (case_set.exercise.kind == "debug"):
         yield "a debug starter must raise an error, and a repair starter must give a wrong result."

@@ -13,7 +13,7 @@ import cloudpickle
 
 from tensorcourse.autograder.running import Order, Outcome, Run, run
 from tensorcourse.content.course import Course
-from tensorcourse.judging.case_set import Exam, Task
+from tensorcourse.judging.case_set import CaseSet, Task
 from tensorcourse.judging.diagnosis.exceptions import read_exception
 from tensorcourse.judging.judge import blank, judge, not_callable, out_of_time, without_cases
 from tensorcourse.judging.verdict import Verdict, format_raised
@@ -78,8 +78,10 @@ class Paper:
     def __init__(
         self, course: Course, names: Sequence[str], key: bytes, limits: Limits, device: str = "cpu"
     ) -> None:
-        self._exams = {name: Exam(course.task(name), key, device) for name in names}
-        self._plans = cloudpickle.dumps({name: exam.plan for name, exam in self._exams.items()})
+        self._case_sets = {name: CaseSet(course.task(name), key, device) for name in names}
+        self._call_lists = cloudpickle.dumps(
+            {name: case_set.call_list for name, case_set in self._case_sets.items()}
+        )
         self._limits, self._device = limits, device
         assignments = dict.fromkeys(course.stub(name).assignment for name in names)
         setup = "\n".join(code for name in assignments for code in course.setup_code(name))
@@ -87,19 +89,21 @@ class Paper:
 
     def start(self, pool: Pool, program: Program, import_folder: Path | None = None) -> Started:
         cases = {
-            name: len(exam.questions)
-            for name, exam in self._exams.items()
-            if not _settled_by_reading(exam.task, program.answers.get(name))
+            name: len(case_set.cases)
+            for name, case_set in self._case_sets.items()
+            if not _settled_by_reading(case_set.task, program.answers.get(name))
         }
         # The given imports are there even for a student who deleted their cell.
         statements = [*self._setup, *program.statements]
         on_cpu = self._device == "cpu"
-        order = Order(statements, cases, self._plans, self._limits, import_folder, on_cpu)
+        order = Order(statements, cases, self._call_lists, self._limits, import_folder, on_cpu)
         return Started(program, order, pool.threads.submit(pool.run, order))
 
     def finish(self, started: Started) -> Marked:
         result = started.run.result()
-        verdicts = [self._verdict(exam, started, result) for exam in self._exams.values()]
+        verdicts = [
+            self._verdict(case_set, started, result) for case_set in self._case_sets.values()
+        ]
         notes = [
             f"Skipped {started.order.statements[index].place}: {self._cause(fault)}"
             for index, fault in sorted(result.faults.items())
@@ -111,17 +115,17 @@ class Paper:
         late = any(isinstance(stop, Stopped) and stop.cause == "time" for stop in outcomes)
         return Marked(verdicts, list(map(printable, [*started.program.notes, *notes])), late)
 
-    def _verdict(self, exam: Exam, started: Started, result: Run) -> Verdict:
-        task = exam.task
+    def _verdict(self, case_set: CaseSet, started: Started, result: Run) -> Verdict:
+        task = case_set.task
         answer = started.program.answers.get(task.name)
         if settled := _settled_by_reading(task, answer):
             return settled
         outcome = result.outcomes[task.name]
         if isinstance(outcome, Stopped):
             return self._stopped(task, outcome)
-        if outcome.examination:
+        if outcome.observed:
             untouched = answer is not None and answer.state == "untouched"
-            return judge(exam, outcome.examination, untouched=untouched)
+            return judge(case_set, outcome.observed, untouched=untouched)
         if outcome.remark == "too large":
             why = "Your code returned far more data than the task could need."
             return without_cases(task, "failed", why, "result_too_large")

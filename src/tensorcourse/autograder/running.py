@@ -32,7 +32,7 @@ class Order:
 
     statements: Sequence[Statement]
     cases: Mapping[str, int]
-    plans: bytes
+    call_lists: bytes
     limits: Limits
     import_folder: Path | None = None
     on_cpu: bool = True
@@ -60,7 +60,7 @@ def _may_be_the_machine(outcome: Outcome) -> bool:
     """Killed from outside, or out of disk: worth a second try before it costs points."""
     if isinstance(outcome, Stopped):
         return outcome.cause == "crash" and outcome.exit_code in (-9, -signal.SIGTERM)
-    observations = outcome.examination.observations if outcome.examination else []
+    observations = outcome.observed.observations if outcome.observed else []
     errors = [outcome.raised, *(seen.raised for seen in observations)]
     return any(error and "No space left" in error.message for error in errors)
 
@@ -101,7 +101,7 @@ def _one_worker(lane: Lane, order: Order, result: Run, cancel: threading.Event) 
         else Limits(order.limits.seconds + GPU_START_SECONDS, _AMPLE_MEMORY)
     )
     steps: list[int | str] = [*statements, *names]
-    watcher = Watcher(lane, lane.start(order.plans, job), cancel)
+    watcher = Watcher(lane, lane.start(order.call_lists, job), cancel)
     try:
         if not isinstance(watcher.next_reply(Limits(_START_SECONDS, _AMPLE_MEMORY)), Reply):
             raise MachineError("A worker could not start, so nothing more was graded.")
@@ -127,5 +127,5 @@ def _one_worker(lane: Lane, order: Order, result: Run, cancel: threading.Event) 
 
 
 def _checked(outcome: Outcome, cases: int) -> Outcome:
-    examination = outcome.examination if isinstance(outcome, Reply) else None
-    return Stopped("garbage") if examination and len(examination.observations) != cases else outcome
+    observed = outcome.observed if isinstance(outcome, Reply) else None
+    return Stopped("garbage") if observed and len(observed.observations) != cases else outcome

@@ -15,26 +15,28 @@ _GROWTH = (0, 6, 12)
 
 
 @dataclass(frozen=True)
-class Case:
+class DrawnCase:
+    """A case as the grader made it: live tensors, and no expected result yet."""
+
     label: str
     inputs: Inputs
     is_edge: bool
 
 
-def make_cases(exercise: Exercise, key: bytes) -> list[Case]:
-    cases = [Case("the worked example", exercise.example, is_edge=False)]
-    cases += [Case(label, inputs, is_edge=True) for label, inputs in exercise.edges.items()]
+def make_cases(exercise: Exercise, key: bytes) -> list[DrawnCase]:
+    cases = [DrawnCase("the worked example", exercise.example, is_edge=False)]
+    cases += [DrawnCase(label, inputs, is_edge=True) for label, inputs in exercise.edges.items()]
     if exercise.vary_layout:
         cases += _other_layouts(exercise)
     for index in range(exercise.random_cases):
         is_small, is_last = index < 2, index == exercise.random_cases - 1
         sizes = (8, 12) if is_last else (2, 4) if is_small else (2, 7)
         draw = Draw(derive_seed(key, exercise.name, index), *sizes, round_values=is_small)
-        cases.append(Case(RANDOM, exercise.random(draw), is_edge=False))
+        cases.append(DrawnCase(RANDOM, exercise.random(draw), is_edge=False))
     return cases
 
 
-def _other_layouts(exercise: Exercise) -> list[Case]:
+def _other_layouts(exercise: Exercise) -> list[DrawnCase]:
     # An example's axes of size 1 can hide a layout, so one case is drawn too, the same every time.
     drawn = exercise.random(Draw(0, 2, 4, round_values=True))
     variants = (
@@ -42,7 +44,7 @@ def _other_layouts(exercise: Exercise) -> list[Case]:
         ("a non-contiguous input (a slice of a larger tensor)", drawn, _with_gaps),
     )
     return [
-        Case(label, map_leaves(dict(inputs), rearrange), is_edge=True)
+        DrawnCase(label, map_leaves(dict(inputs), rearrange), is_edge=True)
         for label, inputs, rearrange in variants
         if any(map(_has_layout, leaves(dict(inputs))))
     ]

@@ -12,8 +12,8 @@ from tensorcourse.probing.observing import Observation
 
 
 @dataclass(frozen=True)
-class Question:
-    """A case as plain data, with its answer."""
+class Case:
+    """One set of inputs as plain data, with the expected result."""
 
     label: str
     is_edge: bool
@@ -35,7 +35,7 @@ class Finding:
 class Failure:
     """It raised, or else there is a difference, or else a rule was broken."""
 
-    question: Question
+    case: Case
     observation: Observation
     difference: Difference | None = None
     breach: Finding | None = None
@@ -55,15 +55,15 @@ _WRONG_DEVICE = Finding(
 )
 
 
-def find_failure(exercise: Exercise, question: Question, seen: Observation) -> Failure | None:
-    if question.device == "meta":
-        return Failure(question, seen, breach=_WRONG_DEVICE) if _left_meta(seen) else None
+def find_failure(exercise: Exercise, case: Case, seen: Observation) -> Failure | None:
+    if case.device == "meta":
+        return Failure(case, seen, breach=_WRONG_DEVICE) if _left_meta(seen) else None
     if seen.raised:
-        return Failure(question, seen)
-    if difference := compare(question.expected, seen.value, exercise.tolerance):
-        return Failure(question, seen, difference=difference)
-    if breach := _broken_rule(exercise, question, seen):
-        return Failure(question, seen, breach=breach)
+        return Failure(case, seen)
+    if difference := compare(case.expected, seen.value, exercise.tolerance):
+        return Failure(case, seen, difference=difference)
+    if breach := _broken_rule(exercise, case, seen):
+        return Failure(case, seen, breach=breach)
     return None
 
 
@@ -88,7 +88,7 @@ def _left_meta(seen: Observation) -> bool:
     return any(tensor.device != "meta" for tensor in _tensors(seen.value))
 
 
-def _broken_rule(exercise: Exercise, question: Question, seen: Observation) -> Finding | None:
+def _broken_rule(exercise: Exercise, case: Case, seen: Observation) -> Finding | None:
     if seen.changed:
         return input_changed(seen)
     rules = exercise.rules
@@ -121,7 +121,7 @@ def _broken_rule(exercise: Exercise, question: Question, seen: Observation) -> F
             "Your values are right, but several elements are one place in memory (as after "
             "`expand`), so writing to one changes the others.",
         )
-    if Rule.SAME_DEVICE in rules and any(tensor.device != question.device for tensor in tensors):
+    if Rule.SAME_DEVICE in rules and any(tensor.device != case.device for tensor in tensors):
         return _WRONG_DEVICE
     return None
 

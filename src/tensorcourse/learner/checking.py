@@ -12,7 +12,7 @@ import torch
 
 from tensorcourse.devices import choose_device
 from tensorcourse.errors import CourseError
-from tensorcourse.judging.case_set import Exam
+from tensorcourse.judging.case_set import CaseSet
 from tensorcourse.judging.judge import judge_answer, without_cases
 from tensorcourse.judging.seeds import fresh_seed, key_of
 from tensorcourse.judging.verdict import Verdict
@@ -90,9 +90,11 @@ def check(
             return CheckResult(without_cases(task, "unattempted", why), seed, "")
         answer = namespace[answer]
 
-    exam = Exam(task, key_of(seed), place)
+    case_set = CaseSet(task, key_of(seed), place)
     seconds = DEFAULT_SECONDS + GPU_START_SECONDS * (place != "cpu")
-    verdict = judge_answer(exam, answer, untouched=is_untouched(task.stub, answer), seconds=seconds)
+    verdict = judge_answer(
+        case_set, answer, untouched=is_untouched(task.stub, answer), seconds=seconds
+    )
     ledger = Ledger(workspace)
     if verdict.status != "unattempted":
         ledger.record_check(task.name, verdict.passed)

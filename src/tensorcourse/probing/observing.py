@@ -18,21 +18,23 @@ from tensorcourse.probing.traits import Traits, read_traits
 
 
 @dataclass(frozen=True)
-class Trial:
+class Call:
+    """The arguments of one case, and where to put them."""
+
     frozen_inputs: Inputs
     device: str
 
 
 @dataclass(frozen=True)
-class Plan:
-    """All that is needed to probe one answer. It holds no expected value and no secret."""
+class CallList:
+    """Every call to make of one answer. It holds no expected value and no secret."""
 
     name: str
     parameters: tuple[str, ...]
     required: int
     probe: Callable[..., Any] | None
-    trials: list[Trial]
-    growing: list[Trial]
+    calls: list[Call]
+    growing: list[Call]
     watch_sharing: bool
     seed: int
 
@@ -46,6 +48,8 @@ class Raised:
 
 @dataclass(slots=True)
 class Observation:
+    """What the answer did in one call."""
+
     value: Value = None
     raised: Raised | None = None
     changed: tuple[str, ...] = ()
@@ -54,52 +58,58 @@ class Observation:
 
 
 @dataclass(frozen=True)
-class Examination:
+class Observed:
+    """An observation for each call, and what holds for the answer as a whole."""
+
     observations: list[Observation]
     loops: bool = False
     traits: Traits = field(default_factory=Traits)
 
 
-def examine(answer: Any, plan: Plan) -> Examination:
-    with controlled(plan.seed) as printed:
-        observations = [_observe(answer, plan, trial, printed) for trial in plan.trials]
+def observe(answer: Any, call_list: CallList) -> Observed:
+    with controlled(call_list.seed) as printed:
+        observations = [_observe_call(answer, call_list, call, printed) for call in call_list.calls]
         loops = False
-        if plan.growing and observations[0].raised is None:
-            probe_code = getattr(plan.probe, "__code__", None)
-            loops = work_grows(_growing_calls(answer, plan), printed, probe_code)
-    return Examination(observations, loops, read_traits(answer, plan.parameters, plan.required))
+        if call_list.growing and observations[0].raised is None:
+            probe_code = getattr(call_list.probe, "__code__", None)
+            loops = work_grows(_growing_calls(answer, call_list), printed, probe_code)
+    return Observed(
+        observations, loops, read_traits(answer, call_list.parameters, call_list.required)
+    )
 
 
-def _arguments(trial: Trial) -> dict[str, Argument]:
-    return {name: Argument(item, trial.device) for name, item in trial.frozen_inputs.items()}
+def _arguments(call: Call) -> dict[str, Argument]:
+    return {name: Argument(item, call.device) for name, item in call.frozen_inputs.items()}
 
 
-def _bind(answer: Any, plan: Plan, arguments: dict[str, Argument]) -> Callable[[], Any]:
-    if plan.probe is None:
+def _bind(answer: Any, call_list: CallList, arguments: dict[str, Argument]) -> Callable[[], Any]:
+    if call_list.probe is None:
         return partial(answer, *[argument.value for argument in arguments.values()])
-    return partial(plan.probe, answer, **{name: item.value for name, item in arguments.items()})
+    return partial(
+        call_list.probe, answer, **{name: item.value for name, item in arguments.items()}
+    )
 
 
-def _growing_calls(answer: Any, plan: Plan) -> Iterator[Callable[[], Any]]:
-    return (_bind(answer, plan, _arguments(trial)) for trial in plan.growing)
+def _growing_calls(answer: Any, call_list: CallList) -> Iterator[Callable[[], Any]]:
+    return (_bind(answer, call_list, _arguments(call)) for call in call_list.growing)
 
 
-def _observe(answer: Any, plan: Plan, trial: Trial, printed: Printed) -> Observation:
-    arguments = _arguments(trial)
+def _observe_call(answer: Any, call_list: CallList, call: Call, printed: Printed) -> Observation:
+    arguments = _arguments(call)
     try:
-        with PretendGpu() if trial.device == "meta" else nullcontext():
-            result = _bind(answer, plan, arguments)()
+        with PretendGpu() if call.device == "meta" else nullcontext():
+            result = _bind(answer, call_list, arguments)()
         return Observation(
             value=snapshot(result),
             changed=tuple(name for name, argument in arguments.items() if argument.changed()),
-            shares_memory=plan.watch_sharing
+            shares_memory=call_list.watch_sharing
             and any(argument.shares_memory_with(result) for argument in arguments.values()),
             printed=printed.take(),
         )
     except (KeyboardInterrupt, OutOfTime):
         raise
     except BaseException as error:
-        probe_code = getattr(plan.probe, "__code__", None)
+        probe_code = getattr(call_list.probe, "__code__", None)
         raised = describe_error(error, probe_code and probe_code.co_filename)
         return Observation(raised=raised, printed=printed.take())
 

@@ -20,7 +20,7 @@ from typing import NoReturn
 import torch
 from torch.utils.data import DataLoader
 
-from tensorcourse.probing.observing import Plan, examine
+from tensorcourse.probing.observing import CallList, observe
 from tensorcourse.sandbox import worker
 from tensorcourse.sandbox.confinement import Confinement, kernel
 from tensorcourse.sandbox.scratch import remove_tree
@@ -58,36 +58,39 @@ def _warm_up() -> None:
 
 def _serve(grader: Connection) -> None:
     scratch, readable = grader.recv()
-    plans: dict[str, Plan] = {}
+    call_lists: dict[str, CallList] = {}
     try:
         confinement = None if readable is None else Confinement(readable, scratch)
         os.environ["HOME"] = os.environ["TMPDIR"] = tempfile.tempdir = str(scratch)
         while True:
-            if new_plans := grader.recv_bytes():
-                plans = pickle.loads(new_plans)
-                _rehearse(plans)
-            _run_worker(grader, plans, scratch, confinement)
+            if new_call_lists := grader.recv_bytes():
+                call_lists = pickle.loads(new_call_lists)
+                _rehearse(call_lists)
+            _run_worker(grader, call_lists, scratch, confinement)
     finally:
         # The grader may have been killed before it could tidy up.
         remove_tree(scratch)
 
 
-def _rehearse(plans: dict[str, Plan]) -> None:
+def _rehearse(call_lists: dict[str, CallList]) -> None:
     """Python specialises code that runs often. Done here, each worker starts with that."""
-    for plan in plans.values():
-        encode(Reply(examine(lambda *arguments: arguments[:1], plan)))
+    for call_list in call_lists.values():
+        encode(Reply(observe(lambda *arguments: arguments[:1], call_list)))
     gc.freeze()
 
 
 def _run_worker(
-    grader: Connection, plans: dict[str, Plan], scratch: Path, confinement: Confinement | None
+    grader: Connection,
+    call_lists: dict[str, CallList],
+    scratch: Path,
+    confinement: Confinement | None,
 ) -> None:
     channel = recv_handle(grader)
     pid = os.fork()
     if pid == 0:
         try:
             grader.close()
-            _become_worker(channel, plans, scratch, confinement)
+            _become_worker(channel, call_lists, scratch, confinement)
         finally:
             os._exit(1)
     os.close(channel)
@@ -104,7 +107,7 @@ def _run_worker(
 
 
 def _become_worker(
-    channel: int, plans: dict[str, Plan], scratch: Path, confinement: Confinement | None
+    channel: int, call_lists: dict[str, CallList], scratch: Path, confinement: Confinement | None
 ) -> NoReturn:
     os.setsid()
     kernel.prctl(kernel.SIGNAL_ON_PARENT_DEATH, signal.SIGKILL)
@@ -115,4 +118,4 @@ def _become_worker(
     if confinement:
         confinement.enter()
     gc.enable()
-    worker.work(job, plans, channel)
+    worker.work(job, call_lists, channel)

@@ -50,7 +50,7 @@ class Lane(ABC):
         self.scratch = Path(tempfile.mkdtemp(prefix="tensorcourse-")).resolve()
 
     @abstractmethod
-    def start(self, plans: bytes, job: object) -> int:
+    def start(self, call_lists: bytes, job: object) -> int:
         """Start a worker and return its process id."""
 
     @abstractmethod
@@ -81,7 +81,7 @@ def _environment(private: bool) -> dict[str, str]:
 class _ForkLane(Lane):
     def __init__(self, host: Connection, readable: list[Path] | None) -> None:
         super().__init__()
-        self._host, self._plans = host, b""
+        self._host, self._call_lists = host, b""
         host.send((self.scratch, readable))
 
     @contextlib.contextmanager
@@ -93,13 +93,13 @@ class _ForkLane(Lane):
                 "The process that starts workers stopped. Run this again."
             ) from error
 
-    def start(self, plans: bytes, job: object) -> int:
+    def start(self, call_lists: bytes, job: object) -> int:
         ours, theirs = socket.socketpair()
         self._channel = Connection(ours.detach())
         with self._talking():
             with theirs:
-                self._host.send_bytes(b"" if plans is self._plans else plans)
-                self._plans = plans
+                self._host.send_bytes(b"" if call_lists is self._call_lists else call_lists)
+                self._call_lists = call_lists
                 send_handle(self._host, theirs.fileno(), 0)
             self._channel.send(job)
             return int(self._host.recv())
@@ -127,7 +127,7 @@ class _SpawnLane(Lane):
         homes = ("TMPDIR", "TEMP", "TMP", "HOME", "USERPROFILE")
         self._environment = _environment(private) | dict.fromkeys(homes, str(self.scratch))
 
-    def start(self, plans: bytes, job: object) -> int:
+    def start(self, call_lists: bytes, job: object) -> int:
         self._process = subprocess.Popen(
             _python("tensorcourse.sandbox.worker"),
             stdin=subprocess.PIPE,
@@ -140,7 +140,7 @@ class _SpawnLane(Lane):
         # Windows cannot wait on a pipe with a time limit, so a thread does the waiting.
         self._chunks: queue.Queue[bytes] = queue.Queue(maxsize=16)
         self._ended = threading.Event()
-        pipes = (self._process.stdin, self._process.stdout, plans + pickle.dumps(job))
+        pipes = (self._process.stdin, self._process.stdout, call_lists + pickle.dumps(job))
         threading.Thread(
             target=_pump, args=(*pipes, self._chunks, self._ended), daemon=True
         ).start()

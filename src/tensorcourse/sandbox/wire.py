@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from tensorcourse.exercise.values import MAX_DEPTH, MAX_ELEMENTS, MAX_TEXT, Array, Opaque, Value
-from tensorcourse.probing.observing import Examination, Observation, Raised
+from tensorcourse.probing.observing import Observation, Observed, Raised
 from tensorcourse.probing.traits import Traits
 from tensorcourse.sandbox.limits import MAX_REPLY_BYTES, MAX_REPLY_STRUCTURE_BYTES
 
@@ -36,7 +36,7 @@ class BadReplyError(Exception):
 class Reply:
     """The end of one step. A `spent` worker is no longer fit to run the next."""
 
-    examination: Examination | None = None
+    observed: Observed | None = None
     raised: Raised | None = None
     remark: str = ""
     spent: bool = False
@@ -44,16 +44,16 @@ class Reply:
 
 def encode(reply: Reply) -> bytes:
     arrays: list[bytes] = []
-    examined = None
-    if examination := reply.examination:
+    encoded = None
+    if observed := reply.observed:
         observations = [
             [_value(o.value, arrays), _raised(o.raised), o.changed, o.shares_memory, o.printed]
-            for o in examination.observations
+            for o in observed.observations
         ]
-        traits = examination.traits
+        traits = observed.traits
         facts = [traits.signature_fits, traits.unused_parameters, traits.global_data]
-        examined = [observations, examination.loops, facts]
-    structure = json.dumps([examined, _raised(reply.raised), reply.remark, reply.spent]).encode()
+        encoded = [observations, observed.loops, facts]
+    structure = json.dumps([encoded, _raised(reply.raised), reply.remark, reply.spent]).encode()
     data = b"".join(arrays)
     if len(structure) > MAX_REPLY_STRUCTURE_BYTES or len(data) > MAX_REPLY_BYTES:
         return encode(Reply(remark="too large", spent=reply.spent))
@@ -93,9 +93,9 @@ def frame_size(buffer: bytes | bytearray) -> int | None:
 def decode(frame: bytes) -> Reply:
     try:
         end = HEADER.size + HEADER.unpack_from(frame)[0]
-        examined, raised, remark, spent = json.loads(frame[HEADER.size : end])
-        examination = None if examined is None else _Reader(frame, end).examination(examined)
-        return Reply(examination, _read_raised(raised), _text(remark), _exactly(bool, spent))
+        encoded, raised, remark, spent = json.loads(frame[HEADER.size : end])
+        observed = None if encoded is None else _Reader(frame, end).observed(encoded)
+        return Reply(observed, _read_raised(raised), _text(remark), _exactly(bool, spent))
     except (ValueError, TypeError, LookupError, RecursionError, struct.error) as error:
         raise BadReplyError from error
 
@@ -132,8 +132,8 @@ class _Reader:
     def __init__(self, frame: bytes, offset: int) -> None:
         self._frame, self._offset = frame, offset
 
-    def examination(self, examined: Any) -> Examination:
-        observed, loops, (fits, unused, global_data) = examined
+    def observed(self, encoded: Any) -> Observed:
+        each, loops, (fits, unused, global_data) = encoded
         observations = [
             Observation(
                 self._value(value, MAX_DEPTH),
@@ -142,10 +142,10 @@ class _Reader:
                 _exactly(bool, shares_memory),
                 _text(printed),
             )
-            for value, raised, changed, shares_memory, printed in observed
+            for value, raised, changed, shares_memory, printed in each
         ]
         traits = Traits(_exactly(bool, fits), _texts(unused), _texts(global_data))
-        return Examination(observations, _exactly(bool, loops), traits)
+        return Observed(observations, _exactly(bool, loops), traits)
 
     def _value(self, thing: Any, depth: int) -> Value:
         if type(thing) is not list:

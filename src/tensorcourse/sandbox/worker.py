@@ -20,7 +20,7 @@ from torch.utils.data import DataLoader
 
 import tensorcourse
 from tensorcourse.probing.frames import remember_source
-from tensorcourse.probing.observing import Plan, Raised, describe_error, examine
+from tensorcourse.probing.observing import CallList, Raised, describe_error, observe
 from tensorcourse.probing.simulated_loading import simulate
 from tensorcourse.sandbox.limits import MAX_WRITTEN_FILE_BYTES
 from tensorcourse.sandbox.patches import Libraries, may_patch
@@ -124,19 +124,19 @@ def _execute(statement: Code, scope: dict[str, Any]) -> Reply:
     return Reply()
 
 
-def _probe(plan: Plan, scope: Mapping[str, Any], libraries: Libraries | None) -> Reply:
-    if plan.name not in scope:
+def _probe(call_list: CallList, scope: Mapping[str, Any], libraries: Libraries | None) -> Reply:
+    if call_list.name not in scope:
         return Reply(remark="undefined")
-    if not callable(scope[plan.name]):
+    if not callable(scope[call_list.name]):
         return Reply(remark="not callable")
     threads = threading.active_count()
-    examination = examine(scope[plan.name], plan)
-    hogged = any(_ran_out_of_memory(seen.raised) for seen in examination.observations)
+    observed = observe(scope[call_list.name], call_list)
+    hogged = any(_ran_out_of_memory(seen.raised) for seen in observed.observations)
     patched = libraries is not None and libraries.changed()
-    return Reply(examination, spent=hogged or patched or threading.active_count() > threads)
+    return Reply(observed, spent=hogged or patched or threading.active_count() > threads)
 
 
-def work(job: Job, plans: Mapping[str, Plan], channel: int) -> NoReturn:
+def work(job: Job, call_lists: Mapping[str, CallList], channel: int) -> NoReturn:
     # Held here, where student code cannot replace them.
     write, leave, limit = os.write, os._exit, sys.getrecursionlimit()
 
@@ -170,7 +170,7 @@ def work(job: Job, plans: Mapping[str, Plan], channel: int) -> NoReturn:
         torch.set_default_device(None)
         libraries = Libraries() if any(may_patch(code.text) for code in job.statements) else None
         for name in job.exercises:
-            send(_probe(plans[name], scope, libraries))
+            send(_probe(call_lists[name], scope, libraries))
         leave(0)
     finally:
         leave(1)
@@ -180,7 +180,7 @@ def main() -> NoReturn:
     """A worker that starts from nothing, for systems without fork."""
     orders, channel = os.fdopen(os.dup(0), "rb"), os.dup(1)
     silence()
-    plans, job = pickle.load(orders), pickle.load(orders)
+    call_lists, job = pickle.load(orders), pickle.load(orders)
     prepare()
 
     def leave_with_the_grader() -> None:
@@ -189,7 +189,7 @@ def main() -> NoReturn:
 
     threading.Thread(target=leave_with_the_grader, daemon=True).start()
     limit_resources(job.memory)
-    work(job, plans, channel)
+    work(job, call_lists, channel)
 
 
 def silence() -> None:

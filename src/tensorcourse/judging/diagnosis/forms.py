@@ -52,7 +52,7 @@ def nothing_returned(difference: Difference, seen: Observation, fact: str) -> Fi
 
 def swapped_items(failures: list[Failure], tolerance: Tolerance) -> Finding | None:
     """A short tuple of different things, returned in another order."""
-    pairs = [(failure.question.expected, failure.observation.value) for failure in failures]
+    pairs = [(failure.case.expected, failure.observation.value) for failure in failures]
     if len(pairs) < 3 or not all(
         type(e) is type(a) is tuple and len(e) == len(a) for e, a in pairs
     ):

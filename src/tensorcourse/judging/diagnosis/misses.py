@@ -41,7 +41,7 @@ def miss_of(failure: Failure, tolerance: Tolerance) -> Miss | None:
     difference = failure.difference
     if difference is None or difference.aspect not in ("shape", "values"):
         return None
-    expected, actual = failure.question.expected, failure.observation.value
+    expected, actual = failure.case.expected, failure.observation.value
     # In a list of plain numbers, the whole list is the thing to look at.
     path: Path = ()
     for step in difference.path:
@@ -51,6 +51,6 @@ def miss_of(failure: Failure, tolerance: Tolerance) -> Miss | None:
     wanted, got = _numbers(expected), _numbers(actual)
     if wanted is None or got is None:
         return None
-    arrays = failure.question.inputs.items()
+    arrays = failure.case.inputs.items()
     inputs = {k: v.data for k, v in arrays if isinstance(v, Array) and v.data is not None}
-    return Miss(wanted, got, inputs, tolerance, path, failure.question.is_edge)
+    return Miss(wanted, got, inputs, tolerance, path, failure.case.is_edge)
