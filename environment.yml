@@ -16,6 +16,7 @@ dependencies:
   - pytorch-cpu >=2.13,<2.15
   - click >=8.2
   - cloudpickle >=3
+  - einops >=0.8
   - filelock >=3.13
   - ipywidgets >=8.1
   - jinja2 >=3.1

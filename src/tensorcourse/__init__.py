@@ -6,16 +6,24 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from tensorcourse.display.tensors import show
     from tensorcourse.learner.checking import check
+    from tensorcourse.learner.drilling import drill
+    from tensorcourse.learner.explaining import explain
+    from tensorcourse.learner.handing_in import hand_in
     from tensorcourse.learner.help import hint, solution
     from tensorcourse.learner.overview import progress
+    from tensorcourse.learner.reviewing import review
 
-__all__ = ["check", "hint", "progress", "show", "solution"]
+__all__ = ["check", "drill", "explain", "hand_in", "hint", "progress", "review", "show", "solution"]
 
 # Loaded on first use, so that commands which need no torch start at once.
 _HOMES = {
     "check": "learner.checking",
+    "drill": "learner.drilling",
+    "explain": "learner.explaining",
+    "hand_in": "learner.handing_in",
     "hint": "learner.help",
     "progress": "learner.overview",
+    "review": "learner.reviewing",
     "show": "display.tensors",
     "solution": "learner.help",
 }

@@ -1,0 +1,5 @@
+"""The command that explains a script."""
+
+import click
+
+COMMANDS: tuple[click.Command, ...] = ()

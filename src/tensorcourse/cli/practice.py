@@ -1,0 +1,5 @@
+"""Commands for drills and review."""
+
+import click
+
+COMMANDS: tuple[click.Command, ...] = ()
