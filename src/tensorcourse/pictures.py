@@ -8,12 +8,23 @@ from tensorcourse.display.arguments import as_array, as_tensor, as_view, name_of
 from tensorcourse.display.bitmaps import images_picture, pixels_picture
 from tensorcourse.display.broadcasts import broadcast_picture
 from tensorcourse.display.buffers import memory_picture
+from tensorcourse.display.curves import curve_picture
 from tensorcourse.display.loaders import loading_picture
 from tensorcourse.display.picture import present
 from tensorcourse.display.reductions import Dims, argmax_picture, reduction_picture
 from tensorcourse.display.selections import selection_picture
 
-__all__ = ["argmax", "broadcast", "images", "loading", "memory", "pixels", "reduction", "selection"]
+__all__ = [
+    "argmax",
+    "broadcast",
+    "curve",
+    "images",
+    "loading",
+    "memory",
+    "pixels",
+    "reduction",
+    "selection",
+]
 
 
 def images(batch: object, labels: object = None, *, white: float | None = None) -> None:
@@ -24,6 +35,12 @@ def images(batch: object, labels: object = None, *, white: float | None = None) 
 def pixels(image: object, *, white: float | None = None) -> None:
     """Draw one image as a table of numbers, each on the grey that it stands for."""
     present(pixels_picture(as_array(image), title=name_of(image), white=white))
+
+
+def curve(*series: object, **named: object) -> None:
+    """Draw lists or 1-d tensors as lines over their positions, as in `curve(loss=losses)`."""
+    titled = [(name_of(x, f"line {at}"), x) for at, x in enumerate(series, start=1)]
+    present(curve_picture([(name, as_array(x)) for name, x in [*titled, *named.items()]]))
 
 
 def reduction(x: object, dim: Dims = None, keepdim: bool = False, op: str = "sum") -> None:

@@ -14,8 +14,10 @@ from tensorcourse.errors import CourseError
 
 __all__ = [
     "Array",
+    "Floats",
     "Index",
     "as_array",
+    "as_floats",
     "as_tensor",
     "as_view",
     "describe",
@@ -28,6 +30,7 @@ __all__ = [
 ]
 
 Array: TypeAlias = torch.Tensor | NDArray[Any]
+Floats: TypeAlias = NDArray[np.float64]
 Index: TypeAlias = tuple[int, ...]
 
 
@@ -43,12 +46,30 @@ def as_array(value: object) -> Array:
         kind = type(value).__name__
         raise CourseError(f"Cannot draw a {kind}: give a tensor, a NumPy array or a nested list.")
     try:
-        return np.array(value)
+        return np.array(_without_tensors(value))
     except (ValueError, TypeError, RuntimeError):
         raise CourseError(
             "Cannot draw this list as one table: it must hold plain numbers, in rows of equal "
             "length. Pass tensors one by one."
         ) from None
+
+
+def _without_tensors(value: object) -> object:
+    if isinstance(value, torch.Tensor):
+        return value.tolist()
+    return [*map(_without_tensors, value)] if isinstance(value, list | tuple) else value
+
+
+def as_floats(x: Array) -> Floats:
+    """Every value, to be measured and not printed. A complex number gives its size."""
+    if isinstance(x, torch.Tensor):
+        if x.is_meta:
+            raise CourseError("A tensor on the meta device has no values to draw.")
+        x = x.detach().cpu().to(torch.complex128 if x.is_complex() else torch.float64)
+        x = x.numpy(force=True)
+    if x.dtype.kind not in "biufc":
+        raise CourseError(f"Cannot draw this: it must be made of numbers, not of {x.dtype}.")
+    return np.asarray(np.abs(x) if x.dtype.kind == "c" else x, dtype=np.float64)
 
 
 def as_tensor(value: object) -> torch.Tensor:
