@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tensorcourse import check, hint, progress, solution
+from tensorcourse.judging.verdict import Verdict
 from tensorcourse.learner import ledger
 from tensorcourse.learner.ledger import Ledger
 from tests.support import COURSE, call, invoke
@@ -23,10 +24,21 @@ def test_progress_shows_what_is_solved_and_next(workspace, capsys):
     assert json.loads(workspace.progress_file.read_text())["format"] == 1
 
 
-def test_a_later_failure_does_not_unsolve(workspace):
-    Ledger(workspace).record_check("row_sums", True)
-    Ledger(workspace).record_check("row_sums", False)
-    assert Ledger(workspace).entries()["row_sums"] == {"solved": True, "checks": 2}
+def failure(name):
+    return Verdict(name, "03_reductions", "failed", 0.0, 1, "")
+
+
+def test_solved_follows_the_latest_check_and_the_solution_stays_open(workspace, capsys):
+    entries = {"row_sums": {"solved": True, "checks": 3, "hints": 2}, "describe": {"checks": 1}}
+    workspace.progress_file.write_text(json.dumps({"format": 1, "exercises": entries}))
+    assert invoke("status").output.startswith("1 of")
+    Ledger(workspace).record_check(failure("row_sums"))
+    assert invoke("status").output.startswith("0 of")
+    after = Ledger(workspace).entries()
+    assert after["describe"] == {"checks": 1}
+    assert after["row_sums"].items() >= {"checks": 4, "hints": 2}.items()
+    solution("row_sums")
+    assert COURSE.entry("row_sums").reference in capsys.readouterr().out
 
 
 def test_hints_climb_across_notebook_and_terminal(workspace, capsys):
@@ -80,17 +92,19 @@ def test_read_only_file_does_not_stop_a_check_and_is_caught_up_later(workspace, 
         patched.setattr(ledger, "write_record", refuse)
         result = check(row_sums)
     assert result.passed and "not saved" in repr(result)
-    Ledger(workspace).record_check("describe", False)
+    Ledger(workspace).record_check(failure("describe"))
     assert json.loads(workspace.progress_file.read_text())["exercises"]["row_sums"]["solved"]
 
 
 def test_two_notebooks_lose_no_update(workspace):
     script = """
 from pathlib import Path
+from types import SimpleNamespace
 from tensorcourse.learner import ledger, workspace
 ledger._LOCK_SECONDS = 60
+verdict = SimpleNamespace(name="row_sums", status="failed", passed=False, family=None)
 for _ in range(40):
-    ledger.Ledger(workspace.Workspace.around(Path.cwd())).record_check("row_sums", False)
+    ledger.Ledger(workspace.Workspace.around(Path.cwd())).record_check(verdict)
 """
     with ThreadPoolExecutor() as pool:
         list(pool.map(lambda _: call(sys.executable, "-c", script), range(3)))

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 NOTEBOOK_FORMAT = 1
 ANSWER_SUFFIX = "-answer"
+# A class may be older than the assignments from here on, so its own names come before theirs.
+_AFTER_THE_CAPSTONE = "08"
 
 
 def cell_source(cell: dict[str, Any]) -> str:
@@ -29,6 +31,10 @@ def answer_name(cell: dict[str, Any]) -> str | None:
     nbgrader = cell.get("metadata", {}).get("nbgrader", {})
     grade_id = str(nbgrader.get("grade_id")) if nbgrader.get("solution") else ""
     return grade_id.removesuffix(ANSWER_SUFFIX) if grade_id.endswith(ANSWER_SUFFIX) else None
+
+
+def _names(notebook: dict[str, Any]) -> list[str]:
+    return [name for cell in notebook["cells"] if (name := answer_name(cell))]
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> CourseError:
@@ -49,26 +55,49 @@ class Course:
         self._exercises: dict[str, dict[str, Exercise]] = {}
 
     @cached_property
-    def notebook_paths(self) -> dict[str, Path]:
-        """Each assignment's generated stub notebook. A class's own replaces the built-in one."""
+    def _paths(self) -> dict[str, Path]:
         found = {p.stem: p for root in self.roots for p in (root / "exercises").glob("*.ipynb")}
         return dict(sorted(found.items()))
-
-    @property
-    def assignments(self) -> list[str]:
-        return list(self.notebook_paths)
 
     @cached_property
     def _notebooks(self) -> dict[str, dict[str, Any]]:
         notebooks = {}
-        for assignment, path in self.notebook_paths.items():
+        for assignment, path in self._paths.items():
             try:
                 notebooks[assignment] = json.loads(path.read_bytes())
             except ValueError as error:
                 raise CourseError(f"{path} is damaged: it is not valid JSON.") from error
         return notebooks
 
+    def gives_way(self, assignment: str) -> bool:
+        """Whether this is a built-in assignment whose names a class may take for itself."""
+        is_built_in = self._paths.get(assignment, Path()).parent == BUILT_IN / "exercises"
+        return len(self.roots) > 1 and is_built_in and assignment >= _AFTER_THE_CAPSTONE
+
+    @cached_property
+    def left_out(self) -> dict[str, list[str]]:
+        """The built-in assignments that gave way, each with the names that the class took."""
+        names = {assignment: _names(cells) for assignment, cells in self._notebooks.items()}
+        yielding = list(filter(self.gives_way, names))
+        taken = {name for assignment in names.keys() - yielding for name in names[assignment]}
+        clashes = {assignment: sorted(taken & set(names[assignment])) for assignment in yielding}
+        return {assignment: clash for assignment, clash in clashes.items() if clash}
+
+    @cached_property
+    def notebook_paths(self) -> dict[str, Path]:
+        """Each assignment's generated stub notebook. A class's own replaces the built-in one."""
+        return {name: path for name, path in self._paths.items() if name not in self.left_out}
+
+    @property
+    def assignments(self) -> list[str]:
+        return list(self.notebook_paths)
+
     def notebook(self, assignment: str) -> dict[str, Any]:
+        if assignment in self.left_out:
+            raise CourseError(
+                f"{assignment} is left out of this class, which has its own "
+                f"{', '.join(self.left_out[assignment])}."
+            )
         if assignment not in self.notebook_paths:
             raise unknown("assignment", assignment, self.assignments)
         return self._notebooks[assignment]
@@ -83,13 +112,17 @@ class Course:
             if (name := answer_name(cell))
         }
 
+    def find(self, name: str) -> Stub | None:
+        """The exercise or drill of this name. Only a name of a drill's form loads torch."""
+        return self.stubs.get(name)
+
     def stub(self, name: str) -> Stub:
-        if name not in self.stubs:
+        if (stub := self.find(name)) is None:
             raise unknown("exercise", name, self.stubs)
-        return self.stubs[name]
+        return stub
 
     def names(self, assignment: str) -> list[str]:
-        return [name for cell in self.notebook(assignment)["cells"] if (name := answer_name(cell))]
+        return _names(self.notebook(assignment))
 
     def setup_code(self, assignment: str) -> list[str]:
         """The given cells that answers may rely on: imports and shared helpers."""
@@ -99,7 +132,15 @@ class Course:
     def grader_paths(self, assignment: str) -> list[Path]:
         from tensorcourse.content.graders import grader_files
 
-        return [path for root in self.roots for path in grader_files(root, assignment)]
+        roots = self._roots_of(assignment)
+        return [path for root in roots for path in grader_files(root, assignment)]
+
+    def _roots_of(self, assignment: str) -> tuple[Path, ...]:
+        """A class's files add to an assignment up to the capstone, and replace a later one."""
+        own = self.roots[-1]
+        files = (own / "solutions" / f"{assignment}.py", own / "exercises" / f"{assignment}.ipynb")
+        is_replaced = assignment >= _AFTER_THE_CAPSTONE and any(map(Path.is_file, files))
+        return (own,) if is_replaced else self.roots
 
     def exercise(self, assignment: str, name: str) -> "Exercise":
         from tensorcourse.content.graders import load_exercises
@@ -122,7 +163,7 @@ class Course:
 
     def sheet(self, assignment: str) -> list[Cell | Entry]:
         """The assignment's source. A class's own exercises follow the built-in ones."""
-        paths = (root / "solutions" / f"{assignment}.py" for root in self.roots)
+        paths = (root / "solutions" / f"{assignment}.py" for root in self._roots_of(assignment))
         return [part for path in paths if path.is_file() for part in read_sheet(path)]
 
     def entry(self, name: str) -> Entry:

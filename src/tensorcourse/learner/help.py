@@ -8,7 +8,7 @@ from tensorcourse.display.cards import card, code_block
 from tensorcourse.display.markup import BLUE, prose
 from tensorcourse.display.picture import Picture, present
 from tensorcourse.learner.answers import exercise_name
-from tensorcourse.learner.ledger import Ledger
+from tensorcourse.learner.ledger import Ledger, ever_solved
 from tensorcourse.learner.workspace import Workspace, course_of
 
 _LEVELS = ("The idea", "The tool", "Nearly the answer")
@@ -50,7 +50,7 @@ def switched_off(workspace: Workspace | None) -> str:
 
 
 def is_solved(workspace: Workspace | None, name: str) -> bool:
-    return bool(Ledger(workspace).entries().get(name, {}).get("solved"))
+    return ever_solved(Ledger(workspace).entries().get(name, {}))
 
 
 def reference(workspace: Workspace | None, name: str) -> Picture:

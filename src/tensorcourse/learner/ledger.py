@@ -4,11 +4,14 @@ import contextlib
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tensorcourse.errors import CourseError
 from tensorcourse.learner.workspace import Workspace
 from tensorcourse.storage import NewerFormatError, read_record, write_record
+
+if TYPE_CHECKING:
+    from tensorcourse.judging.verdict import Verdict
 
 FORMAT = 1
 _LOCK_SECONDS = 2
@@ -19,8 +22,16 @@ Entry = dict[str, Any]
 _unsaved: dict[Workspace | None, dict[str, Entry]] = {}
 
 
+def ever_solved(entry: Entry) -> bool:
+    return bool(entry.get("ever_solved") or entry.get("solved"))
+
+
 class Ledger:
-    """Each exercise's entry may hold "solved", "checks" and "hints"."""
+    """One entry for each exercise or drill. Any key may be missing; times are Unix seconds.
+
+    "solved" follows the latest check, made at "checked_at". "first_try_at" is there if the first
+    check passed. "slips" says when each misconception last showed.
+    """
 
     def __init__(self, workspace: Workspace | None) -> None:
         self._file = workspace.progress_file if workspace else None
@@ -34,21 +45,37 @@ class Ledger:
             self.trouble = f"Your saved progress cannot be read: {error}"
             return dict(self._unsaved)
 
-    def record_check(self, name: str, passed: bool) -> None:
-        self._update(
-            name,
-            lambda entry: {
-                "solved": passed or entry.get("solved", False),
+    def record_check(self, verdict: "Verdict | str", passed: bool = False) -> None:
+        """An answer that was not attempted leaves no record."""
+        name, family, now = str(verdict), None, int(time.time())
+        if not isinstance(verdict, str):
+            if verdict.status == "unattempted":
+                return
+            name, passed, family = verdict.name, verdict.passed, getattr(verdict, "family", None)
+
+        def change(entry: Entry) -> Entry:
+            news: Entry = {
+                "solved": passed,
+                "ever_solved": passed or ever_solved(entry),
                 "checks": entry.get("checks", 0) + 1,
-            },
-        )
+                "checked_at": now,
+            }
+            if passed and not entry.get("checks"):
+                news["first_try_at"] = now
+            if family and not passed:
+                news["slips"] = entry.get("slips", {}) | {family: now}
+            return news
+
+        self._update(name, change)
 
     def next_hint(self, name: str, most: int) -> int:
         entry = self._update(name, lambda entry: {"hints": min(entry.get("hints", 0) + 1, most)})
         return max(1, int(entry["hints"]))
 
     def forget(self, name: str) -> None:
-        self._update(name, lambda _: {"solved": False, "checks": 0, "hints": 0})
+        self._update(
+            name, lambda _: {"solved": False, "ever_solved": False, "checks": 0, "hints": 0}
+        )
 
     def _update(self, name: str, change: Callable[[Entry], Entry]) -> Entry:
         from filelock import FileLock
@@ -93,5 +120,8 @@ def _read(path: Path) -> dict[str, Entry]:
 
 
 def _is_entry(entry: object) -> bool:
-    keys = ("solved", "checks", "hints")
-    return isinstance(entry, dict) and all(isinstance(entry.get(key, 0), int) for key in keys)
+    if not isinstance(entry, dict) or not isinstance(slips := entry.get("slips", {}), dict):
+        return False
+    keys = ("solved", "ever_solved", "checks", "hints", "checked_at", "first_try_at")
+    numbers = [*(entry.get(key, 0) for key in keys), *slips.values()]
+    return all(isinstance(number, int) for number in numbers)
