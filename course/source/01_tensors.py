@@ -21,6 +21,7 @@
 # - [Sitting 1.3: Whole tensors at once](#Sitting-1.3:-Whole-tensors-at-once)
 # - [Sitting 1.4: NumPy and devices](#Sitting-1.4:-NumPy-and-devices)
 # - [Sitting 1.5: Joining tensors](#Sitting-1.5:-Joining-tensors)
+# - [Sitting 1.6: In real code](#Sitting-1.6:-In-real-code)
 # - Optional: [Honest timing](#Honest-timing), [What happens inside](#What-happens-inside), [Common
 #   mistakes](#Common-mistakes), [Cheat sheet](#Cheat-sheet)
 
@@ -39,7 +40,6 @@ import torch
 
 from tensorcourse import pictures, show
 from tensorcourse.data import load_digits
-from tensorcourse.lessons import predict
 
 images, labels = load_digits()
 
@@ -108,22 +108,6 @@ print("numel:", table.numel())
 # A shape says how many numbers there are and how they are laid out. It says nothing about their
 # values. Shape `(2, 3)` does not mean "numbers from 2 to 3", and our seven has shape `(8, 8)`
 # although its pixels run from 0 to 16.
-#
-# Now a question for you. In the next cell, replace the `...` with your guess, written like
-# `shape=(4, 5)`, and run it. You will be told what PyTorch really does. Guesses are not marked,
-# and a wrong one teaches you more than a peek at the answer. Afterwards, click **Why?** below it.
-
-# %%
-predict("torch.tensor([[7, 8, 9]])", shape=...)
-
-# %% [markdown]
-# <details><summary>Why?</summary>
-#
-# Each level of brackets is an axis. The outer list holds one row, and that row holds three
-# numbers: `(1, 3)`. With single brackets, `[7, 8, 9]`, there would be one axis and the shape would
-# be `(3,)`, which is how Python writes a tuple of one item. An axis of size 1 is still an axis.
-#
-# </details>
 
 # %% [markdown]
 # ### Tensors of a given shape
@@ -163,6 +147,25 @@ from tensorcourse.lessons import fails, predict
 
 images, labels = load_digits()
 table = torch.tensor([[10, 20, 30], [40, 50, 60]])
+
+# %% [markdown]
+# ### Predict before you run
+#
+# Here is a question for you. In the next cell, replace the `...` with your guess, written like
+# `shape=(4, 5)`, and run it. You will be told what PyTorch really does. Guesses are not marked,
+# and a wrong one teaches you more than a peek at the answer. Afterwards, click **Why?** below it.
+
+# %%
+predict("torch.tensor([[7, 8, 9]])", shape=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# Each level of brackets is an axis. The outer list holds one row, and that row holds three
+# numbers: `(1, 3)`. With single brackets, `[7, 8, 9]`, there would be one axis and the shape would
+# be `(3,)`, which is how Python writes a tuple of one item. An axis of size 1 is still an axis.
+#
+# </details>
 
 # %% [markdown]
 # ### A batch of images
@@ -260,24 +263,6 @@ table.tolist()
 # Until then, stay with tensors. The next sitting shows why.
 
 # %% [markdown]
-# ### Asking for one item out of many
-#
-# *A common mistake.* `with fails(...)` is the course's way to show an error in one line and carry
-# on. In your own code you will get a long report called a traceback: read its last line first.
-# *Scalar*, in this message, means a single number.
-
-# %%
-with fails(RuntimeError):
-    labels[:3].item()
-
-# %% [markdown]
-# Pick out one element first, or ask for all of them.
-
-# %%
-print(labels[2].item())
-print(labels[:3].tolist())
-
-# %% [markdown]
 # ### One dtype for all the elements
 #
 # A list can hold a mixture of things. In a tensor, every element is the same kind of number, and
@@ -330,6 +315,9 @@ show(torch.tensor(4))
 #
 # *A common mistake.* A tensor is always a full rectangle. No shape could describe one row of three
 # and one row of one.
+#
+# `with fails(...)` is the course's way to show an error in one line and carry on. In your own code
+# you will get a long report called a traceback: read its last line first.
 
 # %%
 with fails(ValueError):
@@ -872,6 +860,190 @@ torch.stack([torch.ones(3), torch.zeros(3)])
 # - [`append_blank`](../exercises/01_tensors.ipynb#10.-append_blank): add one image to a batch
 
 # %% [markdown]
+# ## Sitting 1.6: In real code
+#
+# Each lesson ends with a sitting like this one, about the lines that you meet when you open
+# somebody else's model. Most of them are things that you know, under other names.
+
+# %%
+import numpy as np
+import torch
+
+from tensorcourse import show
+from tensorcourse.data import load_digits
+from tensorcourse.lessons import predict
+
+images, labels = load_digits()
+
+# %% [markdown]
+# ### Other spellings
+#
+# Real code often asks for the shape with a method. `x.size()` is `x.shape`, `x.size(0)` is
+# `x.shape[0]`, and `x.dim()` is `x.ndim`.
+
+# %%
+batch = images[:10, :6]
+if torch.is_tensor(batch) and batch.dim() == 3:  # a typical check on an argument
+    print(batch.size(), "holds", batch.size(0), "images")
+predict("batch.size(-2)", value=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# `size` takes the number of an axis, and negative numbers count from the end. In `(10, 6, 8)` the
+# last axis but one has size 6.
+#
+# </details>
+
+# %% [markdown]
+# Most operations have three spellings: an operator, a method, and a function in `torch`. The
+# methods for `+`, `-`, `*`, `/` and `**` are `add`, `sub`, `mul`, `div` and `pow`. A chain of them
+# is read from left to right, with no rule that multiplying comes first.
+
+# %%
+x = torch.tensor([1.0, 3.0])
+print((x - 1) / 2, x.sub(1).div(2), torch.div(torch.sub(x, 1), 2))
+chained = x.add(1).mul(10)
+predict("chained", value=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# It is `(x + 1) * 10`: each method works on the result of the one before.
+#
+# </details>
+
+# %% [markdown]
+# There are more ways to make a tensor, too. `x.new_zeros(...)`, `x.new_ones(...)` and
+# `x.new_full(...)` take the dtype and the device from `x`, and the shape from you. `randn` and
+# `randn_like` draw bell-shaped noise, which a network's weights start from, where `rand` and
+# `rand_like` draw evenly.
+
+# %%
+torch.manual_seed(0)
+show(border=images.new_zeros(1, 4), weights=torch.randn(3))
+show(x, either_way=x + torch.randn_like(x), only_up=x + torch.rand_like(x))
+
+# %% [markdown]
+# Finally, `x.cuda()` is `x.to("cuda")`, and fails without an NVIDIA GPU. And `torch.as_tensor` is
+# for functions that accept a list, an array or a tensor alike.
+
+# %%
+array = np.array([1.0, 2.0])
+accepted = torch.as_tensor(array)
+if torch.cuda.is_available():
+    on_gpu = accepted.cuda()  # like .to, it returns its result
+predict("accepted", shares_memory=..., other="array")
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# `as_tensor` copies only when it has to, as for a list. Given an array it acts like `from_numpy`,
+# and given a tensor it hands that tensor back.
+#
+# </details>
+
+# %% [markdown]
+# ### A trailing underscore
+#
+# A method whose name ends in `_` works **in place**: it overwrites its tensor, as `+=` does, and
+# returns that same tensor, so that calls can be chained. Here a running average becomes nine parts
+# of itself and one part of a new value.
+
+# %%
+average = torch.tensor([10.0, 20.0])
+average.mul(9)  # no underscore: the result is thrown away
+print(average)
+average.mul_(9).add_(torch.tensor([20.0, 20.0])).div_(10)
+print(average)
+
+# %% [markdown]
+# `torch.empty` reserves memory without clearing it, so it holds rubbish until such a method fills
+# it: `zero_()`, `fill_(value)`, or `normal_()` and `uniform_()` for random numbers. `a.copy_(b)`
+# fills `a` with the values of `b`. Why not just write `a = b`? Suppose that a model holds on to a
+# tensor, and we want to load saved values into it.
+
+# %%
+model = {"weights": torch.empty(2).fill_(1.0), "bias": torch.empty(2).zero_()}
+saved = torch.tensor([7.0, 8.0])
+
+weights, bias = model["weights"], model["bias"]
+weights = saved
+bias.copy_(saved)
+predict("[model['weights'][0], model['bias'][0]]", value=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# `weights = saved` only moves a name to another tensor, and the model keeps its old one. `copy_`
+# writes into the very tensor that the model holds.
+#
+# </details>
+
+# %% [markdown]
+# ### One step of training
+#
+# Training repeats four moves. First compute a **loss**, one number that says how wrong the model
+# is. Second, call `loss.backward()`. It follows autograd's record back to every tensor that has
+# `requires_grad=True`, and stores in its `.grad` how fast the loss rises when that tensor does.
+#
+# Our model has one weight. It should turn 2 into 6, so the right weight is 3.
+
+# %%
+weight = torch.tensor(1.0, requires_grad=True)
+loss = (weight * 2 - 6).pow(2)
+loss.backward()
+print("loss:", loss.item(), "gradient:", weight.grad)
+
+# %% [markdown]
+# The gradient is negative: a larger weight would make the loss smaller. What if we do the same
+# twice, without changing the weight? (`requires_grad_()` switches tracking on for a tensor that you
+# already have.)
+
+# %%
+weight = torch.tensor(1.0).requires_grad_()
+for _ in range(2):
+    (weight * 2 - 6).pow(2).backward()
+predict("weight.grad", value=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# `backward` **adds** to `.grad`. It does not replace it. That is why every training loop clears the
+# gradients between steps.
+#
+# </details>
+
+# %% [markdown]
+# The third move is a small step against the gradient. That step is no part of the model and must
+# not be recorded, so it goes under `with torch.no_grad():`. The fourth is to clear the gradient.
+
+# %%
+weight = torch.tensor(1.0, requires_grad=True)
+for _ in range(4):
+    loss = (weight * 2 - 6).pow(2)
+    loss.backward()
+    assert weight.grad is not None  # it is None until the first backward
+    with torch.no_grad():
+        weight -= 0.1 * weight.grad
+    weight.grad.zero_()
+    print(f"loss {loss.item():7.4f}, new weight {weight.item():.3f}")
+
+# %% [markdown]
+# In real code an *optimizer* makes the last two moves for all the weights, as `optimizer.step()`
+# and `optimizer.zero_grad()`. Code that only *uses* a model switches the record off, to save
+# memory. Here are four ways that you will meet. `@torch.no_grad()` above a `def` does it for the
+# whole function.
+
+# %%
+with torch.no_grad():
+    print((weight * 2).requires_grad)
+with torch.inference_mode():  # a stricter and slightly faster no_grad
+    print((weight * 2).requires_grad)
+print((weight.detach() * 2).requires_grad)
+print((weight.data * 2).requires_grad)  # an older detach(), with fewer safety checks
+
+# %% [markdown]
 # ## Practise
 #
 # All the exercises of this lesson are in [Exercises 1](../exercises/01_tensors.ipynb). The rest of
@@ -992,13 +1164,39 @@ pictures.memory(table, detached=table.detach(), cloned=table.clone())
 #
 # *Optional: for revision, or for when something has gone wrong.* You met these along the way:
 #
-# - [Asking for one item out of many](#Asking-for-one-item-out-of-many), in sitting 1.2
 # - [Tensor with a capital T](#Tensor-with-a-capital-T), in sitting 1.2
 # - [Rows of unequal length](#Rows-of-unequal-length), in sitting 1.2
 # - [Believing that the bridge copies](#Believing-that-the-bridge-copies), in sitting 1.4
 # - [Forgetting to detach](#Forgetting-to-detach), in sitting 1.4
 # - [Mixing devices](#Mixing-devices), in sitting 1.4
 # - [A list of tensors in place of numbers](#A-list-of-tensors-in-place-of-numbers), in sitting 1.5
+
+# %% [markdown]
+# Here is one more.
+
+# %%
+import torch
+
+from tensorcourse.data import load_digits
+from tensorcourse.lessons import fails
+
+images, labels = load_digits()
+
+# %% [markdown]
+# ### Asking for one item out of many
+#
+# *Scalar*, in this message, means a single number.
+
+# %%
+with fails(RuntimeError):
+    labels[:3].item()
+
+# %% [markdown]
+# Pick out one element first, or ask for all of them.
+
+# %%
+print(labels[2].item())
+print(labels[:3].tolist())
 
 # %% [markdown]
 # ## Cheat sheet

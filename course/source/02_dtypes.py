@@ -24,7 +24,8 @@
 # - [Sitting 2.4: The dtype that you did not
 #   choose](#Sitting-2.4:-The-dtype-that-you-did-not-choose)
 # - [Sitting 2.5: The limits of floats](#Sitting-2.5:-The-limits-of-floats)
-# - Optional: [Half precision](#Half-precision), [What happens inside](#What-happens-inside),
+# - [Sitting 2.6: In real code](#Sitting-2.6:-In-real-code)
+# - Optional: [What happens inside](#What-happens-inside),
 #   [Common mistakes](#Common-mistakes), [Cheat sheet](#Cheat-sheet)
 
 # %% [markdown]
@@ -330,7 +331,7 @@ predict("(pixels * 2).clamp(0, 255)", value=...)
 widened = pixels.float()
 doubled = widened * 2
 limited = doubled.clamp(0, 255)
-show(widened, doubled, limited, back=limited.to(torch.uint8))
+show(widened, doubled, limited, back=limited.byte())
 
 # %% [markdown]
 # See it on a real digit, stretched to nearly the full range of uint8. Run the cell, slide `add`
@@ -746,25 +747,19 @@ print(torch.allclose(torch.tensor(0.000001), torch.tensor(0.0), atol=1e-5))
 # - [`min_max_scale`](../exercises/02_dtypes.ipynb#11.-min_max_scale): scale any data to 0..1
 
 # %% [markdown]
-# ## Practise
+# ## Sitting 2.6: In real code
 #
-# All the exercises of this lesson are in [Exercises 2](../exercises/02_dtypes.ipynb). The rest of
-# this page is optional.
-#
-# So far we have summed up a whole tensor in one number. In
-# [lesson 3](03_reductions.ipynb) you will get one number for each row, or for each image.
-
-# %% [markdown]
-# ## Half precision
-#
-# *Optional. No exercise needs this section.*
+# Large models mix several dtypes, and their code is full of casts. Here is what those are for.
 
 # %%
 import torch
 
 from tensorcourse import show
+from tensorcourse.lessons import predict
 
 # %% [markdown]
+# ### Half precision
+#
 # Large networks often use floats of only 16 bits, to halve their memory and run faster on a GPU.
 # There are two, and they economize differently. `float16` (`.half()`) keeps about 3 digits and ends
 # at 65,504. `bfloat16` keeps only 2 or 3, but reaches as far as float32 does.
@@ -776,6 +771,139 @@ show(exact, half=exact.half(), bfloat=exact.bfloat16())
 # %% [markdown]
 # The total ink of our digits, 561,718, would be `inf` (infinity) in float16. Know these two when
 # you see them, and stay with float32 until you have a reason to leave it.
+
+# %% [markdown]
+# ### Other names for dtypes
+#
+# Several dtypes have a second name, after their short cast. Older code also has a class for each,
+# and casts with `.type(...)`.
+#
+# | You read | It means | In older code |
+# |:--|:--|:--|
+# | `torch.long` | `torch.int64` | `torch.LongTensor` |
+# | `torch.int`, `x.int()` | `torch.int32` | `torch.IntTensor` |
+# | `torch.float` | `torch.float32` | `torch.FloatTensor` |
+# | `torch.double` | `torch.float64` | `torch.DoubleTensor` |
+# | `torch.half` | `torch.float16` | `torch.HalfTensor` |
+
+# %%
+tokens = torch.tensor([3, 1], dtype=torch.long)
+print(tokens.dtype, torch.LongTensor([3, 1]).dtype)
+print(tokens.to(torch.int).dtype, tokens.type(torch.IntTensor).dtype)  # type: ignore[call-overload]
+print(tokens.to(torch.float).dtype, tokens.type(torch.FloatTensor).dtype)  # type: ignore[call-overload]
+as_int = tokens.int()
+predict("as_int", dtype=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# The names come from the C language, where an `int` has 32 bits. Python's ints become int64, so
+# `.int()` is a narrowing cast. For labels and positions you want `.long()`.
+#
+# </details>
+
+# %% [markdown]
+# ### Following another tensor's dtype
+#
+# A layer cannot know whether it will be run in float32 or in half precision. So it follows its
+# input, as it does for the device. `a.type_as(x)` and `a.to(x)` both give `a` the dtype and the
+# device of `x`. Here a layer forgets to, and adds a new tensor to half-precision data.
+
+# %%
+x = torch.tensor([300.0, 400.0], dtype=torch.float16)
+offsets = torch.ones(2)
+print("with type_as:", (x + offsets.type_as(x)).dtype)
+predict("x + offsets", dtype=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# Promotion picks the wider float. Nothing fails here, but the next layer has float16 weights, and
+# will refuse a float32 input.
+#
+# </details>
+
+# %% [markdown]
+# Half precision is good for storing numbers and bad for the steps in between. Both numbers in `x`
+# fit, and so does their *root mean square*, about 354, a measure of their typical size. But the
+# squares on the way do not. So real layers **widen, compute and cast back**, just as you did with
+# uint8.
+
+# %%
+print("in float16:", x.pow(2).mean().sqrt())
+print("widened:   ", x.float().pow(2).mean().sqrt().type_as(x))
+
+# %% [markdown]
+# Small numbers suffer as well. A training step adds a tiny correction to a weight.
+
+# %%
+weight = torch.tensor(1.0, dtype=torch.bfloat16)
+predict("(weight + 0.001).item()", value=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# The next bfloat16 after 1 is about 1.008, so the sum rounds back to 1, and the weight would never
+# learn. That is why *mixed-precision* training keeps its weights in float32. Under
+# `with torch.autocast(...)`, only the operations that can bear it run in half precision.
+#
+# </details>
+
+# %% [markdown]
+# `torch.finfo` is `iinfo` for floats. Its `eps` is the gap between 1 and the next float. Code that
+# needs "a hugely negative number" in any dtype asks it for `min`.
+
+# %%
+for dtype in (torch.float32, torch.float16, torch.bfloat16):
+    facts = torch.finfo(dtype)
+    print(f"{dtype!s:15} min {facts.min:9.3g}, eps {facts.eps:.1g}")
+
+# %% [markdown]
+# ### Guarding against bad values
+#
+# An overflow leaves `inf`, and `inf - inf` is `nan`. Training scripts watch for them with `isinf`
+# and `isnan`, or for both with `isfinite`, and sometimes paper over them with `nan_to_num`. They
+# also limit values with `clip`, `clamp_min` and `clamp_max`, which are all spellings of `clamp`, or
+# in place with `clamp_`.
+
+# %%
+losses = torch.tensor([1.0, 1.0, 0.0]) / torch.tensor([2.0, 0.0, 0.0])
+show(losses, infinite=losses.isinf(), finite=losses.isfinite())
+show(replaced=losses.nan_to_num(nan=0.0, posinf=100.0))
+limited = losses.clamp_min(1).clamp_(max=10)
+predict("limited.isnan()", value=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# Clamping brings `inf` down to 10, but `nan` is neither too large nor too small, and stays. Prevent
+# it where it is made: clamp the *divisor*, not the result.
+#
+# </details>
+
+# %% [markdown]
+# ### Rounding in a chosen direction
+#
+# Code that turns coordinates into pixels, or lengths into numbers of blocks, says which way to
+# round. `floor` goes down and `ceil` goes up. Like `round`, they keep the dtype. And
+# `torch.div(a, b, rounding_mode="floor")` is a long way to write `a // b`.
+
+# %%
+lengths = torch.tensor([7, 8, 9])
+show(
+    full_blocks=torch.div(lengths, 4, rounding_mode="floor"),
+    the_same=(lengths / 4).floor().long(),
+    blocks_needed=(lengths / 4).ceil().long(),
+)
+
+# %% [markdown]
+# ## Practise
+#
+# All the exercises of this lesson are in [Exercises 2](../exercises/02_dtypes.ipynb). The rest of
+# this page is optional.
+#
+# So far we have summed up a whole tensor in one number. In
+# [lesson 3](03_reductions.ipynb) you will get one number for each row, or for each image.
 
 # %% [markdown]
 # ## What happens inside

@@ -26,6 +26,8 @@
 # - [Sitting 3.3: Reduce and broadcast back](#Sitting-3.3:-Reduce-and-broadcast-back)
 # - [Sitting 3.4: Features and distances](#Sitting-3.4:-Features-and-distances)
 # - [Sitting 3.5: Scores and probabilities](#Sitting-3.5:-Scores-and-probabilities)
+# - [Sitting 3.6: The arithmetic of layers](#Sitting-3.6:-The-arithmetic-of-layers)
+# - [Sitting 3.7: In real code](#Sitting-3.7:-In-real-code)
 # - Optional: [What happens inside](#What-happens-inside), [Common mistakes](#Common-mistakes),
 #   [Cheat sheet](#Cheat-sheet)
 
@@ -768,6 +770,295 @@ class_scores.softmax(dim=1).sum(dim=1).round(decimals=4)
 #   network
 # - [`stable_softmax`](../exercises/03_reductions.ipynb#11.-stable_softmax): build a softmax that
 #   survives huge scores
+
+# %% [markdown]
+# ## Sitting 3.6: The arithmetic of layers
+#
+# This sitting and the next are about real code. A network's layers have grand names, but most are a
+# line or two of what you know.
+
+# %%
+import torch
+import torch.nn.functional as F
+
+from tensorcourse import show
+from tensorcourse.lessons import predict
+
+# %% [markdown]
+# ### Functions in F
+#
+# Networks put an elementwise **activation** function between their layers. Many live in
+# `torch.nn.functional`, which everybody imports as `F`. `relu` turns negatives into 0, and `gelu`
+# and `silu` are smooth versions of it. `sigmoid` squeezes any number into 0..1, and `tanh` into
+# -1..1.
+
+# %%
+x = torch.tensor([-4.0, -1.0, 0.0, 1.0, 4.0])
+show(x, relu=F.relu(x), gelu=F.gelu(x), silu=F.silu(x))
+show(sigmoid=torch.sigmoid(x), tanh=torch.tanh(x))
+
+# %% [markdown]
+# Being elementwise, they all keep the shape. So do `sin` and `cos`, with which a transformer marks
+# positions: it gives each position an angle for each of several speeds. `torch.outer(a, b)` is
+# every pair of products, `a[:, None] * b`.
+
+# %%
+angles = torch.outer(torch.arange(5.0), torch.tensor([1.0, 0.1, 0.01]))
+marks = torch.cat([angles.sin(), angles.cos()], dim=-1)
+predict("marks", shape=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# Five positions and three speeds make `(5, 3)`. `sin` and `cos` keep that, and `cat` along the last
+# axis gives each position six numbers.
+#
+# </details>
+
+# %% [markdown]
+# ### The larger of two
+#
+# `torch.maximum(a, b)` and `torch.minimum(a, b)` are no reductions. They compare two tensors
+# element by element, and broadcast. Confusingly, `torch.max(a, b)` with two *tensors* means the
+# same.
+#
+# They are how you find an overlap. Two meetings overlap from the later start to the earlier end.
+# Here is every one of two meetings against every one of three.
+
+# %%
+starts, ends = torch.tensor([9, 13]), torch.tensor([11, 16])
+other_starts, other_ends = torch.tensor([8, 10, 15]), torch.tensor([12, 14, 17])
+
+later_start = torch.maximum(starts[:, None], other_starts)  # (2, 1) with (3,)
+earlier_end = torch.minimum(ends[:, None], other_ends)
+show(hours=earlier_end - later_start, clamped=(earlier_end - later_start).clamp(min=0))
+
+# %% [markdown]
+# A negative length means that they do not meet, hence the `clamp`. An object detector compares
+# boxes in this way: once across, once down, and the shared area is the product of the two. `prod`
+# is the reduction that multiplies. These two boxes miss each other by 2 across and by 3 down.
+
+# %%
+overlap = torch.tensor([-2.0, -3.0])
+print("clamped first:", overlap.clamp(min=0).prod(dim=-1))
+predict("overlap.prod(dim=-1).clamp(min=0)", value=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# Two negative lengths make a positive area, which the `clamp` then lets through. Clamp each length
+# before you multiply.
+#
+# </details>
+
+# %% [markdown]
+# ### Lengths and layer norm
+#
+# The length of a vector, or its **norm**, is the square root of its summed squares. `norm` is a
+# reduction like any other, also spelt `torch.linalg.norm`. Dividing by it leaves only the
+# direction, which `F.normalize` does in one call.
+
+# %%
+vectors = torch.tensor([[3.0, 4.0], [30.0, 40.0], [-4.0, 3.0]])
+lengths = vectors.norm(dim=-1, keepdim=True)
+directions = F.normalize(vectors, dim=-1)
+show(lengths, by_hand=vectors / lengths, directions=directions)
+predict("directions @ directions[0]", shape=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# Each of the three rows has a dot product with the first direction. A vector on the right of `@`
+# acts as a column, and its axis disappears.
+#
+# </details>
+
+# %% [markdown]
+# The dot product of two directions is their **cosine similarity**: 1 if they agree, 0 at right
+# angles, -1 if they are opposed. Search engines compare texts by it. For the *distance* between
+# every pair of rows there is `torch.cdist`.
+
+# %%
+show(cosine=F.cosine_similarity(vectors, vectors[:1], dim=-1), apart=torch.cdist(vectors, vectors))
+
+# %% [markdown]
+# **Layer norm** is standardizing, but of each *sample* over its own features, along the last axis.
+# It divides by N, not by N - 1, which older code spells `unbiased=False`. A tiny `eps` keeps the
+# divisor above 0, and `rsqrt` is 1 over the square root.
+
+# %%
+x = torch.tensor([[1.0, 2.0, 6.0], [100.0, 200.0, 600.0]])
+variance = x.var(dim=-1, keepdim=True, correction=0)
+by_hand = (x - x.mean(dim=-1, keepdim=True)) * torch.rsqrt(variance + 1e-5)
+show(x, by_hand, built_in=F.layer_norm(x, (3,)))
+
+# %% [markdown]
+# Both rows come out alike: the layer removes a sample's scale, and keeps its pattern.
+
+# %% [markdown]
+# ### Running totals
+#
+# `cumsum` adds up along an axis, and keeps every total on the way, so the axis stays. `diff` goes
+# back, to each entry minus the one before it. `cumprod` keeps running *products*: here, how much is
+# left of a signal that fades a little at each step.
+
+# %%
+lengths = torch.tensor([3, 1, 4, 2])
+totals = lengths.cumsum(dim=0)
+show(lengths, totals, diff=totals.diff(), left=torch.full((4,), 0.5).cumprod(dim=0))
+
+# %% [markdown]
+# Lay four pieces of those lengths end to end, and `totals` says where each ends. What is this?
+
+# %%
+predict("totals - lengths", value=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# It is where each piece *starts*: the total of all the pieces before it. Real code finds the
+# offsets of packed sequences in this way.
+#
+# </details>
+
+# %% [markdown]
+# ## Sitting 3.7: In real code
+#
+# Nearly all of a model's time goes into matrix products, and nearly every model ends in a
+# logarithm.
+
+# %%
+import torch
+import torch.nn.functional as F
+
+from tensorcourse import show
+from tensorcourse.lessons import predict
+
+# %% [markdown]
+# ### Batched matrix products
+#
+# With more than two axes, `@` multiplies the **last two**, and treats all before them as a batch,
+# which broadcasts. Say that each of 4 sentences has 5 words, and each word is a vector of 8
+# numbers. One table of weights serves them all.
+
+# %%
+torch.manual_seed(0)
+words, weights = torch.randn(4, 5, 8), torch.randn(3, 8)
+print((words @ weights.T).shape)
+print(torch.allclose(F.linear(words, weights), torch.matmul(words, weights.T), atol=1e-5))
+
+# %% [markdown]
+# `torch.matmul` is the function form of `@`, and `F.linear(x, w, bias)` is `x @ w.T + bias`. `mm`
+# is `@` for exactly two axes, and `bmm` for exactly three.
+#
+# To transpose every table in a batch, write `.transpose(-2, -1)`, which swaps the last two axes, or
+# `.mT` for short. This line is the core of a transformer's **attention**.
+
+# %%
+likeness = words @ words.transpose(-2, -1)
+print(torch.allclose(likeness, torch.bmm(words, words.mT)))
+print(torch.allclose(likeness[0], torch.mm(words[0], words[0].T), atol=1e-5))
+predict("likeness", shape=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# In `(4, 5, 8) @ (4, 8, 5)` the 4 is the batch and the two 8s disappear. Each sentence gets a 5 by
+# 5 table: the dot product of each of its words with each.
+#
+# </details>
+
+# %% [markdown]
+# ### einsum
+#
+# `torch.einsum` lets you name the axes, where `@` makes you move them into place. Give each axis of
+# each input a letter, and list the result's axes after the arrow. Entries are multiplied where
+# their letters match, and **a letter that is missing from the result is summed over**.
+
+# %%
+named = torch.einsum("bic,bjc->bij", words, words)  # c is summed over
+print(torch.allclose(named, likeness, atol=1e-5))
+
+a, v = torch.tensor([[1, 2], [3, 4]]), torch.tensor([1, 10])
+show(a, v, a_at_v=torch.einsum("ij,j->i", a, v), outer=torch.einsum("i,j->ij", v, v))
+
+# %% [markdown]
+# In the last one no letter goes, so nothing is summed. `"i,i->"` would be the dot product, and
+# `"ij->ji"` a transpose. Now read these two. In the second, one letter names both axes, so it picks
+# the entries whose row and column are equal.
+
+# %%
+predict("torch.einsum('ij,i->j', a, v)", value=...)
+predict("torch.einsum('ii->', a)", value=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# In the first, row `i` of `a` is multiplied by `v[i]`, and then the rows are added up:
+# `1 * [1, 2] + 10 * [3, 4]`. The second adds up the diagonal, 1 + 4, which is called the *trace*.
+#
+# </details>
+
+# %% [markdown]
+# ### Logs of probabilities
+#
+# Real code calls a model's scores **logits**, and likes its probabilities as logarithms. `log`
+# undoes `exp`, and turns products into sums. (`log10` and `log2` count powers of 10 and of 2.) That
+# matters because the probability of a whole text is a product, too small for any float.
+
+# %%
+per_word = torch.full((100,), 0.01)
+print("product:", per_word.prod(), "which is really 10 to the power", per_word.log10().sum())
+
+# %% [markdown]
+# So models need the logarithm of a softmax. The obvious way goes through the tiny probabilities.
+
+# %%
+logits = torch.tensor([[0.0, 200.0], [1.0, 1.0]])
+two_steps = F.softmax(logits, dim=-1).log()
+predict("two_steps[0, 0].isfinite()", value=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# That probability is about `exp(-200)`, which rounds to 0, and the log of 0 is minus infinity.
+#
+# </details>
+
+# %% [markdown]
+# `F.log_softmax` never leaves the logarithms. A division becomes a subtraction there, so it is each
+# logit minus the log of the total. That log of a sum of `exp`s is `logsumexp`, a reduction which
+# stays finite by the same shift as your stable softmax.
+
+# %%
+by_hand = logits - logits.logsumexp(dim=-1, keepdim=True)
+show(two_steps, log_softmax=F.log_softmax(logits, dim=-1), by_hand=by_hand)
+
+# %% [markdown]
+# ### Losses in F
+#
+# A loss function is an elementwise error followed by a mean. `F.mse_loss` squares the differences,
+# and `F.l1_loss` takes their `abs`. With `reduction="sum"` they add up instead, and with `"none"`
+# they leave the reducing to you.
+
+# %%
+guesses, truths = torch.tensor([0.5, 0.5, 1.0]), torch.tensor([1.0, 0.0, 1.0])
+print(F.mse_loss(guesses, truths, reduction="none"), F.l1_loss(guesses, truths, reduction="sum"))
+
+# %% [markdown]
+# For yes-or-no answers the error is minus the log of the probability that was given to the truth: 0
+# for a sure right answer, and huge for a sure wrong one. One form takes probabilities. The other
+# takes logits and applies the `sigmoid` itself, which is safer, for the reason that you have just
+# seen.
+
+# %%
+logits = torch.tensor([0.0, 3.0, -3.0])
+print(F.binary_cross_entropy(logits.sigmoid(), truths, reduction="none"))
+print(F.binary_cross_entropy_with_logits(logits, truths, reduction="none"))
+
+# %% [markdown]
+# With more than two classes the same idea is called *cross-entropy*. It needs a little indexing, so
+# it comes [in lesson 5](05_masks.ipynb#Cross-entropy-from-logits).
 
 # %% [markdown]
 # ## Practise

@@ -26,6 +26,8 @@
 # - [Sitting 4.4: When torch must copy](#Sitting-4.4:-When-torch-must-copy)
 # - [Sitting 4.5: Stretching and repeating](#Sitting-4.5:-Stretching-and-repeating)
 # - [Sitting 4.6: Cutting into blocks](#Sitting-4.6:-Cutting-into-blocks)
+# - [Sitting 4.7: Splitting and enlarging](#Sitting-4.7:-Splitting-and-enlarging)
+# - [Sitting 4.8: In real code](#Sitting-4.8:-In-real-code)
 # - Optional: [What happens inside](#What-happens-inside), [Common mistakes](#Common-mistakes),
 #   [Cheat sheet](#Cheat-sheet)
 
@@ -782,6 +784,253 @@ show(wrong=halves.reshape(4, 6), merged=neighbours.reshape(4, 6))
 #
 # - [`to_patches`](../exercises/04_reshape.ipynb#11.-to_patches): cut an image into squares
 # - [`average_pool`](../exercises/04_reshape.ipynb#12.-average_pool): shrink a batch of images
+
+# %% [markdown]
+# ## Sitting 4.7: Splitting and enlarging
+#
+# This sitting and the next are about real code, which has a name for every common rearrangement.
+
+# %%
+import torch
+import torch.nn.functional as F
+
+from tensorcourse import pictures, show
+from tensorcourse.data import load_digits
+from tensorcourse.lessons import predict
+
+images, labels = load_digits()
+
+# %% [markdown]
+# ### Cutting with split and chunk
+#
+# Models often compute several things with one product, and then cut the result apart. `split` and
+# `chunk` undo `cat`, and `unbind` undoes `stack`. All three give a tuple of views. `split` takes
+# the **size** of a piece, or a list of sizes, and `chunk` takes the **number** of pieces.
+
+# %%
+x = torch.arange(12).reshape(2, 6)
+left, right = x.chunk(2, dim=1)
+label, features = x.split([1, 5], dim=1)
+show(left, right, label, features)
+predict("len(x.split(2, dim=1))", value=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# Pieces of size 2, from an axis of size 6: three of them. `chunk(2)` made two.
+#
+# </details>
+
+# %% [markdown]
+# `unbind` gives one piece for each position along an axis. It is how real code names the columns of
+# a table, such as the edges of some boxes. And `x.narrow(dim, start, length)` is a slice along an
+# axis that is given by its number.
+
+# %%
+boxes = torch.tensor([[0, 0, 4, 2], [1, 1, 2, 6], [5, 5, 7, 7]])
+x0, y0, x1, y1 = boxes.unbind(dim=-1)
+print(torch.equal(boxes.narrow(1, 2, 2), boxes[:, 2:4]))
+predict("x1 - x0", shape=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# `unbind` removes its axis, as indexing does, so each edge is a vector with one entry for each box.
+# `split(1, dim=-1)` would have kept columns of shape `(3, 1)`.
+#
+# </details>
+
+# %% [markdown]
+# ### repeat_interleave
+#
+# `repeat`, and its near twin `tile`, lay out the **whole axis** again. `repeat_interleave` repeats
+# **each entry** where it stands. The shapes are equal, so mixing them up raises no error.
+
+# %%
+v = torch.tensor([7, 8, 9])
+show(repeat=v.repeat(2), tile=v.tile(2), repeat_interleave=v.repeat_interleave(2))
+
+# %% [markdown]
+# Along the rows and then the columns, it enlarges an image. So does `F.interpolate`, which can also
+# blend neighbours, with `mode="bilinear"`. *Pooling* goes the other way, and keeps the maximum or
+# the mean of each block. These functions work on batches with channels, `(N, C, H, W)`.
+
+# %%
+digit = images[7].float()
+large = digit.repeat_interleave(2, dim=0).repeat_interleave(2, dim=1)
+batch = digit[None, None]  # (1, 1, 8, 8)
+print(torch.equal(F.interpolate(batch, scale_factor=2)[0, 0], large))
+show(large, maxima=F.max_pool2d(batch, 2)[0, 0], means=F.avg_pool2d(batch, 2)[0, 0], image=True)
+
+# %% [markdown]
+# ### Padding with F.pad
+#
+# `F.pad(x, (before, after))` adds zeros, or another `value=`, at the two ends of the **last** axis.
+# A second pair is for the last axis but one, and so on backwards.
+
+# %%
+table = torch.tensor([[1, 2, 3], [4, 5, 6]])
+show(right=F.pad(table, (0, 2)), top=F.pad(table, (0, 0, 1, 0), value=-1))
+predict("F.pad(torch.ones(10, 5, 3), (1, 1, 0, 4))", shape=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# The first pair, `(1, 1)`, widens the last axis from 3 to 5. The second, `(0, 4)`, lengthens the
+# one before from 5 to 9. The pairs run in the opposite order to the shape.
+#
+# </details>
+
+# %% [markdown]
+# A negative amount cuts off, so padding can also shift a sequence along. `roll` shifts too, but
+# what falls off one end comes back at the other.
+
+# %%
+line = torch.arange(1, 6)
+show(line, shifted=F.pad(line, (1, -1)), rolled=line.roll(1))
+
+# %% [markdown]
+# ### Sliding windows
+#
+# Nothing says that the rows of a view may not overlap. `unfold(dim, size, step)` shows every window
+# of a given size as a row, without copying. It is the strides `(1, 1)` from the explorer, which
+# `as_strided(shape, strides)` lets you set by hand. A moving average is then one reduction.
+
+# %%
+windows = line.unfold(0, 3, 1)
+pictures.memory(line, windows)
+print(torch.equal(windows, line.as_strided((3, 3), (1, 1))), windows.float().mean(dim=1))
+
+# %% [markdown]
+# ## Sitting 4.8: In real code
+#
+# The most famous reshape in machine learning is in every transformer. Here it is in two notations.
+
+# %%
+import torch
+
+from tensorcourse import show
+from tensorcourse.data import load_digits
+from tensorcourse.lessons import predict
+
+images, labels = load_digits()
+
+# %% [markdown]
+# ### Attention heads
+#
+# A language model cuts text into **tokens**, words or parts of words, and gives each a vector of
+# **channels**. A batch has the shape `(B, T, C)`: sequences, tokens, channels. An attention layer
+# shares the channels out among `H` **heads**, with `D` for each, and every head compares the tokens
+# on its own.
+#
+# `@` works on the last two axes, so those must be `(T, D)`, with the heads in front as one more
+# batch axis. The recipe is **split, permute**. In this tiny batch, the tens say which token a
+# number belongs to.
+
+# %%
+B, T, H, D = 1, 3, 2, 2
+x = (10 * torch.arange(T)[:, None] + torch.arange(H * D)).unsqueeze(0)  # (B, T, C)
+heads = x.view(B, T, H, D).transpose(1, 2)  # (B, H, T, D)
+show(tokens=x[0], head_0=heads[0, 0], head_1=heads[0, 1])
+
+# %% [markdown]
+# Each head has all three tokens, and its own two channels of each. Why not ask for that shape
+# directly? Here is head 0 if you do.
+
+# %%
+predict("x.view(B, H, T, D)[0, 0]", value=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# A view keeps the reading order, so this "head" is the first six numbers: all of token 0 and half
+# of token 1. The shape is right, and a model would train on it, badly.
+#
+# </details>
+
+# %% [markdown]
+# Many models compute three vectors for each token at once, called the *query*, the *key* and the
+# *value*, and split all three into heads in one line. Say what each axis means after each step.
+
+# %%
+together = torch.zeros(4, 5, 3 * 8)  # (B, T, 3 * C), for 2 heads
+q, k, v = together.unflatten(-1, (3, 2, 4)).permute(2, 0, 3, 1, 4).unbind(0)
+predict("q @ k.transpose(-2, -1)", shape=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# `unflatten` is a `reshape` that splits just one axis, giving `(B, T, 3, H, D)`. The `permute`
+# makes that `(3, B, H, T, D)`, and `unbind` removes the 3. Then `(4, 2, 5, 4) @ (4, 2, 4, 5)` gives
+# every head of every sequence a table of tokens against tokens.
+#
+# </details>
+
+# %% [markdown]
+# Afterwards the heads are merged again: **permute, merge**. A layer's result is a new tensor, laid
+# out head by head, so after the transpose `view` needs a `contiguous()` first. `view_as(x)` is
+# short for `view(x.shape)`, and `reshape_as` and `expand_as` borrow a shape in the same way.
+
+# %%
+result = heads.contiguous()  # stands in for what the heads computed
+merged = result.transpose(1, 2).contiguous().view_as(x)
+print(torch.equal(merged, x), torch.equal(result.reshape_as(x), x))
+print(torch.arange(4).expand_as(x).shape)
+
+# %% [markdown]
+# ### einops
+#
+# In all those lines the meaning of the axes is only in the comments. The library **einops** puts it
+# in the code. You name the axes before and after an arrow, and brackets group axes that are merged
+# into one. Where an axis is split, you give enough sizes to settle the rest.
+
+# %%
+from einops import rearrange, reduce, repeat
+
+print(torch.equal(rearrange(x, "b t (h d) -> b h t d", h=2), heads))
+print(torch.equal(rearrange(heads, "b h t d -> b t (h d)"), x))
+
+# %% [markdown]
+# Brackets on the left are a split, a change of order is a permute, and brackets on the right are a
+# merge. Inside brackets the order matters, as it did for `reshape`: **(which group, place within
+# the group)**.
+
+# %%
+four = images[:4]
+show(
+    side_by_side=rearrange(four, "n h w -> h (n w)"),
+    interleaved=rearrange(four, "n h w -> h (w n)"),
+    grid=rearrange(four, "(down across) h w -> (down h) (across w)", down=2),
+    image=True,
+)
+predict("rearrange(four, 'n (h p) (w q) -> n (h w) (p q)', p=2, q=2)", shape=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# The 8 rows split into `h` = 4 groups of `p` = 2, and the columns likewise. Each image becomes 16
+# patches of 4 pixels, which is how a vision transformer begins.
+#
+# </details>
+
+# %% [markdown]
+# einops has two more verbs. In `reduce`, a name that is missing on the right is reduced. In
+# `repeat`, a name that is new on the right is repeated. What are these two in plain torch?
+
+# %%
+pooled = reduce(four.float(), "n (h 2) (w 2) -> n h w", "mean")
+doubled = repeat(torch.tensor([7, 8, 9]), "i -> (i copies)", copies=2)
+predict("pooled", shape=...)
+predict("doubled", value=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# The first is `reshape(4, 4, 2, 4, 2).mean(dim=(2, 4))`, an average pool. In the second, `copies`
+# is the place within the group and changes fastest, so it is `repeat_interleave(2)`. `(copies i)`
+# would be `repeat(2)`.
+#
+# </details>
 
 # %% [markdown]
 # ## Practise

@@ -24,6 +24,9 @@
 # - [Sitting 5.3: Changing and skipping entries](#Sitting-5.3:-Changing-and-skipping-entries)
 # - [Sitting 5.4: Finding the winner](#Sitting-5.4:-Finding-the-winner)
 # - [Sitting 5.5: Judging a classifier](#Sitting-5.5:-Judging-a-classifier)
+# - [Sitting 5.6: Patterns from positions](#Sitting-5.6:-Patterns-from-positions)
+# - [Sitting 5.7: Sorting and grouping](#Sitting-5.7:-Sorting-and-grouping)
+# - [Sitting 5.8: In real code](#Sitting-5.8:-In-real-code)
 # - Optional: [What happens inside](#What-happens-inside), [Common mistakes](#Common-mistakes),
 #   [Cheat sheet](#Cheat-sheet)
 
@@ -746,6 +749,384 @@ pictures.pixels(confusion)
 # - [`top_k_accuracy`](../exercises/05_masks.ipynb#9.-top_k_accuracy): allow several guesses
 # - [`confusion_matrix`](../exercises/05_masks.ipynb#12.-confusion_matrix): count every kind of
 #   error
+
+# %% [markdown]
+# ## Sitting 5.6: Patterns from positions
+#
+# This sitting and the next two are about real code. Much of it makes masks out of nothing but
+# `arange`.
+
+# %%
+import torch
+import torch.nn.functional as F
+
+from tensorcourse import show
+from tensorcourse.lessons import predict
+
+# %% [markdown]
+# ### Index grids
+#
+# Take a column of row numbers and a row of column numbers. When they broadcast, every cell of a
+# table knows its own `i` and `j`. So **any pattern that you can state about `i` and `j` is one
+# line**. (`torch.meshgrid` writes the two stretched tables out.)
+
+# %%
+i, j = torch.arange(4)[:, None], torch.arange(4)
+rows, columns = torch.meshgrid(torch.arange(4), torch.arange(4), indexing="ij")
+show(rows, columns)
+show(diagonal=i == j, lower=i >= j, chessboard=(i + j) % 2 == 0)
+
+# %% [markdown]
+# The common patterns have names. `torch.eye` is the diagonal of ones. `tril` keeps the **l**ower
+# **tri**angle of a table and `triu` the **u**pper; an argument moves the border that many places to
+# the right. `diag` reads a table's diagonal, as `x[j, j]` does, or makes a table from one.
+
+# %%
+x = torch.arange(1, 10).reshape(3, 3)
+show(eye=torch.eye(3), tril=x.tril(), triu_1=x.triu(1), diag=x.diag())
+
+# %% [markdown]
+# A table of zeros and ones is also a set of instructions for adding. In `pattern @ v`, row `i` of
+# the pattern says which entries of `v` go into result `i`.
+
+# %%
+v = torch.tensor([1, 20, 300, 4000])
+predict("(i >= j).long() @ v", value=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# Row `i` has ones up to column `i`, so result `i` is the total so far: `cumsum`. With `i <= j` you
+# would get the totals from the right.
+#
+# </details>
+
+# %% [markdown]
+# The ones can be any weights. Here each entry counts half as much for every step that it lies in
+# the past. Turned towards the future, this is how a game-playing program *discounts* its rewards.
+
+# %%
+fading = torch.where(i >= j, 0.5 ** (i - j), 0.0)
+show(fading, echo=fading @ torch.tensor([8.0, 0.0, 0.0, 2.0]))
+
+# %% [markdown]
+# Positions can be computed as well as compared. To rearrange without a loop, ask **where each entry
+# of the result comes from**, and index with that. A table of sources gives a table, here of every
+# rotation.
+
+# %%
+show(reversed=v[3 - j], next_or_last=v[(j + 1).clamp(max=3)], rotations=v[(i + j) % 4])
+
+# %% [markdown]
+# ### Causal and padding masks
+#
+# In attention, each token has a score for every token, and a softmax along each row turns those
+# into weights. A model that learns to predict the next token must not look ahead. So a **causal**
+# mask rules out the columns after `i`, with minus infinity, *before* the softmax. Here all the
+# scores are equal.
+
+# %%
+scores = torch.zeros(4, 4)
+causal = torch.tril(torch.ones(4, 4, dtype=torch.bool))
+weights = scores.masked_fill(~causal, float("-inf")).softmax(dim=-1)
+predict("weights[1]", value=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# `exp` of minus infinity is 0, so the two allowed tokens share the whole weight. Zeroing weights
+# *after* the softmax would leave a row that adds up to less than 1.
+#
+# </details>
+
+# %% [markdown]
+# Some models *add* a mask of zeros and minus infinities instead. PyTorch's own attention function
+# takes either kind. It computes the scores from queries and keys, masks them, and returns each
+# token's weighted mean of the *values*.
+
+# %%
+additive = torch.empty(4, 4).fill_(-torch.inf).triu_(1)
+show(additive, weights=(scores + additive).softmax(dim=-1))
+
+queries = keys = torch.zeros(1, 4, 2)  # so that the scores are equal again
+values = torch.tensor([[[4.0], [8.0], [0.0], [8.0]]])
+print(F.scaled_dot_product_attention(queries, keys, values, attn_mask=causal).flatten())
+
+# %% [markdown]
+# A **padding** mask hides the filler after short sequences. "The first `n` of each row" cannot be a
+# slice, since `n` differs. But it is a comparison of positions with lengths.
+
+# %%
+lengths = torch.tensor([3, 1, 0])
+real = j < lengths[:, None]  # (B, T)
+allowed = causal & real[:, None, :]  # (T, T) with (B, 1, T): the same columns in every row
+show(real, first_sequence=allowed[0])
+
+masked = torch.zeros(3, 4, 4).masked_fill_(~allowed, -torch.inf)
+predict("masked.softmax(dim=-1)[2].isnan().all()", value=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# The third sequence is empty, so its rows hold nothing but minus infinity, and the softmax is 0 /
+# 0. Code that allows such rows has to fill them with 0 afterwards.
+#
+# </details>
+
+# %% [markdown]
+# Always check what True means in a mask that you are handed. It is "may look" for the function
+# above, and "must not look" for `nn.MultiheadAttention`.
+
+# %% [markdown]
+# ## Sitting 5.7: Sorting and grouping
+#
+# Indexing reads from positions. Here you find the positions that put things in order, and *write*
+# to positions.
+
+# %%
+import torch
+
+from tensorcourse import show
+from tensorcourse.lessons import predict
+
+# %% [markdown]
+# ### Sorting and undoing a sort
+#
+# `sort` gives a pair, as `topk` does: the values in order, and where each came from. `argsort`
+# gives only those positions. Index anything with them, and it is put in the same order.
+
+# %%
+lengths = torch.tensor([20, 50, 10, 40])
+names = torch.tensor([100, 101, 102, 103])
+longest_first, order = lengths.sort(descending=True)
+show(longest_first, order, their_names=names[order])
+
+# %% [markdown]
+# Models often sort, work on the sorted data, and then put the results back. Does the same `order`
+# do that?
+
+# %%
+predict("longest_first[order]", value=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# No: that shuffles once more. `order` says where each sorted entry *came from*. To go back you need
+# to know where each original entry *went*.
+#
+# </details>
+
+# %% [markdown]
+# Sorting the positions themselves says where each entry went, which is its **rank**. So the argsort
+# of an argsort undoes a sort. For a batch, sort along `dim=1`, and use `gather` in place of the
+# square brackets.
+
+# %%
+ranks = order.argsort()
+show(ranks, restored=longest_first[ranks])
+
+# %% [markdown]
+# ### Adding into groups
+#
+# `unique` lists the different values, in order. It can also count them, and say for each element
+# which of them it is, which numbers the groups from 0. `unique_consecutive` merges only equal
+# *neighbours*.
+
+# %%
+shops = torch.tensor([70, 30, 70, 70, 90])
+kinds, group, counts = shops.unique(return_inverse=True, return_counts=True)
+show(kinds, group, counts, runs=shops.unique_consecutive())
+
+# %% [markdown]
+# Each of those five sales has an amount, and we want each shop's total. The obvious line is this.
+
+# %%
+amounts = torch.tensor([1.0, 5.0, 1.0, 1.0, 8.0])
+totals = torch.zeros(3)
+totals[group] += amounts
+predict("totals", value=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# `+=` reads the old totals, adds to that copy, and writes it back. Group 1 is named three times, so
+# it is set to 0 + 1 three times. No error tells you.
+#
+# </details>
+
+# %% [markdown]
+# `index_add_(dim, index, source)` really adds every entry in, and works on whole rows as well.
+# Divide by the counts, and you have each group's mean. Such groups are often called **segments**.
+# An index grid can do the same, at the cost of a large table.
+
+# %%
+totals = torch.zeros(3).index_add_(0, group, amounts)
+membership = torch.arange(3)[:, None] == group  # (groups, sales)
+show(totals, means=totals / counts, membership=membership, again=membership.float() @ amounts)
+
+# %% [markdown]
+# ### scatter
+#
+# `scatter_` is `gather` in reverse. In `x.scatter_(1, index, source)`, row `i` of `index` lists the
+# columns to **write** in row `i` of `x`. The source may be a tensor or one number. `scatter_add_`
+# adds instead of overwriting, and without the underscore both return a new tensor.
+
+# %%
+index = torch.tensor([[2, 0], [1, 1]])
+source = torch.tensor([[10, 20], [30, 40]])
+added = torch.zeros(2, 3, dtype=torch.long).scatter_add_(1, index, source)
+show(index, source, marked=torch.zeros(2, 3).scatter_(1, index, 1.0))
+predict("added", value=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# Row 0 sends 10 to column 2 and 20 to column 0. Row 1 sends both its numbers to column 1, where
+# they add up.
+#
+# </details>
+
+# %% [markdown]
+# ### Counting to find a position
+#
+# Positions often come from counting. The running total of a mask numbers its True entries, which
+# tells each where to go if the gaps are to be closed. And the number of borders that a value has
+# passed is its bucket, which `torch.bucketize` and `torch.searchsorted` find by a faster search.
+
+# %%
+v, keep = torch.tensor([5, 6, 7, 8]), torch.tensor([False, True, False, True])
+places = keep.cumsum(dim=0) - 1
+packed = torch.zeros_like(v)
+packed[places[keep]] = v[keep]
+show(keep, places, packed)
+
+ages, borders = torch.tensor([4, 18, 70]), torch.tensor([13, 18, 65])
+print((ages[:, None] >= borders).sum(dim=1), torch.bucketize(ages, borders, right=True))
+
+# %% [markdown]
+# ## Sitting 5.8: In real code
+#
+# A classifier's scores, or *logits*, are used in three ways: to count right answers, to compute a
+# loss, and to draw an answer at random.
+
+# %%
+import torch
+import torch.nn.functional as F
+
+from tensorcourse import show
+from tensorcourse.lessons import predict
+
+logits = torch.tensor([[2.0, 0.0, 1.0], [0.0, 3.0, 1.0]])
+target = torch.tensor([0, 2])
+
+# %% [markdown]
+# ### Comparisons as methods
+#
+# `==`, `!=`, `<`, `<=`, `>` and `>=` are also spelt `eq`, `ne`, `lt`, `le`, `gt` and `ge`. Likewise
+# `&` is `logical_and`, `x[mask]` is `x.masked_select(mask)`, and `x[:, index]` is
+# `x.index_select(1, index)`.
+
+# %%
+print(logits.masked_select(logits.ge(1).logical_and(logits.lt(3))))
+print(logits.index_select(1, torch.tensor([2, 0])).tolist())
+
+# %% [markdown]
+# The first line below, or one very like it, ends countless test loops. What would it count without
+# the `view_as`?
+
+# %%
+guess = logits.argmax(dim=1, keepdim=True)
+print("right:", guess.eq(target.view_as(guess)).sum().item())
+predict("guess.eq(target)", shape=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# `guess` is a column and `target` a vector, so every guess would be compared with every target.
+# `view_as` makes the targets a column too.
+#
+# </details>
+
+# %% [markdown]
+# ### Cross-entropy from logits
+#
+# Accuracy moves in jumps, so it has no gradient to learn from. Classifiers are trained on
+# **cross-entropy**: minus the log of the probability that they gave to the true class, averaged
+# over the batch. It is a `log_softmax`, and then one entry from each row.
+
+# %%
+log_probs = F.log_softmax(logits, dim=1)
+each = -log_probs[torch.arange(len(target)), target]
+show(log_probs, each)
+print(each.mean(), F.nll_loss(log_probs, target), F.cross_entropy(logits, target))
+
+# %% [markdown]
+# `F.nll_loss` does only the picking and averaging, so it wants log-probabilities. `F.cross_entropy`
+# does it all, so it wants **raw logits**. Here a model is sure and right, and its loss should be 0.
+# But someone has applied a softmax first.
+
+# %%
+sure = torch.tensor([[50.0, 0.0, 0.0]])
+predict("F.cross_entropy(sure.softmax(dim=1), target[:1]) < 0.1", value=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# The probabilities 1, 0, 0 are taken for logits, and a second softmax turns them into 0.58, 0.21,
+# 0.21. The loss can never fall below 0.55, and nothing raises.
+#
+# </details>
+
+# %% [markdown]
+# Two options are common. A target of -100 is left out of the mean, which is how padding is skipped.
+# And **label smoothing** moves a share of the loss from the true class to all the classes evenly,
+# so that a model gains nothing by being too sure.
+
+# %%
+print(F.cross_entropy(logits, torch.tensor([0, -100])), each[0])
+smoothed = 0.9 * each - 0.1 * log_probs.mean(dim=1)
+print(F.cross_entropy(logits, target, label_smoothing=0.1), smoothed.mean())
+
+# %% [markdown]
+# ### Sampling the next token
+#
+# A language model's classes are tokens, and always taking the best one makes dull text.
+# `torch.multinomial(probs, n)` draws `n` **positions** from each row, each as likely as its entry
+# says. The logits are first divided by a **temperature**. Count 1,000 draws at each of three.
+
+# %%
+next_logits = torch.tensor([1.0, 3.0, 0.0, 2.0])
+torch.manual_seed(0)
+for temperature in (0.2, 1.0, 5.0):
+    probs = F.softmax(next_logits / temperature, dim=-1)
+    draws = torch.multinomial(probs, 1000, replacement=True)
+    print(f"temperature {temperature}:", draws.bincount(minlength=4).tolist())
+
+# %% [markdown]
+# A low temperature widens the gaps, and comes close to `argmax`. A high one evens them out. **Top-k
+# sampling** also rules out all but the best `k`. One way is to set the rest to minus infinity.
+
+# %%
+best = next_logits.topk(2)
+kept = next_logits.masked_fill(next_logits < best.values[-1], -torch.inf)
+show(kept, probs=kept.softmax(dim=-1))
+
+# %% [markdown]
+# The other is to draw from the short list itself. The best two tokens are 1 and 3. Which numbers
+# can these draws give?
+
+# %%
+torch.manual_seed(0)
+draws = torch.multinomial(best.values.softmax(dim=-1), 100, replacement=True)
+predict("draws.unique()", value=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# They are positions in the short list, not tokens. `best.indices[draws]` turns them back, and in a
+# batch `gather` does.
+#
+# </details>
 
 # %% [markdown]
 # ## Practise

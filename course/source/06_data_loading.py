@@ -27,6 +27,7 @@
 # - [Sitting 6.7: Loading in the background](#Sitting-6.7:-Loading-in-the-background)
 # - [Sitting 6.8: A stream in steps](#Sitting-6.8:-A-stream-in-steps)
 # - [Sitting 6.9: A whole pipeline](#Sitting-6.9:-A-whole-pipeline)
+# - [Sitting 6.10: In real code](#Sitting-6.10:-In-real-code)
 # - Optional: [pin_memory and non_blocking](#pin_memory-and-non_blocking), [What happens
 #   inside](#What-happens-inside), [Common mistakes](#Common-mistakes), [Cheat sheet](#Cheat-sheet)
 
@@ -1076,7 +1077,7 @@ pictures.loading(DataLoader(letters, batch_sampler=[[0, 4, 8], [1, 2], [9, 7, 5,
 
 # %%
 with fails(TypeError):
-    list(DataLoader(letters, batch_sampler=[3, 2, 1, 0]))  # type: ignore[arg-type]
+    list(DataLoader(letters, batch_sampler=[3, 2, 1, 0]))  # type: ignore[list-item]
 with fails(ValueError):
     DataLoader(letters, batch_sampler=[[3, 2], [1, 0]], batch_size=2)
 
@@ -1623,36 +1624,6 @@ print("default:        ", next(iter(DataLoader(batches))).shape)
 print("batch_size=None:", next(iter(DataLoader(batches, batch_size=None))).shape)
 
 # %% [markdown]
-# ### Indexable stages
-#
-# Stages are not only for streams. If the source is map style, a stage can be map style too: it
-# passes the index back, and works on what it gets. The result still has a length, and works with
-# every sampler. `Subset` is a stage of this kind.
-
-
-# %%
-class MapIndexed(Dataset[Any]):
-    def __init__(self, source: Any, function: Transform) -> None:
-        self.source, self.function = source, function
-
-    def __len__(self) -> int:
-        return len(self.source)
-
-    def __getitem__(self, index: int) -> Any:
-        return self.function(self.source[index])
-
-
-capitals = MapIndexed("aei", str.upper)
-pictures.loading(DataLoader(capitals, batch_size=3, sampler=[2, 1, 0]))
-
-# %% [markdown]
-# This is also how to augment `train` and leave `test` alone: wrap only the one.
-#
-# A lazy filter cannot be indexable, since it could not find its item 5 without testing all that
-# come before. So keep data indexable for as long as you can. Exact shuffling and sharing between
-# workers then come free.
-
-# %% [markdown]
 # ### Exercises for sitting 6.8
 #
 # - [`Limited`](../exercises/06_data_loading.ipynb#14.-Limited): mend a stage that breaks its
@@ -1878,6 +1849,185 @@ with tempfile.TemporaryDirectory() as temporary:
 # - [`Interleaved`](../exercises/06_data_loading.ipynb#18.-Interleaved): mix several streams
 # - [`CsvBatches`](../exercises/06_data_loading.ipynb#19.-CsvBatches): go from files to batches
 #   yourself
+
+# %% [markdown]
+# ## Sitting 6.10: In real code
+#
+# Here is how a language model gets its samples, how to augment only the training data, and the loop
+# in which it all ends.
+
+# %%
+from collections.abc import Callable
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from torch import nn
+from torch.utils.data import DataLoader, Dataset, TensorDataset, random_split
+
+from tensorcourse import pictures, show
+from tensorcourse.data import load_digits
+from tensorcourse.devices import choose_device
+from tensorcourse.lessons import predict
+
+images, labels = load_digits()
+digits = TensorDataset(images.float() / 16, labels)
+train, test = random_split(digits, [0.8, 0.2], generator=torch.Generator().manual_seed(0))
+Transform = Callable[[Any], Any]  # type: ignore[misc]
+
+# %% [markdown]
+# ### Next-token windows
+#
+# A language model's data is one long run of tokens, with no labels. The text is its own answer key:
+# a sample is a window of it, and the target is the same window **one token later**. Many projects
+# use no Dataset for this. They draw random starts, and cut the batch themselves.
+
+# %%
+text, size = torch.arange(100, 110), 4
+torch.manual_seed(0)
+starts = torch.randint(len(text) - size, (3,))
+inputs = torch.stack([text[i : i + size] for i in starts])
+targets = text[starts[:, None] + torch.arange(size) + 1]  # an index grid needs no loop
+show(inputs, targets)
+
+# %% [markdown]
+# Each row is four questions at once: what comes after 102, what after 102 and 103, and so on. The
+# draw stops short of `len(text) - size`. What would happen to the targets of a window that started
+# there?
+
+# %%
+start = len(text) - size
+predict("text[start + 1 : start + size + 1]", shape=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# A slice that runs past the end raises nothing, and just comes back short. A sample needs
+# `size + 1` tokens. So in a Dataset of windows, `__len__` must count only complete ones, and
+# `__getitem__` must raise `IndexError` itself.
+#
+# </details>
+
+# %% [markdown]
+# ### Indexable stages
+#
+# Stages are not only for streams. If the source is map style, a stage can be map style too: it
+# passes the index back, and works on what it gets. The result still has a length, and works with
+# every sampler. `Subset` is a stage of this kind.
+
+
+# %%
+class MapIndexed(Dataset[Any]):
+    def __init__(self, source: Any, function: Transform) -> None:
+        self.source, self.function = source, function
+
+    def __len__(self) -> int:
+        return len(self.source)
+
+    def __getitem__(self, index: int) -> Any:
+        return self.function(self.source[index])
+
+
+capitals = MapIndexed("aei", str.upper)
+pictures.loading(DataLoader(capitals, batch_size=3, sampler=[2, 1, 0]))
+
+# %% [markdown]
+# A lazy filter cannot be indexable, since it could not find its item 5 without testing all that
+# come before. So keep data indexable for as long as you can. Exact shuffling and sharing between
+# workers then come free.
+
+# %% [markdown]
+# ### Transforms after a split
+#
+# Training samples should be augmented, and test samples should not. It is tempting to split a
+# dataset, and then set the transform of one part.
+
+
+# %%
+class Numbers(Dataset[int]):
+    sign = 1  # stands in for a transform
+
+    def __len__(self) -> int:
+        return 4
+
+    def __getitem__(self, index: int) -> int:
+        return self.sign * 7
+
+
+first_part: Any
+first_part, second_part = random_split(Numbers(), [3, 1])
+first_part.dataset.sign = -1
+predict("second_part[0]", value=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# Both parts are Subsets of one and the same dataset, so the test samples are now augmented too.
+# Setting `first_part.sign` would do nothing at all, since a Subset never reads it.
+#
+# </details>
+
+# %% [markdown]
+# So split the plain data first, and then wrap the training part alone.
+
+
+# %%
+def add_noise(sample: tuple[torch.Tensor, torch.Tensor]) -> tuple[torch.Tensor, torch.Tensor]:
+    image, label = sample
+    return image + 0.1 * torch.randn_like(image), label
+
+
+noisy_train = MapIndexed(train, add_noise)
+print("the same on every access? train:", torch.equal(noisy_train[0][0], noisy_train[0][0]))
+print("the same on every access? test: ", torch.equal(test[0][0], test[0][0]))
+
+# %% [markdown]
+# ### A training loop
+#
+# You can now read every line of this. An `nn` layer is a function that owns its weights:
+# `nn.Linear` is `x @ weight.T + bias`. The optimizer makes the step and clears the gradients, as
+# you did by hand in [sitting 1.6](01_tensors.ipynb#One-step-of-training). `train()` and `eval()`
+# tell the layers which phase it is, since some, such as *dropout*, act only in training.
+
+# %%
+torch.manual_seed(0)
+device = choose_device()
+model = nn.Linear(64, 10).to(device)
+optimizer = torch.optim.SGD(model.parameters(), lr=0.5)
+
+model.train()
+for _ in range(3):
+    for x, y in DataLoader(noisy_train, batch_size=32, shuffle=True):
+        if device.type == "cuda":
+            x = x.pin_memory()  # lets the copy to the GPU run in the background
+        x, y = x.to(device, non_blocking=True), y.to(device)
+        loss = F.cross_entropy(model(x.view(x.size(0), -1)), y)
+        optimizer.zero_grad()
+        loss.backward()
+        optimizer.step()
+
+model.eval()
+right, seen = 0, 0
+with torch.no_grad():
+    for x, y in DataLoader(test, batch_size=100):
+        guesses = model(x.to(device).flatten(1)).argmax(dim=-1).cpu()
+        right += int(guesses.eq(y).sum())
+        seen += y.size(0)
+print(f"about {right / seen * 10:.0f} in 10 of the {seen} test digits are right")
+
+# %% [markdown]
+# Suppose that you wanted the mean loss as well, and kept a total of the batches' losses.
+
+# %%
+predict("(0 + loss).requires_grad", value=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# The total would be tracked, and would keep the record of every batch alive until the epoch ends.
+# That is why loops add up `loss.item()`, or `loss.detach()`.
+#
+# </details>
 
 # %% [markdown]
 # ## Practise

@@ -1,26 +1,93 @@
 # %% [markdown]
 # # Tensors in PyTorch
 #
-# Welcome. In six lessons you will learn to make, reshape, combine and load tensors, the blocks of
-# numbers that all of PyTorch is built on. At the end you will use them to build a program that
-# reads handwritten digits.
+# Learn to make, reshape, combine and load tensors, the blocks of numbers that all of PyTorch is
+# built on. You need Python's lists, functions and classes, and no NumPy, GPU or internet.
 #
-# You need Python's lists, functions and classes. You do not need NumPy, a GPU or the internet.
-# **Start with [Lesson 1](01_tensors.ipynb)**, which also shows how to use a notebook. Do each
-# lesson's exercises before you go on to the next.
+# - **New here? Start with [Lesson 1](01_tensors.ipynb).** Your first exercise is ten minutes away.
+# - **Know NumPy?** Read [what differs, and find out which sittings to skip](placement.ipynb).
+# - **Coming back?** Click the cell below and press **Shift+Enter** to see where you left off.
+
+# %% tags=["unrun"]
+from tensorcourse import progress
+
+progress()
+
+# %% [markdown]
+# ## The sittings
 #
-# | Lesson | Time | Exercises | Time |
-# |:--|:--|:--|:--|
-# | [Lesson 1: Tensors](01_tensors.ipynb) | 1 hour | [Exercises 1](../exercises/01_tensors.ipynb) | 1 hour |  # noqa: E501
-# | [Lesson 2: Dtypes and scaling](02_dtypes.ipynb) | 1 hour | [Exercises 2](../exercises/02_dtypes.ipynb) | 1 hour |  # noqa: E501
-# | [Lesson 3: Operations and reductions along a dim](03_reductions.ipynb) | 1 hour | [Exercises 3](../exercises/03_reductions.ipynb) | 1½ hours |  # noqa: E501
-# | [Lesson 4: Reshape, view and contiguity](04_reshape.ipynb) | 1 hour | [Exercises 4](../exercises/04_reshape.ipynb) | 1½ hours |  # noqa: E501
-# | [Lesson 5: Indexing, masks and argmax](05_masks.ipynb) | 1 hour | [Exercises 5](../exercises/05_masks.ipynb) | 1½ hours |  # noqa: E501
-# | [Lesson 6: Dataset, Sampler and DataLoader](06_data_loading.ipynb) | 2 hours | [Exercises 6](../exercises/06_data_loading.ipynb) | 3 hours |  # noqa: E501
-# | Capstone: a digit recognizer (exercises only) | | [Exercises 7](../exercises/07_capstone.ipynb) | 1½ hours |  # noqa: E501
+# A sitting takes about 20 minutes, its exercises included, and you can start at any of them. Each
+# lesson ends with the lines that you will meet in real models.
 #
-# The times are rough guesses. Take as long as you like.
+# **[Lesson 1: Tensors](01_tensors.ipynb)** · [Exercises 1](../exercises/01_tensors.ipynb)
 #
+# [1.1 Shapes](01_tensors.ipynb#Sitting-1.1:-Shapes) ·
+# [1.2 Numbers in and out](01_tensors.ipynb#Sitting-1.2:-Numbers-in-and-out) ·
+# [1.3 Whole tensors at once](01_tensors.ipynb#Sitting-1.3:-Whole-tensors-at-once) ·
+# [1.4 NumPy and devices](01_tensors.ipynb#Sitting-1.4:-NumPy-and-devices) ·
+# [1.5 Joining tensors](01_tensors.ipynb#Sitting-1.5:-Joining-tensors) ·
+# [1.6 In real code](01_tensors.ipynb#Sitting-1.6:-In-real-code)
+#
+# **[Lesson 2: Dtypes and scaling](02_dtypes.ipynb)** · [Exercises 2](../exercises/02_dtypes.ipynb)
+#
+# [2.1 Casting and scaling](02_dtypes.ipynb#Sitting-2.1:-Casting-and-scaling) ·
+# [2.2 Arithmetic that wraps](02_dtypes.ipynb#Sitting-2.2:-Arithmetic-that-wraps) ·
+# [2.3 Whole numbers](02_dtypes.ipynb#Sitting-2.3:-Whole-numbers) ·
+# [2.4 The dtype that you did not choose](02_dtypes.ipynb#Sitting-2.4:-The-dtype-that-you-did-not-choose) ·  # noqa: E501
+# [2.5 The limits of floats](02_dtypes.ipynb#Sitting-2.5:-The-limits-of-floats) ·
+# [2.6 In real code](02_dtypes.ipynb#Sitting-2.6:-In-real-code)
+#
+# **[Lesson 3: Operations and reductions along a dim](03_reductions.ipynb)** · [Exercises 3](../exercises/03_reductions.ipynb)  # noqa: E501
+#
+# [3.1 Reducing along an axis](03_reductions.ipynb#Sitting-3.1:-Reducing-along-an-axis) ·
+# [3.2 Combining different shapes](03_reductions.ipynb#Sitting-3.2:-Combining-different-shapes) ·
+# [3.3 Reduce and broadcast back](03_reductions.ipynb#Sitting-3.3:-Reduce-and-broadcast-back) ·
+# [3.4 Features and distances](03_reductions.ipynb#Sitting-3.4:-Features-and-distances) ·
+# [3.5 Scores and probabilities](03_reductions.ipynb#Sitting-3.5:-Scores-and-probabilities) ·
+# [3.6 The arithmetic of layers](03_reductions.ipynb#Sitting-3.6:-The-arithmetic-of-layers) ·
+# [3.7 In real code](03_reductions.ipynb#Sitting-3.7:-In-real-code)
+#
+# **[Lesson 4: Reshape, view and contiguity](04_reshape.ipynb)** · [Exercises 4](../exercises/04_reshape.ipynb)  # noqa: E501
+#
+# [4.1 Same order and a new shape](04_reshape.ipynb#Sitting-4.1:-Same-order-and-a-new-shape) ·
+# [4.2 Moving axes](04_reshape.ipynb#Sitting-4.2:-Moving-axes) ·
+# [4.3 Strides and views](04_reshape.ipynb#Sitting-4.3:-Strides-and-views) ·
+# [4.4 When torch must copy](04_reshape.ipynb#Sitting-4.4:-When-torch-must-copy) ·
+# [4.5 Stretching and repeating](04_reshape.ipynb#Sitting-4.5:-Stretching-and-repeating) ·
+# [4.6 Cutting into blocks](04_reshape.ipynb#Sitting-4.6:-Cutting-into-blocks) ·
+# [4.7 Splitting and enlarging](04_reshape.ipynb#Sitting-4.7:-Splitting-and-enlarging) ·
+# [4.8 In real code](04_reshape.ipynb#Sitting-4.8:-In-real-code)
+#
+# **[Lesson 5: Indexing, masks and argmax](05_masks.ipynb)** · [Exercises 5](../exercises/05_masks.ipynb)  # noqa: E501
+#
+# [5.1 Slices and positions](05_masks.ipynb#Sitting-5.1:-Slices-and-positions) ·
+# [5.2 Masks](05_masks.ipynb#Sitting-5.2:-Masks) ·
+# [5.3 Changing and skipping entries](05_masks.ipynb#Sitting-5.3:-Changing-and-skipping-entries) ·
+# [5.4 Finding the winner](05_masks.ipynb#Sitting-5.4:-Finding-the-winner) ·
+# [5.5 Judging a classifier](05_masks.ipynb#Sitting-5.5:-Judging-a-classifier) ·
+# [5.6 Patterns from positions](05_masks.ipynb#Sitting-5.6:-Patterns-from-positions) ·
+# [5.7 Sorting and grouping](05_masks.ipynb#Sitting-5.7:-Sorting-and-grouping) ·
+# [5.8 In real code](05_masks.ipynb#Sitting-5.8:-In-real-code)
+#
+# **[Lesson 6: Dataset, Sampler and DataLoader](06_data_loading.ipynb)** · [Exercises 6](../exercises/06_data_loading.ipynb)  # noqa: E501
+#
+# [6.1 One sample at a time](06_data_loading.ipynb#Sitting-6.1:-One-sample-at-a-time) ·
+# [6.2 Looping over batches](06_data_loading.ipynb#Sitting-6.2:-Looping-over-batches) ·
+# [6.3 From samples to a batch](06_data_loading.ipynb#Sitting-6.3:-From-samples-to-a-batch) ·
+# [6.4 Choosing the order](06_data_loading.ipynb#Sitting-6.4:-Choosing-the-order) ·
+# [6.5 Random orders](06_data_loading.ipynb#Sitting-6.5:-Random-orders) ·
+# [6.6 Groups and shares](06_data_loading.ipynb#Sitting-6.6:-Groups-and-shares) ·
+# [6.7 Loading in the background](06_data_loading.ipynb#Sitting-6.7:-Loading-in-the-background) ·
+# [6.8 A stream in steps](06_data_loading.ipynb#Sitting-6.8:-A-stream-in-steps) ·
+# [6.9 A whole pipeline](06_data_loading.ipynb#Sitting-6.9:-A-whole-pipeline) ·
+# [6.10 In real code](06_data_loading.ipynb#Sitting-6.10:-In-real-code)
+#
+# ## After the lessons
+#
+# - [Exercises 7](../exercises/07_capstone.ipynb), the capstone: build a program that reads
+#   handwritten digits, in about an hour and a half.
+
+# %% [markdown]
 # ## Checking your work
 #
 # The first cell of each exercise notebook gives you five helpers. For the exercise `describe`:

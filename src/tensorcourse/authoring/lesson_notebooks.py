@@ -9,21 +9,44 @@ import nbformat
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError
 from nbformat import NotebookNode
+from nbformat.v4 import new_code_cell, new_markdown_cell
 
 from tensorcourse.authoring.notebooks import assemble
+from tensorcourse.content.course import Course
 from tensorcourse.errors import CourseError
 
 _WIDGET = "application/vnd.jupyter.widget-view+json"
 _CELL_SECONDS = 300
+# A cell with this tag is stored unrun: its result is the learner's own, such as their progress.
+_UNRUN = "unrun"
+# A cell with this tag holds an exercise's name, and stands for its task, stub and check.
+_EXERCISE = "exercise"
 
 
 def unexecuted_lesson(source: Path) -> NotebookNode:
-    cells = jupytext.read(source, fmt="py:percent").cells
-    for cell in cells:
+    cells: list[NotebookNode] = []
+    for cell in jupytext.read(source, fmt="py:percent").cells:
         cell.metadata = {"tags": cell.metadata.tags} if cell.metadata.get("tags") else {}
         # Remarks to the linters belong to the source file, not to the reader.
         cell.source = re.sub(r" +# (type: ignore|noqa|fmt: skip)\b.*", "", cell.source)
+        cells += _exercise_cells(cell.source) if _has_tag(cell, _EXERCISE) else [cell]
     return assemble(cells)
+
+
+def _has_tag(cell: NotebookNode, tag: str) -> bool:
+    return tag in cell.metadata.get("tags", ())
+
+
+def _cells_to_run(notebook: NotebookNode) -> list[NotebookNode]:
+    return [c for c in notebook.cells if c.cell_type == "code" and not _has_tag(c, _UNRUN)]
+
+
+def _exercise_cells(name: str) -> list[NotebookNode]:
+    course = Course()
+    rules = "".join(f" {rule.value}" for rule in course.task(name).exercise.rules)
+    task = f"### `{name}`\n\n{course.entry(name).task}" + (rules and f"\n\n**Rules:**{rules}")
+    code = [course.stub(name).source, f"check({name})"]
+    return [new_markdown_cell(task), *(new_code_cell(c, metadata={"tags": [_UNRUN]}) for c in code)]
 
 
 def lesson_is_current(source: Path, target: Path) -> bool:
@@ -32,23 +55,25 @@ def lesson_is_current(source: Path, target: Path) -> bool:
         stored = nbformat.read(target, as_version=4)
     except (OSError, ValueError):
         return False
-    for cell in stored.cells:
-        if cell.cell_type == "code":
-            # nbval would silently skip a cell that was never run.
-            if cell.execution_count is None:
-                return False
-            cell.update(outputs=[], execution_count=None)
+    for cell in _cells_to_run(stored):
+        # nbval would silently skip a cell that was never run.
+        if cell.execution_count is None:
+            return False
+        cell.update(outputs=[], execution_count=None)
     return bool(stored == unexecuted_lesson(source))
 
 
 def executed_lesson(source: Path) -> NotebookNode:
     notebook = unexecuted_lesson(source)
+    if not _cells_to_run(notebook):
+        return notebook
     metadata = nbformat.from_dict(notebook.metadata)
     client = NotebookClient(
         notebook,
         timeout=_CELL_SECONDS,
         record_timing=False,
         store_widget_state=False,
+        skip_cells_with_tag=_UNRUN,
     )
     try:
         client.execute(cwd=source.parents[1], env={**os.environ, "TENSORCOURSE_DEVICE": "cpu"})
@@ -58,9 +83,8 @@ def executed_lesson(source: Path) -> NotebookNode:
             f"{source}: {error.ename}: {error.evalue} in the cell\n{failed.source}"
         ) from error
     notebook.metadata = metadata
-    for cell in notebook.cells:
-        if cell.cell_type == "code":
-            cell.outputs = _stable(cell.outputs)
+    for cell in _cells_to_run(notebook):
+        cell.outputs = _stable(cell.outputs)
     return notebook
 
 
