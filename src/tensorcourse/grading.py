@@ -3,6 +3,7 @@
 from tensorcourse.exercise.declaration import Exercise, Mistake, Rule, Tolerance
 from tensorcourse.exercise.draw import Draw
 from tensorcourse.exercise.expectations import AnyOrder, OneOf, Satisfies
+from tensorcourse.exercise.slips import slip
 from tensorcourse.exercise.values import as_tensor
 from tensorcourse.probing.simulated_loading import epoch
 
@@ -17,4 +18,5 @@ __all__ = [
     "Tolerance",
     "as_tensor",
     "epoch",
+    "slip",
 ]

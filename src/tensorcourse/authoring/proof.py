@@ -34,8 +34,6 @@ def problems(course: Course, name: str, seeds: range) -> Iterator[str]:
     solved = define(course, name, entry.answer)
     stub = define(course, name, task.stub.source)[name]
     yield from _example_problems(entry.task, solved)
-    if not task.exercise.mistakes:
-        yield "The grader lists no mistake."
     for seed in seeds:
         found = list(_problems_on(CaseSet(task, key_of(seed)), solved[name], stub))
         yield from (f"With seed {seed}: {problem}" for problem in found)
@@ -64,7 +62,7 @@ def _problems_on(case_set: CaseSet, solution: Any, stub: Any) -> Iterator[str]:
             verdict = judge_answer(case_set, answer)
             if verdict.passed:
                 yield f"the mistake {mistake.id} passes. Add an edge case that triggers it."
-            elif verdict.explanation != mistake.explanation:
+            elif verdict.mistake != mistake.id:
                 yield f"the mistake {mistake.id} is taken for {verdict.mistake}.\n{verdict.message}"
             failures = filter(None, case_set.compare_wrong_answer(answer).failures)
             if {failure.case.label for failure in failures} == {RANDOM}:
@@ -78,7 +76,8 @@ def _stub_problems(case_set: CaseSet, stub: Any) -> Iterator[str]:
     if case_set.exercise.kind == "write":
         return
     verdict = judge_answer(case_set, stub)
-    if verdict.mistake not in {mistake.id for mistake in case_set.exercise.mistakes}:
+    listed = {mistake.id for mistake in case_set.exercise.mistakes}
+    if listed and verdict.mistake not in listed:
         yield "no listed mistake behaves like the starter."
     if (verdict.status == "error") != (case_set.exercise.kind == "debug"):
         yield "a debug starter must raise an error, and a repair starter must give a wrong result."

@@ -5,7 +5,9 @@ from dataclasses import KW_ONLY, dataclass, field
 from enum import Enum
 from typing import Any, Literal
 
+from tensorcourse.exercise.catalogue import FAMILIES, Family, family_of
 from tensorcourse.exercise.draw import Draw
+from tensorcourse.exercise.section import Section as Section
 
 Inputs = Mapping[str, Any]
 Level = Literal["warm-up", "core", "challenge"]
@@ -32,24 +34,6 @@ class Tolerance:
 
 
 @dataclass(frozen=True)
-class Section:
-    """A heading in a lesson."""
-
-    lesson: str
-    heading: str
-
-    @classmethod
-    def parse(cls, reference: str, assignment: str) -> "Section | None":
-        """Read "Heading" (in the assignment's own lesson) or "02_dtypes#Heading"."""
-        lesson, _, heading = reference.rpartition("#")
-        return cls(lesson or assignment, heading) if heading else None
-
-    def __str__(self) -> str:
-        number = self.lesson.partition("_")[0].lstrip("0")
-        return f'lesson {number if number.isdigit() else self.lesson}, "{self.heading}"'
-
-
-@dataclass(frozen=True)
 class Mistake:
     """A wrong answer that people really write. One that behaves like it gets `explanation`."""
 
@@ -57,6 +41,11 @@ class Mistake:
     explanation: str
     answer: Callable[..., Any] | Sequence[Callable[..., Any]]
     section: str = ""
+    family: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.family is not None and self.family not in FAMILIES:
+            raise ValueError(f"{self.id}: there is no family called {self.family!r}")
 
     @property
     def answers(self) -> Sequence[Callable[..., Any]]:
@@ -71,8 +60,8 @@ class Exercise:
     example: Inputs
     random: Callable[[Draw], Inputs]
     oracle: Callable[..., Any]
-    mistakes: Sequence[Mistake]
     hints: tuple[str, str, str]
+    mistakes: Sequence[Mistake] = ()
     section: str = ""
     kind: Literal["write", "repair", "debug"] = "write"
     edges: Mapping[str, Inputs] = field(default_factory=dict)
@@ -96,3 +85,8 @@ class Exercise:
     @property
     def points(self) -> int:
         return POINTS[self.level]
+
+    def family_of(self, mistake_id: str | None) -> Family | None:
+        """The family of a verdict's mistake id, whether this grader lists it or not."""
+        listed = next((m.family for m in self.mistakes if m.id == mistake_id), None)
+        return FAMILIES[listed] if listed else family_of(mistake_id)
