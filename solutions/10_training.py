@@ -26,7 +26,7 @@ import torch.nn.functional as F
 from torch import Tensor
 from torch.utils.data import DataLoader, TensorDataset
 
-from tensorcourse import check, explain, hint, pictures, progress, show, solution
+from tensorcourse import check, hint, pictures, progress, show, solution
 from tensorcourse.data import load_digits
 from tensorcourse.devices import choose_device
 
@@ -457,13 +457,6 @@ if ready():
     pictures.curve(loss=losses)
     guesses = (torch.tanh(features[-360:] @ first) @ second).argmax(dim=1)
     print(f"{(guesses == labels[-360:]).sum()} of 360 right")
-
-# %% [markdown]
-# `explain` runs a function and watches what its tensors do. It knows nothing about this exercise,
-# so it works on any code of your own too. A short run is enough: 96 images, for one epoch.
-
-# %%
-explain(train_network, images[:96], labels[:96], *starting_weights, 32, 1) if ready() else None
 
 # %% [markdown]
 # ## How far are you?
