@@ -141,7 +141,7 @@ show(torch.zeros(2, 3, 4))
 # %%
 import torch
 
-from tensorcourse import explore, show
+from tensorcourse import show
 from tensorcourse.data import load_digits
 from tensorcourse.lessons import fails, predict
 
@@ -192,17 +192,6 @@ print("size of axis 0:", images.shape[0], "and again:", len(images))
 # %% [markdown]
 # Notice that `len` gives the size of axis 0 only, just as it counts only the rows of a list of
 # lists.
-#
-# The next cell is an **explorer**. Run it, and controls appear that redraw the picture as you move
-# them. Try these:
-#
-# 1. Move `N`, `H` and `W` in turn, and watch which way the tensor grows.
-# 2. Find two different shapes that both have 12 elements.
-# 3. Set `N` to 1, then switch `axes` to `(H, W)`. The numbers stay the same. What changes?
-# 4. Switch `axes` to `()`. How many elements does a tensor with no axes have?
-
-# %%
-explore.shapes()
 
 # %% [markdown]
 # ### Picking things out
@@ -764,11 +753,25 @@ with fails(RuntimeError):
 # %%
 import torch
 
-from tensorcourse import show
+from tensorcourse import explore, show
 from tensorcourse.data import load_digits
 from tensorcourse.lessons import fails, predict
 
 images, labels = load_digits()
+
+# %% [markdown]
+# ### Two ways to grow
+#
+# A tensor can grow along an axis that it has, or gain a new one. The next cell is an **explorer**.
+# Run it, and controls appear that redraw the picture as you move them. Try these:
+#
+# 1. Move `N`, `H` and `W` in turn, and watch which way the tensor grows.
+# 2. Find two different shapes that both have 12 elements.
+# 3. Set `N` to 1, then switch `axes` to `(H, W)`. The numbers stay the same. What changes?
+# 4. Switch `axes` to `()`. How many elements does a tensor with no axes have?
+
+# %%
+explore.shapes()
 
 # %% [markdown]
 # ### Joining with stack and cat
