@@ -106,7 +106,7 @@ class Course:
     def stubs(self) -> dict[str, Stub]:
         """Every exercise, in the course's order."""
         return {
-            name: Stub(name, assignment, cell_source(cell))
+            name: Stub(name, assignment, cell_source(cell).removesuffix(f"\n\n\ncheck({name})"))
             for assignment in self.assignments
             for cell in self.notebook(assignment)["cells"]
             if (name := answer_name(cell))

@@ -45,9 +45,9 @@ class Ledger:
             self.trouble = f"Your saved progress cannot be read: {error}"
             return dict(self._unsaved)
 
-    def record_check(self, verdict: "Verdict | str", passed: bool = False) -> None:
-        """An answer that was not attempted leaves no record."""
-        name, family, now = str(verdict), None, int(time.time())
+    def record_check(self, verdict: "Verdict | str", code: str | bool = "") -> None:
+        """`code` is a digest of what was checked. An answer not attempted leaves no record."""
+        name, passed, family, now = str(verdict), code is True, None, int(time.time())
         if not isinstance(verdict, str):
             if verdict.status == "unattempted":
                 return
@@ -59,6 +59,7 @@ class Ledger:
                 "ever_solved": passed or ever_solved(entry),
                 "checks": entry.get("checks", 0) + 1,
                 "checked_at": now,
+                "code": code if isinstance(code, str) else "",
             }
             if passed and not entry.get("checks"):
                 news["first_try_at"] = now
