@@ -1,5 +1,5 @@
 # A tensor's `grad` is typed as optional, and a learner's code should not have to say otherwise.
-# mypy: disable-error-code="operator, union-attr"
+# mypy: disable-error-code="operator, union-attr, no-any-return"
 
 # %% [markdown]
 # # Exercises 10: losses and training

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, tensor
 
-from tensorcourse.grading import Draw, Exercise, Mistake, Rule, as_tensor
+from tensorcourse.grading import Draw, Exercise, Rule, as_tensor, slip
 
 MASKS = "05_masks#Causal and padding masks"
 
@@ -43,23 +43,23 @@ padding_mask = Exercise(
         [[[[True] * n + [False] * (t - n)]] for n in lengths.tolist()], "bool"
     ),
     mistakes=[
-        Mistake(
+        slip.off_by_one(
             "one_token_too_many",
             "Your mask lets one token of padding through. Positions count from 0, so a sequence of "
             "3 tokens ends at position 2.",
-            by_position(torch.le),
+            *by_position(torch.le),
         ),
-        Mistake(
+        slip.mask_logic(
             "true_at_padding",
             "Your mask is True at the padding. Some libraries want it so, but this one is True at "
             "the real tokens.",
-            by_position(torch.ge),
+            *by_position(torch.ge),
         ),
-        Mistake(
+        slip.missing_axis(
             "no_axes_for_heads",
             "The values are right, but your mask is `(B, t)`. Against scores `(B, H, t, t)`, its "
             "`B` would line up with the queries. Give it the two axes of size 1.",
-            by_position(lambda positions, lengths: (positions < lengths)[:, 0, 0]),
+            *by_position(lambda positions, lengths: (positions < lengths)[:, 0, 0]),
             section="03_reductions#Adding an axis with None",
         ),
     ],
@@ -99,38 +99,34 @@ causal_mask = Exercise(
         [[j in range(i + 1)[-window:] for j in range(t)] for i in range(t)], "bool"
     ),
     mistakes=[
-        Mistake(
+        slip.swapped_operands(
             "looks_ahead",
             "Your tokens look at later tokens in place of earlier ones: the mask is transposed. "
             "The row is the token that looks.",
             band(lambda back, window: (back <= 0) & (-back < window)),
         ),
-        Mistake(
+        slip.off_by_one(
             "window_one_too_wide",
             "Your tokens see `window + 1` tokens. The token itself counts as one of the `window`.",
             band(lambda back, window: (back >= 0) & (back <= window)),
         ),
-        Mistake(
+        slip.off_by_one(
             "cannot_see_itself",
             "Your diagonal is False, but a token may always look at itself.",
-            [
-                band(lambda back, window: (back > 0) & (back < window)),
-                band(lambda back, window: (back > 0) & (back <= window)),
-            ],
+            band(lambda back, window: (back > 0) & (back < window)),
+            band(lambda back, window: (back > 0) & (back <= window)),
         ),
-        Mistake(
+        slip.ignored_parameter(
             "no_window",
             "Your tokens see all the way back to the start. They may see only `window` tokens.",
             band(lambda back, window: back >= 0),
         ),
-        Mistake(
+        slip.mask_logic(
             "future_visible",
             "Your mask limits how far back a token looks, but lets it see later tokens. That needs "
             "a condition of its own.",
-            [
-                band(lambda back, window: back < window),
-                band(lambda back, window: back.abs() < window),
-            ],
+            band(lambda back, window: back < window),
+            band(lambda back, window: back.abs() < window),
         ),
     ],
     hints=(
@@ -206,59 +202,55 @@ attention_weights = Exercise(
     random=random_attention,
     oracle=weights_one_by_one,
     mistakes=[
-        Mistake(
+        slip.wrong_scale(
             "scores_not_scaled",
             "Your scores are the plain dot products. Divide them by the square root of `D`.",
-            [weighing(power=0), weighing(hidden, power=0)],
+            weighing(power=0),
+            weighing(hidden, power=0),
         ),
-        Mistake(
+        slip.wrong_scale(
             "scaled_by_d",
             "You divided the dot products by `D`. The divisor is its square root.",
-            [weighing(power=1), weighing(hidden, power=1)],
+            weighing(power=1),
+            weighing(hidden, power=1),
         ),
-        Mistake(
+        slip.hidden_entries(
             "masked_after_softmax",
             "The forbidden keys get 0, but they took part in the softmax, so the others no longer "
             "add up to 1. Rule them out before it.",
             weighing(lambda scores, allowed: scores.softmax(-1) * allowed),
-            section="05_masks#Ruling out candidates",
         ),
-        Mistake(
+        slip.hidden_entries(
             "forbidden_score_zero",
             "The forbidden keys enter your softmax with the score 0, and `exp(0)` is 1. Give them "
             "minus infinity.",
-            [
-                weighing(lambda scores, allowed: hidden(scores, allowed, 0)),
-                weighing(lambda scores, allowed: hidden(scores, allowed, 0) * allowed),
-            ],
+            weighing(lambda scores, allowed: hidden(scores, allowed, 0)),
+            weighing(lambda scores, allowed: hidden(scores, allowed, 0) * allowed),
             section="05_masks#Hiding scores with zero",
         ),
-        Mistake(
+        slip.mask_logic(
             "allowed_keys_hidden",
             "You hid the allowed keys, and kept the others. `allowed` is True where a score stays.",
-            [
-                weighing(lambda scores, allowed: hidden(scores, ~allowed)),
-                weighing(lambda scores, allowed: hidden(scores, ~allowed).nan_to_num()),
-            ],
+            weighing(lambda scores, allowed: hidden(scores, ~allowed)),
+            weighing(lambda scores, allowed: hidden(scores, ~allowed).nan_to_num()),
             section="05_masks#where and masked_fill",
         ),
-        Mistake(
+        slip.wrong_dim(
             "softmax_over_queries",
             "Your weights add up to 1 over the queries. Each query shares its weight among the "
             "keys, which are the last axis.",
-            [
-                weighing(lambda scores, allowed: hidden(scores, allowed, dim=2)),
-                weighing(lambda scores, allowed: hidden(scores, allowed, dim=2).nan_to_num()),
-            ],
+            weighing(lambda scores, allowed: hidden(scores, allowed, dim=2)),
+            weighing(lambda scores, allowed: hidden(scores, allowed, dim=2).nan_to_num()),
             section="03_reductions#Normalizing along the wrong axis",
         ),
-        Mistake(
+        slip.edge_case(
             "nothing_to_look_at",
             "Only a query with no allowed key is wrong. A softmax cannot give a row of zeros, so "
             "set the forbidden weights to 0 after it as well. NaN times 0 is still NaN.",
-            [weighing(hidden), weighing(lambda scores, allowed: hidden(scores, allowed, -1e9))],
+            weighing(hidden),
+            weighing(lambda scores, allowed: hidden(scores, allowed, -1e9)),
         ),
-        Mistake(
+        slip.not_finite(
             "exp_out_of_range",
             "`exp` of a score in the hundreds is infinite, or 0 if the score is negative. "
             "`softmax` avoids that by subtracting each row's maximum first.",

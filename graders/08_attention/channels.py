@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor, tensor
 
-from tensorcourse.grading import Draw, Exercise, Mistake, Rule, Tolerance, as_tensor
+from tensorcourse.grading import Draw, Exercise, Rule, Tolerance, as_tensor, slip
 
 
 def normed(x: Any, eps: float = 1e-5) -> dict[str, Any]:
@@ -71,43 +71,37 @@ layer_norm = Exercise(
     random=random_tokens,
     oracle=each_vector_normed,
     mistakes=[
-        Mistake(
+        slip.wrong_count(
             "variance_over_c_minus_1",
             "Your variance divides by `C - 1`, as `var` and `std` do by default. Layer norm "
             "divides by `C`: pass `correction=0`.",
-            [
-                norming(correction=1),
-                norming(correction=1, divisor=lambda variance, eps: variance.sqrt() + eps),
-            ],
+            norming(correction=1),
+            norming(correction=1, divisor=lambda variance, eps: variance.sqrt() + eps),
         ),
-        Mistake(
+        slip.step_order(
             "eps_outside_root",
             "You added `eps` to the square root. It is added to the variance, under the root.",
             norming(divisor=lambda variance, eps: variance.sqrt() + eps),
         ),
-        Mistake(
+        slip.not_finite(
             "eps_left_out",
             "`eps` is missing from your divisor, so equal channels give 0 / 0.",
             norming(divisor=lambda variance, eps: variance.sqrt()),
             section="03_reductions#Features that never change",
         ),
-        Mistake(
+        slip.missing_step(
             "divided_by_variance",
             "You divided by the variance. The divisor is its square root.",
             norming(divisor=lambda variance, eps: variance + eps),
         ),
-        Mistake(
-            "statistics_without_keepdim",
-            "Without `keepdim=True`, the statistics line up with the channels and not with the "
-            "vectors that they came from.",
-            norming(keepdim=False),
-            section="03_reductions#Forgetting keepdim",
-        ),
-        Mistake(
+        slip.lost_keepdim("statistics_without_keepdim", norming(keepdim=False)),
+        slip.wrong_dim(
             "not_the_channel_axis",
             "Your statistics are not always those of one vector of channels. However many axes `x` "
             "has, the channels are `dim=-1`.",
-            [norming(dim=0), norming(dim=1), norming(dim=None)],
+            norming(dim=0),
+            norming(dim=1),
+            norming(dim=None),
             section="03_reductions#Negative dims and several dims",
         ),
     ],
@@ -170,29 +164,30 @@ rotate_pairs = Exercise(
     random=random_pairs,
     oracle=turned_as_complex_numbers,
     mistakes=[
-        Mistake(
+        slip.stack_or_cat(
             "pairs_not_woven",
             "The values are right, but all the pairs' first members come before all the second "
             "ones. Each pair belongs in two neighbouring channels.",
             partial(rotating, woven=False),
         ),
-        Mistake(
+        slip.wrong_split(
             "halves_for_pairs",
             "You paired the first half of the channels with the second half. Some models do, but "
             "here partners are neighbours: 0 with 1, 2 with 3.",
-            [partial(rotating, halves=True), partial(rotating, halves=True, woven=False)],
+            partial(rotating, halves=True),
+            partial(rotating, halves=True, woven=False),
         ),
-        Mistake(
+        slip.wrong_operation(
             "turned_backwards",
             "Your pairs turn the other way. Check the signs of the two sine terms.",
             partial(rotating, sign=-1),
         ),
-        Mistake(
+        slip.off_by_one(
             "positions_from_one",
             "Your first token is turned too. Its position is 0, so it stays as it is.",
             partial(rotating, first=1),
         ),
-        Mistake(
+        slip.aliased_write(
             "first_member_overwritten",
             "The second member of each pair was worked out from the new first member. Both need "
             "the old values. Remember that a slice is a view, and sees later writes.",

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, tensor
 
-from tensorcourse.grading import Draw, Exercise, Mistake, Rule, as_tensor
+from tensorcourse.grading import Draw, Exercise, Rule, as_tensor, slip
 
 HEADS = "04_reshape#Attention heads"
 
@@ -58,24 +58,24 @@ embed_tokens = Exercise(
     random=random_tables,
     oracle=embedded,
     mistakes=[
-        Mistake(
+        slip.ignored_parameter(
             "start_ignored",
             "Your positions begin at 0. The first token stands at position `start`.",
             lambda tokens, table, places, start: table[tokens] + places[: tokens.shape[1]],
         ),
-        Mistake(
+        slip.wrong_index(
             "one_position_for_all",
             "Every token got the row of position `start`. Each later token needs the next row.",
             lambda tokens, table, places, start: table[tokens] + places[start],
         ),
-        Mistake(
+        slip.wrong_index(
             "length_as_stop",
             "Your positions stop at `T`. A stop is a position and not a count: `T` rows from "
             "`start` stop at `start + T`.",
             lambda tokens, table, places, start: table[tokens] + places[start : tokens.shape[1]],
             section="05_masks#Picking by position",
         ),
-        Mistake(
+        slip.wrong_index(
             "positions_by_sequence",
             "You took one position for each sequence. `len(tokens)` is `B`; the number of tokens "
             "in a sequence is the size of axis 1.",
@@ -112,26 +112,22 @@ split_heads = Exercise(
     random=random_channels,
     oracle=lambda x, n_heads: as_tensor([np.hsplit(rows, n_heads) for rows in x], "float32"),
     mistakes=[
-        Mistake(
-            "heads_by_reshape",
-            "The shape is right, but a head holds pieces of the wrong tokens. `reshape` keeps the "
-            "reading order, so it can split the channels but cannot move the heads forward.",
-            lambda x, h: x.reshape(len(x), h, x.shape[1], -1),
-            section="04_reshape#Swapping axes with reshape",
+        slip.reshape_for_permute(
+            "heads_by_reshape", lambda x, h: x.reshape(len(x), h, x.shape[1], -1)
         ),
-        Mistake(
+        slip.axis_order(
             "heads_not_moved",
             "The channels are split correctly, but your axes are `(B, T, H, D)`. The heads belong "
             "in front of the tokens.",
             lambda x, h: x.unflatten(2, (h, -1)),
         ),
-        Mistake(
+        slip.wrong_split(
             "channels_dealt_out",
             "Your heads take turns at the channels, as if cards were dealt. A head's channels are "
             "neighbours, so split `C` as `(H, D)` and not as `(D, H)`.",
             lambda x, h: x.unflatten(2, (-1, h)).permute(0, 3, 1, 2),
         ),
-        Mistake(
+        slip.wrong_split(
             "heads_as_head_size",
             "You gave each head `n_heads` channels. `n_heads` is how many heads there are, and "
             "each has `C // n_heads` channels.",
@@ -160,20 +156,14 @@ merge_heads = Exercise(
     random=lambda draw: {"x": draw.floats(*draw.shape(4))},
     oracle=lambda x: as_tensor([np.hstack(list(heads)) for heads in x], "float32"),
     mistakes=[
-        Mistake(
-            "merged_by_reshape",
-            "The shape is right, but a token's row holds channels of other tokens. `reshape` keeps "
-            "the reading order: it cannot move the heads behind the tokens.",
-            lambda x: x.reshape(len(x), x.shape[2], -1),
-            section="04_reshape#Swapping axes with reshape",
-        ),
-        Mistake(
+        slip.reshape_for_permute("merged_by_reshape", lambda x: x.reshape(len(x), x.shape[2], -1)),
+        slip.wrong_split(
             "heads_interleaved",
             "Each token has its own channels, but the heads take turns. All of head 0 comes first, "
             "so the axes must be `(B, T, H, D)` before the last two are merged.",
             lambda x: x.permute(0, 2, 3, 1).flatten(2),
         ),
-        Mistake(
+        slip.strides(
             "view_after_transpose",
             "Once the axes are swapped, a token's channels no longer lie together in memory, so "
             "`view` cannot merge them. `reshape` copies when it has to.",
@@ -214,17 +204,16 @@ share_key_heads = Exercise(
     random=random_keys,
     oracle=shared_out,
     mistakes=[
-        Mistake(
-            "heads_tiled",
-            "Your key heads come round in turn: 0, 1, 0, 1. Neighbours must share: 0, 0, 1, 1.",
-            lambda keys, h: keys.repeat(1, h // keys.shape[1], 1, 1),
+        slip.repeat_for_interleave(
+            "heads_tiled", lambda keys, h: keys.repeat(1, h // keys.shape[1], 1, 1)
         ),
-        Mistake(
+        slip.missing_dim(
             "repeated_without_dim",
             "Your result is flat. Without a `dim`, `repeat_interleave` flattens its input first.",
             lambda keys, h: keys.repeat_interleave(h // keys.shape[1]),
+            section="04_reshape#repeat_interleave",
         ),
-        Mistake(
+        slip.wrong_call(
             "n_heads_copies",
             "You made `n_heads` copies of each key head. That is the number wanted in all.",
             lambda keys, h: keys.repeat_interleave(h, dim=1),

@@ -8,7 +8,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, tensor
 
-from tensorcourse.grading import Draw, Exercise, Mistake, Rule, as_tensor
+from tensorcourse.grading import Draw, Exercise, Rule, as_tensor, slip
 
 ROWS = tensor([[5, 6, 7], [8, 9, 4]])
 
@@ -48,23 +48,23 @@ decoder_inputs = Exercise(
         [[start, *row, *[pad] * length][:length] for row in tokens], "int64"
     ),
     mistakes=[
-        Mistake(
+        slip.wrong_padding(
             "padded_with_zeros",
             "You filled up with zeros, and 0 may be a real token. Fill with `pad`.",
             lambda tokens, start, pad, length: fit(after(start, tokens), 0, length),
         ),
-        Mistake(
+        slip.off_by_one(
             "start_not_counted",
             "Your rows are one too long. The start token counts towards `length`.",
             lambda tokens, start, pad, length: after(start, fit(tokens, pad, length)),
         ),
-        Mistake(
+        slip.off_by_one(
             "last_token_lost",
             "The last token is lost even when there is room for it. With `start` in front, a row "
             "has `T + 1` tokens.",
             lambda tokens, start, pad, length: fit(after(start, tokens[:, :-1]), pad, length),
         ),
-        Mistake(
+        slip.missing_step(
             "long_rows_not_cut",
             "Short rows are right, but rows that are longer than `length` must be cut.",
             lambda tokens, start, pad, n: fit(after(start, tokens), pad, max(n, len(tokens.T) + 1)),
@@ -107,31 +107,21 @@ ignore_padding = Exercise(
         tokens * attention_mask - 100 * (1 - attention_mask), "int64"
     ),
     mistakes=[
-        Mistake(
-            "bits_flipped",
-            "The last two rows are wiped out. On integers, `~` turns 0 into -1 and 1 into -2, and "
-            "an integer index picks rows by number. A mask must be bool.",
-            writing_at(lambda tokens, mask: ~mask),
-        ),
-        Mistake(
-            "zeros_and_ones_as_rows",
-            "Rows 0 and 1 are wiped out. An index of integers picks rows by number, even if it "
-            "holds only zeros and ones. A mask must be bool.",
-            writing_at(lambda tokens, mask: 1 - mask),
-        ),
-        Mistake(
+        slip.integer_mask("bits_flipped", writing_at(lambda tokens, mask: ~mask)),
+        slip.integer_mask("zeros_and_ones_as_rows", writing_at(lambda tokens, mask: 1 - mask)),
+        slip.integer_mask(
             "flipped_before_cast",
             "Everything became -100. `~` on the integers gives -1 and -2, and as bools both are "
             "True. Make the bools first.",
             writing_at(lambda tokens, mask: (~mask).bool()),
         ),
-        Mistake(
+        slip.mask_logic(
             "real_tokens_ignored",
             "You replaced the real tokens, and kept the padding. The padding is where the mask "
             "is 0.",
             writing_at(lambda tokens, mask: mask.bool()),
         ),
-        Mistake(
+        slip.mask_logic(
             "padding_by_value",
             "You took every token 0 for padding. Only `attention_mask` knows where the padding is.",
             writing_at(lambda tokens, mask: tokens == 0),
@@ -181,26 +171,24 @@ pad_on_the_left = Exercise(
         [[*row[n:], *row[:n]] for row, n in zip(tokens, lengths, strict=True)], "int64"
     ),
     mistakes=[
-        Mistake(
+        slip.wrong_operation(
             "rows_reversed",
             "The padding is on the left, but the real tokens are in reverse order. Move them "
             "along; do not mirror the row.",
             lambda tokens, lengths: tokens.flip(1),
         ),
-        Mistake(
+        slip.wrong_index(
             "moved_by_length",
             "Each row moved right by its length. It must move right by the amount of its padding, "
             "`T - length`. With `gather`, an index says where an entry comes from, not where it "
             "goes.",
             rolled,
         ),
-        Mistake(
+        slip.mask_logic(
             "zeros_taken_for_padding",
             "You found the padding by looking for zeros, but a real token may be 0. Use `lengths`.",
-            [
-                lambda tokens, lengths: rolled(tokens, (tokens == 0).sum(1)),
-                lambda tokens, _: tokens.gather(1, (tokens != 0).argsort(dim=1, stable=True)),
-            ],
+            lambda tokens, lengths: rolled(tokens, (tokens == 0).sum(1)),
+            lambda tokens, _: tokens.gather(1, (tokens != 0).argsort(dim=1, stable=True)),
         ),
     ],
     hints=(
@@ -250,30 +238,30 @@ collapse_frames = Exercise(
     random=lambda draw: {"frames": draw.ints(draw.size(), draw.size() + 3, low=0, high=3)},
     oracle=read_out,
     mistakes=[
-        Mistake(
+        slip.step_order(
             "blanks_dropped_first",
             "Double letters are lost. Merge the runs while the blanks are still there to keep "
             "them apart.",
             blanks_first,
         ),
-        Mistake(
+        slip.missing_step(
             "runs_not_merged",
             "The blanks are gone, but a run of one letter must also become a single letter.",
             lambda frames: packed(frames, frames != 0),
         ),
-        Mistake(
+        slip.edge_case(
             "first_frame_meets_last",
             "A row that ends in the letter that it starts with loses its first letter. The first "
             "frame has no left neighbour, but a roll gives it the last frame as one.",
             lambda frames: packed(frames, run_starts(frames, lambda rows: rows.roll(1, 1))),
         ),
-        Mistake(
+        slip.edge_case(
             "first_frame_lost",
             "A letter in the very first frame is lost. It has no left neighbour, and always starts "
             "a run.",
             lambda f: packed(f, run_starts(f, lambda rows: torch.cat([rows[:, :1], rows], 1))),
         ),
-        Mistake(
+        slip.missing_step(
             "letters_not_moved",
             "You kept the right letters, but left them where they stood. Move them to the left.",
             lambda frames: (frames * run_starts(frames), run_starts(frames).sum(1)),

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor, tensor
 
-from tensorcourse.grading import Draw, Exercise, Mistake, Rule, Satisfies, Tolerance, as_tensor
+from tensorcourse.grading import Draw, Exercise, Rule, Satisfies, Tolerance, as_tensor, slip
 
 
 def line(probs: list[list[float]], points: list[list[float]]) -> dict[str, Tensor]:
@@ -51,28 +51,31 @@ pick_tokens = Exercise(
     random=random_line,
     oracle=stretches,
     mistakes=[
-        Mistake(
+        slip.ties(
             "boundary_to_the_left",
             "A point exactly on a boundary went to the stretch that ends there. It belongs to the "
             "one that starts there.",
             counting(torch.gt),
         ),
-        Mistake(
+        slip.missing_step(
             "no_running_total",
             "You compared the points with the probabilities themselves. A stretch ends at the "
             "total of all the probabilities up to and including its own.",
-            [counting(ends=lambda probs: probs), counting(torch.gt, lambda probs: probs)],
+            counting(ends=lambda probs: probs),
+            counting(torch.gt, lambda probs: probs),
         ),
-        Mistake(
+        slip.wrong_dim(
             "totals_down_the_batch",
             "Your running totals go down the batch. Each row has its own line, along the tokens.",
             counting(ends=lambda probs: probs.cumsum(0)),
+            section="03_reductions#Running totals",
         ),
-        Mistake(
+        slip.mask_logic(
             "ends_ahead_counted",
             "You counted the ends that lie ahead of each point. Its token is the number of ends "
             "that it has passed.",
-            [counting(torch.lt), counting(torch.le)],
+            counting(torch.lt),
+            counting(torch.le),
         ),
     ],
     hints=(
@@ -154,57 +157,55 @@ sample_top_k = Exercise(
     probe=count_draws,
     oracle=chances,
     mistakes=[
-        Mistake(
+        slip.values_or_indices(
             "place_for_token",
             "You returned each token's place among the `k` best. Look that place up in the indices "
             "that `topk` gives.",
             drawing(finish=lambda tokens, at: at[:, 0]),
+            section="05_masks#Sampling the next token",
         ),
-        Mistake(
+        slip.wrong_operation(
             "always_the_best",
             "You always take the best token. Draw at random, by the probabilities.",
             lambda logits, k, temperature: logits.argmax(1),
         ),
-        Mistake(
+        slip.ignored_parameter(
             "drawn_from_all",
             "Tokens outside the best `k` are drawn as often as if there were no limit.",
             lambda logits, k, temperature: drawing()(logits, logits.shape[1], temperature),
         ),
-        Mistake(
+        slip.hidden_entries(
             "other_logits_zeroed",
             "The other tokens got the logit 0, which is an ordinary score, so they are still "
             "drawn. Minus infinity rules a token out.",
             others_zeroed,
             section="05_masks#Hiding scores with zero",
         ),
-        Mistake(
+        slip.ignored_parameter(
             "temperature_without_effect",
             "The temperature changes nothing in your draws. Divide the logits by it, before the "
             "softmax.",
             drawing(lambda best, heat: best.softmax(1)),
         ),
-        Mistake(
+        slip.wrong_operation(
             "times_temperature",
             "You multiplied by the temperature. Divide, so that a high one evens the chances out.",
             drawing(lambda best, heat: (best * heat).softmax(1)),
         ),
-        Mistake(
+        slip.wrong_operation(
             "equal_chances",
             "Your `k` tokens are equally likely. Their chances are the softmax of their logits, "
             "along each row.",
             drawing(lambda best, heat: torch.ones_like(best)),
         ),
-        Mistake(
+        slip.extra_axis(
             "column_of_tokens",
             "Your result is a column `(B, 1)`. Take its last axis away.",
             drawing(finish=lambda tokens, at: tokens.gather(1, at)),
             section="04_reshape#Axes of size 1",
         ),
-        Mistake(
-            "batch_squeezed_away",
-            "A batch of one loses its axis. Tell `squeeze` which axis to take.",
-            drawing(finish=lambda tokens, at: tokens.gather(1, at).squeeze()),
-            section="04_reshape#Squeezing without a dim",
+        slip.bare_squeeze(
+            "batch_squeezed_away", drawing(finish=lambda tokens, at: tokens.gather(1, at).squeeze())
         ),
     ],
     hints=(

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, tensor
 
-from tensorcourse.grading import Draw, Exercise, Mistake, Rule, as_tensor
+from tensorcourse.grading import Draw, Exercise, Rule, as_tensor, slip
 
 
 def grouped(segments: list[int], n_segments: int) -> dict[str, Any]:
@@ -53,20 +53,18 @@ segment_means = Exercise(
     random=random_groups,
     oracle=mean_of_each,
     mistakes=[
-        Mistake(
+        slip.repeated_index(
             "one_row_for_each_segment",
-            "Only one row of each segment reaches its total. A write through an index that repeats "
-            "keeps one of the values, even with `+=`.",
             averaging(lambda totals, segments, x: totals.index_put((segments,), x)),
-            section="05_masks#Counting through repeated indices",
         ),
-        Mistake(
+        slip.discarded_result(
             "totals_stay_zero",
             "Nothing reaches your totals. `index_add` and `scatter_add` without an underscore "
             "return a new tensor, and `totals[segments]` is a copy.",
             averaging(lambda totals, segments, x: totals),
+            section="05_masks#Adding into groups",
         ),
-        Mistake(
+        slip.part_of_input(
             "first_column_only",
             "Only the first column is added up. `scatter_add_` moves one element for each entry of "
             "its index, so the index needs the whole shape of `x`.",
@@ -124,34 +122,33 @@ discounted_returns = Exercise(
     random=lambda draw: game(draw.floats(*draw.shape(2)), draw.choice([0.5, 0.8, 0.9, 0.99])),
     oracle=backwards,
     mistakes=[
-        Mistake(
+        slip.swapped_operands(
             "earlier_rewards",
             "Each step collects the rewards before it. A return looks forwards, to the later ones.",
             weighted(lambda delay, gamma: (gamma**-delay).triu()),
         ),
-        Mistake(
+        slip.wrong_operation(
             "discounted_from_the_start",
             "Your powers of `gamma` count from the start of the game. They count from the step "
             "whose return it is, so that its own reward counts in full.",
             from_the_start,
         ),
-        Mistake(
+        slip.not_finite(
             "divided_by_vanishing_powers",
             "The idea is right, but it divides by powers of `gamma`, and those can be 0. Use a "
             "table of `gamma ** (later step - this step)`, which needs no division.",
-            [
-                lambda rewards, gamma: from_the_start(rewards, gamma, undo=True),
-                lambda rewards, gamma: from_the_start(rewards.double(), gamma, undo=True),
-            ],
+            lambda rewards, gamma: from_the_start(rewards, gamma, undo=True),
+            lambda rewards, gamma: from_the_start(rewards.double(), gamma, undo=True),
+            section="03_reductions#Running totals",
         ),
-        Mistake(
+        slip.not_finite(
             "infinity_times_zero",
             "For earlier rewards the power of `gamma` is negative and can be infinite, and "
             "infinity times 0 is NaN. Replace those entries; do not multiply them by a mask.",
             weighted(lambda delay, gamma: gamma**delay * (delay >= 0)),
             section="05_masks#where and masked_fill",
         ),
-        Mistake(
+        slip.off_by_one(
             "own_reward_left_out",
             "A step's own reward is missing from its return.",
             weighted(lambda delay, gamma: (gamma**delay).tril(-1)),

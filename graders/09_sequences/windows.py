@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.utils.data import Dataset
 
-from tensorcourse.grading import Draw, Exercise, Mistake, as_tensor
+from tensorcourse.grading import Draw, Exercise, as_tensor, slip
 
 PAST_THE_END = "whether dataset[len(dataset)] raises IndexError"
 IS_DATASET = "isinstance(dataset, Dataset)"
@@ -18,7 +18,7 @@ def read_windows(answer: Any, tokens: Tensor, size: int, stride: int) -> dict[st
     dataset = answer(tokens, size, stride)
     answer(tokens + 1, size + 1, stride + 1)  # A second dataset must not disturb the first.
     count = len(dataset)
-    findings = {IS_DATASET: isinstance(dataset, Dataset), "len(dataset)": count}
+    findings: dict[str, Any] = {IS_DATASET: isinstance(dataset, Dataset), "len(dataset)": count}
     items = [dataset[index] for index in reversed(range(min(count, len(tokens))))]
     findings["the list of all items"] = items[::-1]
     try:
@@ -101,45 +101,41 @@ next_token_windows = Exercise(
     probe=read_windows,
     oracle=right_windows,
     mistakes=[
-        Mistake(
+        slip.loading_protocol(
             "no_index_error",
             "The items are right, but an index past the end raises nothing, because a slice never "
             "does. A `for` loop over your dataset would never stop.",
             partial(Windows, bounded=False),
         ),
-        Mistake(
+        slip.off_by_one(
             "no_room_for_last_target",
             "You count a window that ends on the very last token, so its last target is missing. "
             "A sample needs `size + 1` tokens.",
-            [
-                *windows(count=lambda spare, stride: max(0, spare // stride + 1)),
-                *windows(count=lambda spare, stride: spare // stride + 1),
-            ],
+            *windows(count=lambda spare, stride: max(0, spare // stride + 1)),
+            *windows(count=lambda spare, stride: spare // stride + 1),
         ),
-        Mistake(
+        slip.off_by_one(
             "last_window_lost",
             "Your length is sometimes one too small: `(N - size) // stride` rounds a window away. "
             "Count the starts 0, `stride`, ... that lie below `N - size`.",
-            [
-                *windows(count=lambda spare, stride: max(0, spare // stride)),
-                *windows(count=lambda spare, stride: spare // stride),
-            ],
+            *windows(count=lambda spare, stride: max(0, spare // stride)),
+            *windows(count=lambda spare, stride: spare // stride),
         ),
-        Mistake(
+        slip.edge_case(
             "negative_length",
             "With far too few tokens your length is negative, which Python refuses. It must be 0.",
-            windows(count=lambda spare, stride: -(-spare // stride)),
+            *windows(count=lambda spare, stride: -(-spare // stride)),
         ),
-        Mistake(
+        slip.ignored_parameter(
             "stride_ignored",
             "Your window `i` starts at position `i`. It starts at `i * stride`.",
-            windows(step=1),
+            *windows(step=1),
         ),
-        Mistake(
+        slip.wrong_index(
             "targets_are_next_block",
             "Your targets start where the inputs end. They start one token after the inputs start, "
             "so that each input's target is the very next token.",
-            windows(next_block=True),
+            *windows(next_block=True),
         ),
     ],
     hints=(

@@ -1,22 +1,19 @@
 """Training: gradient descent. The oracles work their gradients out by hand."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
-from itertools import combinations
 from typing import Any
 
 import numpy as np
 import torch
-import torch.nn.functional as F
-from torch import Tensor, tensor
+from torch import Tensor
 from torch.utils.data import DataLoader, TensorDataset
+from training_loops import Trained, batches, descend, loss_and_slope
 
 from tensorcourse.data import load_digits
-from tensorcourse.grading import Draw, Exercise, Mistake, Rule, as_tensor
+from tensorcourse.grading import Draw, Exercise, Rule, as_tensor, slip
 
 DIGITS, LABELS = load_digits()
-LOOP = "06_data_loading#A training loop"
-Trained = tuple[Tensor, Tensor, list[float]]
 
 
 def points(weights: Any, x: Any, targets: Any, rate: float) -> dict[str, Any]:
@@ -59,22 +56,22 @@ gradient_step = Exercise(
     random=random_points,
     oracle=line_after_a_step,
     mistakes=[
-        Mistake(
+        slip.wrong_operation(
             "step_uphill",
             "You added the gradient, which makes the loss larger. Subtract it.",
             stepping(lambda rate, n: -rate),
         ),
-        Mistake(
+        slip.ignored_parameter(
             "rate_left_out",
             "You subtracted the whole gradient. Multiply it by `rate`.",
             stepping(lambda rate, n: 1),
         ),
-        Mistake(
+        slip.wrong_count(
             "loss_summed",
             "Your step is `N` times too long, as when the loss is a sum. It is the mean.",
             stepping(lambda rate, n: rate * n),
         ),
-        Mistake(
+        slip.missing_step(
             "weights_unmoved",
             "You returned the weights as they came. Is the result of the step kept?",
             stepping(lambda rate, n: 0),
@@ -88,42 +85,6 @@ gradient_step = Exercise(
         "`weights - rate * tracked.grad`.",
     ),
 )
-
-
-def batches(x: Any, y: Any, size: int, epochs: int) -> Iterator[tuple[Any, Any]]:
-    for start in list(range(0, len(x), size)) * epochs:
-        yield x[start : start + size], y[start : start + size]
-
-
-def loss_and_slope(logits: Any, labels: Any) -> tuple[float, Any]:
-    """The mean cross-entropy, and its gradient for the logits."""
-    log_probs = logits - np.logaddexp.reduce(logits, axis=1, keepdims=True)
-    truth = np.eye(logits.shape[1])[labels]
-    return float(-(log_probs * truth).sum() / len(truth)), (np.exp(log_probs) - truth) / len(truth)
-
-
-def descend(
-    parameters: list[Tensor],
-    steps: Any,
-    logits_of: Callable[[Tensor], Tensor],
-    rate: float,
-    *,
-    clear: bool = True,
-    moved: int = 2,
-    reduction: str = "mean",
-) -> Trained:
-    """The loop of every wrong answer below."""
-    losses = []
-    for x, y in steps:
-        loss = F.cross_entropy(logits_of(x), y, reduction=reduction)
-        losses.append(loss.item())
-        loss.backward()
-        for parameter in parameters[:moved]:
-            if parameter.grad is not None:
-                parameter.data -= rate * parameter.grad
-            if clear:
-                parameter.grad = None
-    return parameters[0].detach(), parameters[1].detach(), losses
 
 
 def with_a_loader(
@@ -189,7 +150,7 @@ def linear(
 train_classifier = Exercise(
     "train_classifier",
     level="challenge",
-    section=LOOP,
+    section="06_data_loading#A training loop",
     rules=[Rule.SAME_DEVICE],
     example=course([[1, 0, 0], [0, 1, 1]], [0, 1], 2, 2, 1.0, 3),
     edges={
@@ -203,35 +164,33 @@ train_classifier = Exercise(
     probe=with_a_loader,
     oracle=linear_by_hand,
     mistakes=[
-        Mistake(
+        slip.gradient_tracking(
             "gradients_pile_up",
             "The first step is right, but each later one also repeats the earlier gradients. "
             "`backward` adds to `.grad`, so clear both gradients after every step.",
             partial(linear, clear=False),
+            section="06_data_loading#A training loop",
         ),
-        Mistake(
+        slip.missing_step(
             "bias_not_trained",
             "`bias` stays at zero. It needs its own step, just like `weight`.",
             partial(linear, moved=1),
         ),
-        Mistake(
+        slip.missing_step(
             "nothing_trained",
             "`weight` and `bias` stay at zero, so the steps never reach them. In a loop, "
             "`p = p - ...` only gives the name to a new tensor; `p -= ...` changes the old one.",
             partial(linear, moved=0),
         ),
-        Mistake(
-            "softmax_twice",
-            "The softmax is taken twice. `F.cross_entropy` takes logits, and applies it itself.",
-            partial(linear, squash=lambda logits: logits.softmax(1)),
-            section="05_masks#Cross-entropy from logits",
+        slip.softmax_twice(
+            "softmax_twice", partial(linear, squash=lambda logits: logits.softmax(1))
         ),
-        Mistake(
+        slip.wrong_count(
             "loss_summed",
             "Your loss is the sum over the batch. It is the mean.",
             partial(linear, reduction="sum"),
         ),
-        Mistake(
+        slip.loop_control(
             "one_epoch_only",
             "You go through the loader only once. Do it `epochs` times, and return after that.",
             partial(linear, passes=lambda once, epochs: once),
@@ -244,93 +203,5 @@ train_classifier = Exercise(
         "`.to(device)`. `loss.item()` is a Python float.",
         "After `loss.backward()`, and under `with torch.no_grad():`, do "
         "`weight -= rate * weight.grad` and `weight.grad.zero_()`, and the same for `bias`.",
-    ),
-)
-
-
-def network_by_hand(
-    images: Any, labels: Any, first: Any, second: Any, batch_size: int, epochs: int
-) -> Any:
-    losses = []
-    for rows, truth in batches(images.reshape(len(images), -1) / 16, labels, batch_size, epochs):
-        hidden = np.tanh(rows.dot(first))
-        loss, slope = loss_and_slope(hidden.dot(second), truth)
-        first = first - 0.2 * rows.T.dot(slope.dot(second.T) * (1 - hidden**2))
-        second = second - 0.2 * hidden.T.dot(slope)
-        losses.append(loss)
-    return as_tensor(first, "float32"), as_tensor(second, "float32"), losses
-
-
-def script(*arguments: Any) -> dict[str, Any]:
-    names = ["images", "labels", "first", "second", "batch_size", "epochs"]
-    return dict(zip(names, arguments, strict=True))
-
-
-def random_script(draw: Draw) -> dict[str, Any]:
-    size, m, k = draw.shape(3)
-    n = size + draw.integer(1, size - 1)
-    images = draw.ints(n, 2, 3, low=0, high=16, dtype=torch.uint8)
-    weights = (draw.floats(*shape, low=-1, high=1) for shape in [(6, m), (m, k)])
-    return script(images, draw.ints(n, low=0, high=k - 1), *weights, size, 2)
-
-
-SYMPTOMS = {
-    "one_batch": "every step trains on the same batch",
-    "scaled_twice": "the inputs are far smaller than they should be",
-    "softmax_twice": "the loss is not given logits",
-}
-
-
-def network(
-    bugs: tuple[str, ...],
-    images: Tensor,
-    labels: Tensor,
-    first: Tensor,
-    second: Tensor,
-    batch_size: int,
-    epochs: int,
-) -> Trained:
-    first, second = first.clone().requires_grad_(), second.clone().requires_grad_()
-    features = images.flatten(1) / (16 * 16 if "scaled_twice" in bugs else 16)
-    steps = list(batches(features, labels, batch_size, epochs))
-
-    def outputs(x: Tensor) -> Tensor:
-        logits = (x @ first).tanh() @ second
-        return logits.softmax(1) if "softmax_twice" in bugs else logits
-
-    steps = steps[:1] * len(steps) if "one_batch" in bugs else steps
-    return descend([first, second], steps, outputs, 0.2)
-
-
-def bugs_left(bugs: tuple[str, ...]) -> Mistake:
-    """Names one symptom at a time, so that the rest is left to find."""
-    count = ["One bug is", "Two bugs are", "All three bugs are"][len(bugs) - 1]
-    lead = f"{count} left{':' if len(bugs) == 1 else '. For a start,'}"
-    return Mistake("_and_".join(bugs), f"{lead} {SYMPTOMS[bugs[0]]}.", partial(network, bugs))
-
-
-PAIRS = tensor([[[16, 0]], [[0, 16]], [[16, 8]]], dtype=torch.uint8)
-
-train_network = Exercise(
-    "train_network",
-    level="challenge",
-    kind="repair",
-    section=LOOP,
-    example=script(PAIRS, tensor([0, 1, 0]), torch.eye(2), torch.eye(2), 2, 2),
-    edges={
-        "a single step": script(PAIRS, tensor([1, 1, 0]), torch.eye(2), -torch.eye(2), 3, 1),
-        "faint images": script(PAIRS // 4, tensor([0, 1, 1]), torch.eye(2), torch.eye(2), 1, 1),
-    },
-    random=random_script,
-    random_cases=4,
-    oracle=network_by_hand,
-    mistakes=[bugs_left(bugs) for count in (1, 2, 3) for bugs in combinations(SYMPTOMS, count)],
-    hints=(
-        "Follow one batch from the images to the loss, and print as you go. Is each step's batch "
-        "a new one? What is its largest value? What is the loss given?",
-        "Run the `explain` cell below, and read the lines that it marks. Each bug is on a line of "
-        "its own, between the inner `for` and the loss.",
-        "Loop with `for x, y in loader`, divide by 16 only once, and give `F.cross_entropy` the "
-        "logits without a softmax.",
     ),
 )

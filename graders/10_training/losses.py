@@ -9,7 +9,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, tensor
 
-from tensorcourse.grading import Draw, Exercise, Mistake, Rule, as_tensor
+from tensorcourse.grading import Draw, Exercise, Rule, as_tensor, slip
 
 CROSS_ENTROPY = "05_masks#Cross-entropy from logits"
 IGNORED = -100
@@ -44,20 +44,20 @@ smooth_labels = Exercise(
     random=random_labels,
     oracle=spread,
     mistakes=[
-        Mistake(
+        slip.discarded_result(
             "true_class_never_written",
             "The true class has no more than the others: its value never reaches the table that "
             "you return.",
             lambda labels, k, smoothing: torch.full((len(labels), k), smoothing / k),
             section="01_tensors#A trailing underscore",
         ),
-        Mistake(
+        slip.missing_step(
             "true_class_without_share",
             "The true class has only `1 - smoothing`, so a row adds up to less than 1. It gets its "
             "even share as well.",
             lambda labels, k, s: torch.where(F.one_hot(labels, k) == 1, 1 - s, s / k),
         ),
-        Mistake(
+        slip.wrong_index(
             "every_label_in_every_row",
             "Every row has the labels of all the samples. `[:, labels]` picks whole columns, but "
             "each row needs its own one.",
@@ -125,53 +125,50 @@ token_cross_entropy = Exercise(
     random=random_predictions,
     oracle=mean_surprise,
     mistakes=[
-        Mistake(
+        slip.not_finite(
             "log_of_rounded_probability",
             "A tiny probability is rounded to 0 before you take its log, which gives infinity. "
             "Stay with logs all the way: `log_softmax`, or the logits minus their `logsumexp`.",
             losing(lambda logits: logits.softmax(2).log()),
             section="03_reductions#Logs of probabilities",
         ),
-        Mistake(
+        slip.not_finite(
             "exp_of_large_logits",
             "`exp` of a logit in the hundreds is infinite. `logsumexp` and `log_softmax` avoid it.",
-            [
-                losing(lambda x: x - x.exp().sum(2, keepdim=True).log()),
-                losing(lambda x: (x.exp() / x.exp().sum(2, keepdim=True)).log()),
-            ],
+            losing(lambda x: x - x.exp().sum(2, keepdim=True).log()),
+            losing(lambda x: (x.exp() / x.exp().sum(2, keepdim=True)).log()),
             section="03_reductions#Logs of probabilities",
         ),
-        Mistake(
+        slip.wrong_dim(
             "softmax_over_positions",
             "Your probabilities add up to 1 over the positions. The tokens are the last axis.",
             losing(lambda logits: logits.log_softmax(1)),
             section="03_reductions#Normalizing along the wrong axis",
         ),
-        Mistake(
+        slip.wrong_operation(
             "minus_sign_missing",
             "Your loss is negative. The log of a probability is below 0, and the loss is minus it.",
             losing(lambda logits: -logits.log_softmax(2)),
         ),
-        Mistake(
+        slip.wrong_count(
             "ignored_positions_in_count",
             "The ignored positions add nothing, but you still divide by them. Divide by the number "
             "of positions that count.",
             losing(average=lambda losses, counted: (losses * counted).mean()),
             section="05_masks#Counting the padding",
         ),
-        Mistake(
+        slip.hidden_entries(
             "ignored_positions_scored",
             "The positions labelled -100 are scored as if their label were 0. Leave them out.",
             losing(average=lambda losses, counted: losses.mean()),
         ),
-        Mistake(
+        slip.mean_of_means(
             "mean_of_sequence_means",
             "You averaged each sequence first, so a token of a short sequence weighs more. Take "
             "one mean over all the positions that count.",
-            [
-                losing(average=lambda x, ok: ((x * ok).sum(1) / ok.sum(1)).mean()),
-                losing(average=lambda x, ok: ((x * ok).sum(1) / ok.sum(1).clamp(min=1)).mean()),
-            ],
+            losing(average=lambda x, ok: ((x * ok).sum(1) / ok.sum(1)).mean()),
+            losing(average=lambda x, ok: ((x * ok).sum(1) / ok.sum(1).clamp(min=1)).mean()),
+            section=CROSS_ENTROPY,
         ),
     ],
     hints=(
@@ -230,25 +227,22 @@ contrastive_loss = Exercise(
     random=random_matches,
     oracle=both_ways,
     mistakes=[
-        Mistake(
-            "softmax_twice",
-            "The softmax is taken twice. `F.cross_entropy` takes logits, and applies it itself.",
-            contrasting(lambda s: s.softmax(1), lambda s: s.T.softmax(1)),
+        slip.softmax_twice(
+            "softmax_twice", contrasting(lambda s: s.softmax(1), lambda s: s.T.softmax(1))
         ),
-        Mistake(
+        slip.softmax_twice(
             "softmax_twice_in_one_half",
             "One of the two losses is right. The other is still given probabilities in place of "
             "logits.",
-            [
-                contrasting(lambda s: s, lambda s: s.T.softmax(1)),
-                contrasting(lambda s: s.softmax(1), lambda s: s.T),
-            ],
+            contrasting(lambda s: s, lambda s: s.T.softmax(1)),
+            contrasting(lambda s: s.softmax(1), lambda s: s.T),
         ),
-        Mistake(
+        slip.missing_step(
             "one_direction_only",
             "Only one side chooses. The pictures choose along the rows of the scores, and the "
             "captions along the columns.",
-            [contrasting(lambda s: s), contrasting(lambda s: s.T)],
+            contrasting(lambda s: s),
+            contrasting(lambda s: s.T),
         ),
     ],
     hints=(

@@ -9,7 +9,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, tensor
 
-from tensorcourse.grading import Draw, Exercise, Mistake, Rule, Tolerance, as_tensor
+from tensorcourse.grading import Draw, Exercise, Rule, Tolerance, as_tensor, slip
 
 
 def both(a: Any, b: Any) -> dict[str, Tensor]:
@@ -57,36 +57,29 @@ cosine_similarities = Exercise(
     random=random_vectors,
     oracle=every_pair(cosine),
     mistakes=[
-        Mistake(
+        slip.not_finite(
             "no_direction",
             "A row of zeros has the length 0, and 0 / 0 is NaN. Keep the lengths from falling "
             "below a tiny number, in both tables.",
-            [
-                divided_by(lambda x: x.norm(dim=1, keepdim=True))[1],
-                lambda a, b: F.normalize(a) @ (b / b.norm(dim=1, keepdim=True)).T,
-                lambda a, b: (a / a.norm(dim=1, keepdim=True)) @ F.normalize(b).T,
-            ],
+            divided_by(lambda x: x.norm(dim=1, keepdim=True))[1],
+            lambda a, b: F.normalize(a) @ (b / b.norm(dim=1, keepdim=True)).T,
+            lambda a, b: (a / a.norm(dim=1, keepdim=True)) @ F.normalize(b).T,
             section="03_reductions#Features that never change",
         ),
-        Mistake(
-            "lengths_without_keepdim",
-            "The lengths are a vector, so they line up with the columns. Each row must be divided "
-            "by its own length: keep them as a column.",
-            divided_by(lambda x: x.norm(dim=1)),
-            section="03_reductions#Forgetting keepdim",
-        ),
-        Mistake(
+        slip.lost_keepdim("lengths_without_keepdim", *divided_by(lambda x: x.norm(dim=1))),
+        slip.wrong_dim(
             "not_lengths_of_rows",
             "You divided by the lengths of the columns, or of a whole table. Each vector is a row.",
-            [*divided_by(lambda x: x.norm(dim=0)), divided_by(lambda x: x.norm())[0]],
+            *divided_by(lambda x: x.norm(dim=0)),
+            divided_by(lambda x: x.norm())[0],
             section="03_reductions#Normalizing along the wrong axis",
         ),
-        Mistake(
+        slip.missing_step(
             "squared_lengths",
             "You divided by the sums of squares. A length is the square root of that.",
-            divided_by(lambda x: (x * x).sum(1, keepdim=True)),
+            *divided_by(lambda x: (x * x).sum(1, keepdim=True)),
         ),
-        Mistake(
+        slip.wrong_limits(
             "short_vectors_not_scaled",
             "Vectors shorter than 1 come out wrong, because their length is taken to be 1. The "
             "floor under the lengths must be tiny.",
@@ -152,30 +145,30 @@ box_overlaps = Exercise(
     random=random_boxes,
     oracle=every_pair(overlap),
     mistakes=[
-        Mistake(
+        slip.wrong_limits(
             "negative_sides",
             "Boxes that miss each other get a score other than 0. Their shared width or height is "
             "negative, and must count as 0.",
             partial(overlapping, area=lambda sides: sides.prod(-1)),
         ),
-        Mistake(
+        slip.step_order(
             "area_clamped",
             "Boxes that are apart in both directions seem to overlap, because two negative sides "
             "make a positive area. Clamp each side before you multiply.",
             partial(overlapping, area=lambda sides: sides.prod(-1).clamp(min=0)),
         ),
-        Mistake(
+        slip.wrong_count(
             "shared_area_counted_twice",
             "You divided by the sum of the two areas, which counts the shared part twice.",
             partial(overlapping, counted_twice=True),
         ),
-        Mistake(
+        slip.swapped_operands(
             "box_around_both",
             "You measured the box that goes round both. The shared box runs from the larger start "
             "to the smaller end.",
             partial(overlapping, outer=True),
         ),
-        Mistake(
+        slip.off_by_one(
             "sides_plus_one",
             "You added 1 to each side, as code for whole pixels does. Here a width is `x2 - x1`.",
             partial(overlapping, area=lambda sides: (sides + 1).clamp(min=0).prod(-1)),
