@@ -1,0 +1,1 @@
+"""Run the learner's code, write down what each expression gave, and look for silent bugs."""

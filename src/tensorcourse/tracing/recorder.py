@@ -1,0 +1,252 @@
+"""Write each call of torch into a history, at the learner's expression that led to it."""
+
+import ast
+import os
+import sys
+from collections import Counter
+from collections.abc import Collection
+from contextlib import suppress
+from types import CodeType, FrameType
+from typing import Any
+
+import torch
+from torch.overrides import TorchFunctionMode
+from torch.utils.weak import WeakIdKeyDictionary
+
+from tensorcourse.probing.frames import is_library
+from tensorcourse.tracing.history import History, Memory, Op, Value
+from tensorcourse.tracing.lineage import follow_axes, fresh_axes
+from tensorcourse.tracing.measuring import (
+    exact_result,
+    has_storage,
+    is_tensor,
+    measure,
+    spoiled,
+    tensors_in,
+)
+from tensorcourse.tracing.sites import Site, Source, look_up
+
+# Every call is examined at first. After that, only the first few of its kind at each expression.
+_EXAMINED_IN_ALL, _EXAMINED_AT_A_SITE = 4000, 24
+_ELEMENTS_TO_SCAN = 2**28
+_LARGE = 2**16
+_ABOUT_A_TENSOR = {"shape", "dtype", "device", "ndim", "size", "dim", "len", "numel", "stride"}
+_ABOUT_A_TENSOR |= {"requires_grad", "grad_fn", "layout", "hash", "set_grad_enabled", "set"}
+_UPDATES = {"iadd", "isub", "imul", "idiv", "itruediv", "ifloordiv", "ipow", "imod", "iand", "ior"}
+_UPDATES |= {"ixor", "ilshift", "irshift"}
+_SYNONYMS = {"truediv": "div", "true_divide": "div", "divide": "div", "rtruediv": "rdiv"}
+_SYNONYMS |= {"subtract": "sub", "multiply": "mul", "radd": "add", "rmul": "mul", "clip": "clamp"}
+_SYNONYMS |= {"bitwise_not": "invert", "floor_divide": "floordiv", "concat": "cat"}
+
+
+def _name_of(func: Any, kwargs: dict[str, Any]) -> tuple[str, bool]:
+    """The operation's plain name, and whether it writes into its first argument."""
+    full = getattr(func, "__name__", "")
+    if full == "__get__":
+        full = getattr(func.__self__, "__name__", "")
+    name = full.strip("_").removeprefix("linalg_").removeprefix("special_")
+    in_place = full.endswith("_") and not full.endswith("__") and name != "requires_grad"
+    in_place = in_place or name in _UPDATES or name == "setitem" or kwargs.get("inplace") is True
+    name = name[1:] if name in _UPDATES else name
+    return _SYNONYMS.get(name, name), in_place
+
+
+class Recorder(TorchFunctionMode):
+    def __init__(self, ignore: Collection[str], outermost: FrameType) -> None:
+        self.history = History()
+        self.failed: tuple[BaseException, Op] | None = None
+        self._ignore, self._outermost, self._process = ignore, outermost, os.getpid()
+        self._sources: dict[str, Source] = {}
+        self._sites: dict[tuple[CodeType, str, int], Site] = {}
+        self._values: Any = WeakIdKeyDictionary()
+        self._memories: Any = WeakIdKeyDictionary()
+        self._examined: Counter[tuple[Site, object]] = Counter()
+        self._scanned = 0
+
+    def is_own(self, code: CodeType) -> bool:
+        return not is_library(code.co_filename) and code.co_filename not in self._ignore
+
+    def source(self, code: CodeType) -> Source:
+        if code.co_filename not in self._sources:
+            self._sources[code.co_filename] = Source(code.co_filename)
+        return self._sources[code.co_filename]
+
+    def site(self, frame: FrameType, offset: int | None = None) -> Site:
+        code, offset = frame.f_code, frame.f_lasti if offset is None else offset
+        key = code, code.co_filename, offset
+        if key not in self._sites:
+            self._sites[key] = self.source(code).site_at(code, offset)
+        return self._sites[key]
+
+    def own_frame(self, frame: FrameType | None) -> FrameType | None:
+        while frame is not None and frame is not self._outermost:
+            if self.is_own(frame.f_code):
+                return frame
+            frame = frame.f_back
+        return None
+
+    def has_room(self, site: Site, kind: object) -> bool:
+        self._examined[site, kind] += 1
+        room = self.history.time < _EXAMINED_IN_ALL
+        room = room or self._examined[site, kind] <= _EXAMINED_AT_A_SITE
+        self.history.partial |= not room
+        return room
+
+    def __torch_function__(
+        self, func: Any, types: Any, args: Any = (), kwargs: dict[str, Any] | None = None
+    ) -> Any:
+        return self.call(func, args, kwargs or {}, sys._getframe(1))
+
+    def call(self, func: Any, args: Any, kwargs: dict[str, Any], caller: FrameType) -> Any:
+        """Make the call exactly once, whatever goes wrong in recording it."""
+        follower = sys.gettrace()
+        sys.settrace(None)
+        try:
+            op = exact = None
+            with suppress(Exception), torch._C.DisableTorchFunction():
+                op = self._begin(func, args, kwargs, caller)
+                if op and self._scanned < _ELEMENTS_TO_SCAN:
+                    exact = exact_result(op.name, func, args, kwargs)
+            try:
+                result = func(*args, **kwargs)
+            except Exception as error:
+                self.failed = (error, op) if op else None
+                raise
+            if op:
+                with suppress(Exception), torch._C.DisableTorchFunction():
+                    self._finish(op, args[0] if op.in_place and args else result, exact)
+            return result
+        finally:
+            sys.settrace(follower)
+
+    def _begin(self, func: Any, args: Any, kwargs: dict[str, Any], caller: FrameType) -> Op | None:
+        name, in_place = _name_of(func, kwargs)
+        if name in _ABOUT_A_TENSOR or name.startswith("is_") or os.getpid() != self._process:
+            return None
+        frame = self.own_frame(caller)
+        tensors = list(tensors_in([args, kwargs], 4))
+        site = frame and self.site(frame)
+        # A last batch differs in shape from the rest, and is worth a look.
+        kind = (name, tensors[0].shape[:1] == (1,)) if tensors else name
+        if frame is None or site is None or not self.has_room(site, kind):
+            self.mark_used(tensors)
+            if in_place and tensors:
+                self._values.pop(tensors[0], None)
+            if site and frame is caller and (shown := _shown_at(site, name)):
+                self.history.runs[shown] += 1
+            return None
+        known = {id(tensor): self.value(tensor, site) for tensor in tensors}
+        op = Op(name, site, self.history.tick(), in_place=in_place, written=frame is caller)
+        op.args = _with_values(args, known)
+        op.kwargs = {key: _with_values(item, known) for key, item in kwargs.items()}
+        op.inputs = [known[id(tensor)] for tensor in tensors]
+        op.names = {value: value.text for value in op.inputs}
+        while caller is not frame and caller.f_back and not op.layer:
+            if caller.f_code.co_name == "forward":
+                layer = caller.f_locals.get("self")
+                op.layer = type(layer).__name__
+                for part, parameter in getattr(layer, "_parameters", {}).items():
+                    if id(parameter) in known:
+                        op.names[known[id(parameter)]] = f"{op.layer}.{part}"
+            caller = caller.f_back
+        for node in reversed(site.variables):
+            if (value := known.get(id(look_up(node, frame)))) is not None:
+                op.names[value] = site.source.text(node)
+        for value in op.inputs[1:] if in_place else op.inputs:
+            value.used, value.memory.last_read = True, op.time
+        return op
+
+    def _finish(self, op: Op, result: Any, exact: Any) -> None:
+        tensors = list(tensors_in(result, 1))
+        for value in dict.fromkeys(op.inputs):
+            value.readers.append(op)
+        if op.in_place:
+            op.inputs[0].used = True
+        op.outputs = [self._new_value(tensor, op) for tensor in tensors]
+        self.history.ops.append(op)
+        if op.in_place:
+            for memory in {value.memory for value in op.outputs}:
+                memory.writes.append(op)
+        if op.written and tensors and (site := _shown_at(op.site, op.name)):
+            self.show(site, op.outputs)
+        follow_axes(op)
+        if exact is not None and tensors:
+            self._scanned += 8 * tensors[0].numel()
+            op.spoiled = spoiled(exact, tensors[0], stored=op.name in ("setitem", "copy", "fill"))
+
+    def show(self, site: Site, values: list[Value]) -> None:
+        """Note what an expression gave."""
+        history = self.history
+        history.first.setdefault(site, (history.tick(), values[:3]))
+        history.runs[site] += 1
+        history.shapes.setdefault(site, {})[values[0].shape] = None
+        if len(values) == 1 and not (values[0].op and values[0].op.in_place):
+            values[0].text = site.code
+
+    def mark_used(self, tensors: list[torch.Tensor]) -> None:
+        for tensor in tensors:
+            if (value := self._values.get(tensor)) is not None:
+                value.used, value.memory.last_read = True, self.history.time + 1
+
+    def mark_returned(self, tensors: list[torch.Tensor]) -> None:
+        self.mark_used(tensors)
+        for tensor in tensors:
+            if self.history.ops:
+                self.value(tensor, self.history.ops[-1].site).returned = True
+
+    def value(self, tensor: torch.Tensor, site: Site) -> Value:
+        """The tensor as it is now, even if it was written to through another."""
+        old: Value | None = self._values.get(tensor)
+        if old is None or old.shape != tensor.shape or old.dtype != tensor.dtype:
+            return self._new_value(tensor, None)
+        if not old.memory.writes or old.memory.writes[-1].time <= old.time:
+            return old
+        change = Op("changed", site, self.history.tick())
+        change.inputs = [old, old.memory.writes[-1].result]
+        change.outputs = [new := self._new_value(tensor, change)]
+        new.axes, new.text = old.axes, old.text
+        for value in change.inputs:
+            value.readers.append(change)
+            value.used = True
+        return new
+
+    def _new_value(self, tensor: torch.Tensor, op: Op | None) -> Value:
+        memory = Memory()
+        layout: tuple[int, ...] = ()
+        if has_storage(tensor):
+            storage = tensor.untyped_storage()
+            memory.from_numpy = not storage.resizable() and not storage.is_shared()
+            memory = self._memories.setdefault(storage, memory)
+            layout = (int(tensor.storage_offset()), *tensor.stride())
+        shape = tuple(tensor.shape)
+        time = op.time if op else self.history.tick()
+        value = Value(shape, tensor.dtype, layout, memory, time, fresh_axes(shape), op=op)
+        value.learned = isinstance(tensor, torch.nn.Parameter)
+        if op and op.in_place:
+            value.text = op.text(op.inputs[0])
+        self._scanned += value.size if value.size > _LARGE else 0
+        with suppress(Exception):  # Some dtypes have no minimum.
+            measure(value, tensor, scan=value.size <= _LARGE or self._scanned < _ELEMENTS_TO_SCAN)
+        memory.values.append(value)
+        self._values[tensor] = value
+        return value
+
+
+def _shown_at(site: Site, name: str) -> Site | None:
+    """The expression whose value a call of torch is, if any."""
+    match site.node:
+        case ast.Subscript() if name == "setitem" and site.statement:
+            return site.source.site(site.statement)
+        case ast.AugAssign(ast.Subscript()) | ast.Call(ast.Name("sum" | "max" | "min" | "list")):
+            return None
+    return site
+
+
+def _with_values(thing: Any, known: dict[int, Value]) -> Any:
+    """Arguments without anything large or alive in them."""
+    if is_tensor(thing):
+        return known.get(id(thing))
+    if issubclass(type(thing), list | tuple):
+        return tuple(_with_values(item, known) for item in thing[:64])
+    plain = (int, float, bool, str, slice, type(...), type(None), torch.dtype)
+    return thing if type(thing) in plain else type(thing)

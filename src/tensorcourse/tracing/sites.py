@@ -1,0 +1,165 @@
+"""From a running frame to the expression that it is working out."""
+
+import ast
+import linecache
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from inspect import getattr_static
+from itertools import islice
+from types import CodeType, FrameType
+from typing import Any
+
+import torch
+
+_SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.Module)
+LOOPS = (ast.For, ast.While, ast.ListComp, ast.GeneratorExp, ast.SetComp, ast.DictComp)
+
+
+class Source:
+    """A file or a cell. It is empty if linecache does not have it."""
+
+    def __init__(self, file: str) -> None:
+        self.file = file
+        self.lines = linecache.getlines(file)
+        try:
+            self.tree = ast.parse("".join(self.lines))
+        except (SyntaxError, ValueError):
+            self.tree = ast.Module([], [])
+        self.parents: dict[ast.AST, ast.AST] = {}
+        self.statements: dict[int, ast.stmt] = {}
+        self._ending: dict[tuple[int | None, int | None], list[ast.expr | ast.stmt]] = {}
+        self._sites: dict[object, Site] = {}
+        for node in ast.walk(self.tree):
+            self.parents.update(dict.fromkeys(ast.iter_child_nodes(node), node))
+            if isinstance(node, ast.expr | ast.stmt):
+                self._ending.setdefault((node.end_lineno, node.end_col_offset), []).append(node)
+            if isinstance(node, ast.stmt):
+                last = node.lineno if hasattr(node, "body") else node.end_lineno or node.lineno
+                self.statements.update(dict.fromkeys(range(node.lineno, last + 1), node))
+
+    def site(self, node: ast.expr | ast.stmt) -> "Site":
+        return self._sites.setdefault(node, Site(self, node, node.lineno))
+
+    def site_at(self, code: CodeType, offset: int) -> "Site":
+        line, last, column, end = next(islice(code.co_positions(), max(offset, 0) // 2, None))
+        # A chained call that spans lines is said to start at its method's name: go by the end.
+        start = (line or 0, column or 0)
+        for node in reversed(self._ending.get((last, end), [])):
+            if (node.lineno, node.col_offset) <= start:
+                return self._sites.setdefault(node, Site(self, node, line or node.lineno))
+        return self._sites.setdefault(line, Site(self, None, line or code.co_firstlineno))
+
+    def text(self, node: ast.expr | ast.stmt) -> str:
+        lines = [line.encode() for line in self.lines[node.lineno - 1 : node.end_lineno]]
+        if len(lines) == 1:
+            return lines[0][node.col_offset : node.end_col_offset].decode()
+        return ast.unparse(node).split("\n")[0]
+
+
+@dataclass(eq=False)
+class Site:
+    """An expression or a statement in the learner's code."""
+
+    source: Source
+    node: ast.expr | ast.stmt | None
+    line: int
+
+    @cached_property
+    def code(self) -> str:
+        return self.source.text(self.node) if self.node else ""
+
+    @property
+    def line_text(self) -> str:
+        return "".join(self.source.lines[self.line - 1 : self.line]).rstrip()
+
+    @cached_property
+    def around(self) -> list[ast.AST]:
+        """The node and all that encloses it, innermost first."""
+        chain: list[ast.AST] = [self.node] if self.node else []
+        while chain and chain[-1] in self.source.parents:
+            chain.append(self.source.parents[chain[-1]])
+        return chain
+
+    @cached_property
+    def statement(self) -> ast.stmt | None:
+        return next((node for node in self.around if isinstance(node, ast.stmt)), None)
+
+    @cached_property
+    def scope(self) -> ast.AST:
+        return next((node for node in self.around if isinstance(node, _SCOPES)), self.source.tree)
+
+    @cached_property
+    def loops(self) -> list[ast.AST]:
+        """The loops around it in its own function."""
+        inside = self.around[1 : self.around.index(self.scope)] if self.node else []
+        return [node for node in inside if isinstance(node, LOOPS)]
+
+    @cached_property
+    def targets(self) -> list[ast.expr]:
+        """The variables and attributes that its statement assigns to."""
+        match self.statement:
+            case ast.Assign(targets):
+                return [part for target in targets for part in _unpacked(target)]
+            case ast.AugAssign(target) | ast.AnnAssign(target) | ast.For(target):
+                return list(_unpacked(target))
+        return []
+
+    @cached_property
+    def variables(self) -> list[ast.expr]:
+        """The variables and attributes that it reads."""
+        node = self.node.iter if isinstance(self.node, ast.For) else self.node
+        parts = ast.walk(node) if node and not hasattr(node, "orelse") else ()
+        named = [part for part in parts if isinstance(part, ast.Name | ast.Attribute)]
+        return sorted(named, key=lambda part: (part.lineno, part.col_offset))
+
+    @property
+    def stands_alone(self) -> bool:
+        """Whether it is a whole statement, so that its value goes nowhere."""
+        return isinstance(self.statement, ast.Expr) and self.statement.value is self.node
+
+    def later_reads(self, name: str) -> list[ast.Name]:
+        """The places that may read this variable once the statement has run."""
+        if self.statement is None:
+            return []
+        last = self.statement if not hasattr(self.statement, "body") else self.node
+        end = (getattr(last, "end_lineno", 0), getattr(last, "end_col_offset", 0))
+        repeated = {
+            node
+            for loop in self.loops
+            if not (isinstance(loop, ast.For) and name in map(ast.unparse, _unpacked(loop.target)))
+            for node in ast.walk(loop)
+        }
+        reads = []
+        for node in ast.walk(self.scope):
+            if isinstance(node, ast.Name) and node.id == name:
+                updated = isinstance(self.source.parents[node], ast.AugAssign)
+                later = (node.lineno, node.col_offset) >= end or node in repeated
+                elsewhere = self.source.site(node).scope is not self.scope
+                if (isinstance(node.ctx, ast.Load) or updated) and (later or elsewhere):
+                    reads.append(node)
+        return reads
+
+
+def _unpacked(target: ast.expr) -> Iterator[ast.expr]:
+    if isinstance(target, ast.Tuple | ast.List):
+        for part in target.elts:
+            yield from _unpacked(part)
+    elif isinstance(target, ast.Name | ast.Attribute):
+        yield target
+
+
+def look_up(node: ast.expr, frame: FrameType) -> Any:
+    """What a variable or its attribute holds, found without running any code. Else None."""
+    if isinstance(node, ast.Name):
+        return frame.f_locals.get(node.id, frame.f_globals.get(node.id))
+    if not isinstance(node, ast.Attribute):
+        return None
+    owner = look_up(node.value, frame)
+    if issubclass(type(owner), torch.nn.Module):
+        for kind in ("_parameters", "_buffers", "_modules"):
+            if node.attr in vars(owner).get(kind, ()):
+                return vars(owner)[kind][node.attr]
+    if owner is None or issubclass(type(owner), torch.Tensor | type(torch)):
+        return None
+    return getattr_static(owner, node.attr, None)
