@@ -1227,3 +1227,7 @@ print(labels[:3].tolist())
 # | Stop tracking gradients | `x.detach()` | No copy either |
 # | Move to a device | `x = x.to(device)` | Keep the result |
 # | Make a tensor beside `x` | `torch.ones(3, device=x.device)` | Otherwise it is on the CPU |
+# | Read `x.size(0)`, `x.dim()` | `x.shape[0]`, `x.ndim` | Other spellings of the same |
+# | Overwrite a tensor | `x.zero_()`, `x.add_(1)`, `x.copy_(y)` | A trailing `_` means in place |
+# | Get gradients | `loss.backward()`, then `w.grad` | They add up until you clear them |
+# | Stop recording | `with torch.no_grad():` | For the update, and for testing |

@@ -1116,3 +1116,5 @@ print("mended:", torch.nn.functional.cross_entropy(scores, answers.long()))
 # | Go back to uint8 | `x.round().to(torch.uint8)` | Scale and `clamp` first. A cast does neither |
 # | Take data from NumPy | `torch.from_numpy(a).float()` | But labels get `.long()` |
 # | Compare floats | `torch.allclose(a, b)`, `torch.isclose(a, b)` | Near zero, set `atol` |
+# | Follow another tensor | `a.type_as(x)`, `a.to(x)` | Its device too |
+# | Look for `inf` and `nan` | `x.isfinite()` | `clamp` does not remove a `nan` |

@@ -1251,6 +1251,12 @@ print(flat.shape, "@", weights.T.shape, "gives", (flat @ weights.T).shape)
 # | Rows and columns swapped | `x.T` | `(C, R)` |
 # | Dot products with the columns of `w`, `(C, K)` | `x @ w` | `(R, K)` |
 # | Probabilities in each row | `x.softmax(dim=1)` | `(R, C)` |
+# | The larger of two | `torch.maximum(x, v[:, None])` | `(R, C)` |
+# | The length of each row | `x.norm(dim=1)` | `(R,)` |
+# | Running totals | `x.cumsum(dim=1)` | `(R, C)` |
+# | A product for each table of a batch | `batch @ batch.transpose(-2, -1)` | `(N, H, H)` |
+# | The same, with named axes | `torch.einsum("niw,njw->nij", batch, batch)` | `(N, H, H)` |
+# | Logs of probabilities | `x.log_softmax(dim=1)` | `(R, C)` |
 #
 # **Broadcasting:** line the shapes up from the right; sizes must be equal, or 1, or missing.
 #

@@ -1195,3 +1195,7 @@ torch.from_numpy(backwards.copy())  # mended
 # | Put the buffer in reading order | `x.contiguous()` | If it already was |
 # | Get numbers of your own | `x.clone()` | No |
 # | See the layout | `x.stride()`, `x.storage_offset()`, `x.is_contiguous()` | |
+# | Cut into pieces | `x.split(size, dim)`, `x.chunk(count, dim)`, `x.unbind(dim)` | Yes |
+# | Repeat each entry where it stands | `x.repeat_interleave(2, dim)` | No |
+# | Pad the last axis | `F.pad(x, (before, after))` | No |
+# | Split, permute and merge by name | `rearrange(x, "b t (h d) -> b h t d", h=2)` | When it can |

@@ -1310,3 +1310,9 @@ print("right:", torch.bincount(votes, minlength=4))
 # | The best `k` | `scores.topk(k, dim=1)` | `.values` and `.indices` |
 # | One-hot rows | `F.one_hot(labels, num_classes=K)` | int64, shape `(N, K)` |
 # | A count for each class | `torch.bincount(labels, minlength=K)` | Takes a vector |
+# | A pattern | `i[:, None] >= j`, `x.tril()` | `i` and `j` come from `arange` |
+# | To sort, and to undo it | `order = v.argsort()`, `order.argsort()` | `sort` gives a pair |
+# | A total for each group | `totals.index_add_(0, groups, x)` | `+=` loses repeats |
+# | To write chosen entries of each row | `x.scatter_(1, index, source)` | `gather` in reverse |
+# | A classifier's loss | `F.cross_entropy(logits, labels)` | No softmax first |
+# | A random class | `torch.multinomial(probs, 1)` | Gives positions |
