@@ -309,7 +309,8 @@ def layer_norm(x: Tensor, weight: Tensor, bias: Tensor, eps: float) -> Tensor:
 #    Every other key gets the weight 0.
 # 3. A query that may look at no key at all gets 0 for every key.
 #
-# Return the weights, a float tensor `(B, H, T, S)`.
+# Return the weights, a float tensor `(B, H, T, S)`. Real code gets the dot products with `@` or
+# with `einsum`: once one of them passes, try the other.
 #
 # ```python
 # >>> queries = torch.tensor([[[[1., 1., 0., 0.], [0., 0., 2., 0.]]]])

@@ -122,6 +122,39 @@ def gradient_step(weights: Tensor, x: Tensor, targets: Tensor, rate: float) -> T
 # `tracked.grad`. The gradient points the way in which the loss *grows*, which is why we subtract.
 
 # %% [markdown] tags=["task"]
+# An image network gives every pixel a vector of channels. A loss that matches landmarks, such as
+# the corners of the eyes, needs only the vectors at those few places.
+#
+# `feature_map` is float `(C, H, W)`. `points` is int64 `(K, 2)`, and each of its rows is a place
+# `(x, y)` inside the map: `x` is the column and `y` is the row. Return a float table `(K, C)` with
+# the channels at each point.
+#
+# ```python
+# >>> feature_map = torch.tensor([[[0., 1., 2.], [3., 4., 5.]],
+# ...                             [[10., 11., 12.], [13., 14., 15.]]])
+# >>> features_at(feature_map, torch.tensor([[2, 0], [0, 1], [1, 1]]))
+# tensor([[ 2., 12.],
+#         [ 3., 13.],
+#         [ 4., 14.]])
+# ```
+
+
+# %% tags=["answer"]
+def features_at(feature_map: Tensor, points: Tensor) -> Tensor:
+    """(C, H, W), int64 (K, 2) of (x, y) -> (K, C): the channels at each point."""
+    ### BEGIN SOLUTION
+    x, y = points.T
+    return feature_map[:, y, x].T
+    ### END SOLUTION
+
+
+# %% [markdown] tags=["why"]
+# A table of coordinates is not an index: each axis wants its own index tensor, and unpacking the
+# transposed table gives them. Two index tensors are read in pairs, so they replace their two axes
+# with one of size `K`, while `:` keeps the channels. Points are written `(x, y)`, but a tensor's
+# rows come before its columns.
+
+# %% [markdown] tags=["task"]
 # A search engine turns questions and documents into vectors, and looks for those that point the
 # same way. The **cosine similarity** of two vectors is their dot product divided by both their
 # lengths: 1 for the same direction, and -1 for opposite ones. A vector's length is the square root

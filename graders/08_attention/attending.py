@@ -243,6 +243,13 @@ attention_weights = Exercise(
             weighing(lambda scores, allowed: hidden(scores, allowed, dim=2).nan_to_num()),
             section="03_reductions#Normalizing along the wrong axis",
         ),
+        slip.misaligned_axes(
+            "mask_as_index",
+            "A mask in square brackets does not broadcast, and `allowed` is smaller than the "
+            "scores. `masked_fill` and `torch.where` do broadcast theirs.",
+            weighing(lambda s, allowed: s.index_put((~allowed,), tensor(-math.inf)).softmax(-1)),
+            section="05_masks#where and masked_fill",
+        ),
         slip.edge_case(
             "nothing_to_look_at",
             "Only a query with no allowed key is wrong. A softmax cannot give a row of zeros, so "

@@ -85,7 +85,8 @@ pick_tokens = Exercise(
     ),
 )
 
-COPIES = 2000
+# Few enough that an answer with a loop hears about its loop, and does not run out of time.
+COPIES = 1200
 RESULT = "sample_top_k"
 SHARES = f"each token's share of {COPIES} draws, for the first row and the last"
 
@@ -144,7 +145,7 @@ sample_top_k = Exercise(
     section="05_masks#Sampling the next token",
     rules=[Rule.NO_LOOPS],
     # Over six standard deviations of a share, so luck fails no right answer.
-    tolerance=Tolerance(relative=0, absolute=0.07),
+    tolerance=Tolerance(relative=0, absolute=0.09),
     example=scored([[1, 3, 0, 2], [-1, -4, -2, -3]], 2, 1.0),
     edges={
         "k is 1": scored([[1, 1.25, 0], [0.5, 0, 0.25]], 1, 1.0),
@@ -154,6 +155,7 @@ sample_top_k = Exercise(
         "very high logits": scored([[500, 501, 499.5]], 2, 1.0),
     },
     random=random_logits,
+    random_cases=3,
     probe=count_draws,
     oracle=chances,
     mistakes=[

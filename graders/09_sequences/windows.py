@@ -103,9 +103,10 @@ next_token_windows = Exercise(
     mistakes=[
         slip.loading_protocol(
             "no_index_error",
-            "The items are right, but an index past the end raises nothing, because a slice never "
-            "does. A `for` loop over your dataset would never stop.",
+            "An index past the end raises nothing, because a slice past the end only comes back "
+            "short. A `for` loop over your dataset would never stop.",
             partial(Windows, bounded=False),
+            partial(Windows, bounded=False, count=lambda spare, stride: -(-spare // stride)),
         ),
         slip.off_by_one(
             "no_room_for_last_target",
@@ -124,7 +125,7 @@ next_token_windows = Exercise(
         slip.edge_case(
             "negative_length",
             "With far too few tokens your length is negative, which Python refuses. It must be 0.",
-            *windows(count=lambda spare, stride: -(-spare // stride)),
+            partial(Windows, count=lambda spare, stride: -(-spare // stride)),
         ),
         slip.ignored_parameter(
             "stride_ignored",

@@ -182,6 +182,13 @@ train_classifier = Exercise(
             "`p = p - ...` only gives the name to a new tensor; `p -= ...` changes the old one.",
             partial(linear, moved=0),
         ),
+        slip.gradient_tracking(
+            "tracking_lost",
+            "After the first step, autograd no longer tracks your weights. Under `no_grad`, "
+            "`p = p - ...` makes a new, untracked tensor; `p -= ...` changes the tracked one.",
+            partial(linear, replace=True),
+            section="01_tensors#One step of training",
+        ),
         slip.softmax_twice(
             "softmax_twice", partial(linear, squash=lambda logits: logits.softmax(1))
         ),

@@ -139,6 +139,12 @@ token_cross_entropy = Exercise(
             losing(lambda x: (x.exp() / x.exp().sum(2, keepdim=True)).log()),
             section="03_reductions#Logs of probabilities",
         ),
+        slip.step_order(
+            "ignored_label_as_index",
+            "-100 is used as an index, and there is no such token. Deal with the ignored positions "
+            "before you look the labels up.",
+            lambda logits, labels: -logits.log_softmax(2).gather(2, labels[..., None]).mean(),
+        ),
         slip.wrong_dim(
             "softmax_over_positions",
             "Your probabilities add up to 1 over the positions. The tokens are the last axis.",

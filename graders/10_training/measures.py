@@ -1,4 +1,4 @@
-"""Training: how alike two vectors, or two boxes, are."""
+"""Training: picking vectors out of an image, and how alike two vectors or two boxes are."""
 
 import math
 from collections.abc import Callable
@@ -10,6 +10,58 @@ import torch.nn.functional as F
 from torch import Tensor, tensor
 
 from tensorcourse.grading import Draw, Exercise, Rule, Tolerance, as_tensor, slip
+
+
+def landmarks(channels: int, h: int, w: int, points: list[list[int]]) -> dict[str, Tensor]:
+    feature_map = torch.arange(float(h * w)).reshape(h, w) + 10 * torch.arange(channels).view(
+        -1, 1, 1
+    )
+    return {"feature_map": feature_map, "points": tensor(points)}
+
+
+def random_landmarks(draw: Draw) -> dict[str, Tensor]:
+    c, h, w, k = draw.shape(4)
+    points = torch.stack([draw.ints(k, low=0, high=size - 1) for size in (w, h)], dim=1)
+    return {"feature_map": draw.floats(c, h, w), "points": points}
+
+
+features_at = Exercise(
+    "features_at",
+    level="warm-up",
+    section="05_masks#One entry from each row",
+    rules=[Rule.NO_LOOPS],
+    example=landmarks(2, 2, 3, [[2, 0], [0, 1], [1, 1]]),
+    edges={
+        "every size the same": landmarks(2, 2, 2, [[1, 0], [1, 1]]),
+        "a single point": landmarks(3, 3, 2, [[1, 2]]),
+        "a single channel, and one point twice": landmarks(1, 1, 3, [[2, 0], [2, 0]]),
+    },
+    random=random_landmarks,
+    oracle=lambda feature_map, points: as_tensor(
+        [[channel[y][x] for channel in feature_map] for x, y in points], "float32"
+    ),
+    mistakes=[
+        slip.swapped_operands(
+            "x_as_row",
+            "You took `x` for the row and `y` for the column. The rows, and so `y`, come first.",
+            lambda feature_map, points: feature_map[:, points[:, 0], points[:, 1]].T,
+        ),
+        slip.axis_order(
+            "row_for_each_channel",
+            "The values are right, but you have a row for each channel. Each point gets a row.",
+            lambda feature_map, points: feature_map[:, points[:, 1], points[:, 0]],
+        ),
+        slip.reshape_for_permute(
+            "table_reshaped",
+            lambda features, at: features[:, at[:, 1], at[:, 0]].reshape(len(at), -1),
+        ),
+    ],
+    hints=(
+        "Split `points` into a vector of columns and a vector of rows.",
+        "Two index tensors in one pair of brackets are read in pairs. Use `:` for the channels.",
+        "`feature_map[:, y, x]` is `(C, K)`. Transpose it.",
+    ),
+)
 
 
 def both(a: Any, b: Any) -> dict[str, Tensor]:

@@ -83,8 +83,9 @@ train_network = Exercise(
     kind="repair",
     section="06_data_loading#A training loop",
     example=script(PAIRS, tensor([0, 1, 0]), torch.eye(2), torch.eye(2), 2, 2),
+    # Each case has several batches, so that whichever one is shown, it shows all three bugs.
     edges={
-        "a single step": script(PAIRS, tensor([1, 1, 0]), torch.eye(2), -torch.eye(2), 3, 1),
+        "a single epoch": script(PAIRS, tensor([1, 1, 0]), torch.eye(2), -torch.eye(2), 2, 1),
         "faint images": script(PAIRS // 4, tensor([0, 1, 1]), torch.eye(2), torch.eye(2), 1, 1),
     },
     random=random_script,

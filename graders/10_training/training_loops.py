@@ -30,6 +30,7 @@ def descend(
     *,
     clear: bool = True,
     moved: int = 2,
+    replace: bool = False,
     reduction: str = "mean",
 ) -> Trained:
     """Right, until a keyword says otherwise."""
@@ -43,4 +44,5 @@ def descend(
                 parameter.data -= rate * parameter.grad
             if clear:
                 parameter.grad = None
+            parameter.requires_grad_(not replace)
     return parameters[0].detach(), parameters[1].detach(), losses

@@ -34,6 +34,17 @@ def _(weights, x, targets, rate):
     return weights - rate * 2 / len(x) * inputs @ (weights @ inputs - targets)
 
 
+@right("features_at")
+def _(feature_map, points):
+    return feature_map.permute(2, 1, 0)[tuple(points.T)]
+
+
+@right("features_at")
+def _(feature_map, points):
+    flat = points[:, 1] * feature_map.size(2) + points[:, 0]
+    return feature_map.flatten(1).index_select(1, flat).t()
+
+
 @right("cosine_similarities")
 def _(a, b):
     return functional.cosine_similarity(a[:, None], b[None], dim=-1)
