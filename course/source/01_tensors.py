@@ -1047,10 +1047,19 @@ print((weight.detach() * 2).requires_grad)
 print((weight.data * 2).requires_grad)  # an older detach(), with fewer safety checks
 
 # %% [markdown]
+# ### Exercises for sitting 1.6
+#
+# - [`gradient_step`](../exercises/10_training.ipynb#2.-gradient_step): take one step of training.
+#   You will need `x.mean()`, the average of a tensor
+#
+# The exercises of the real-code sittings are borrowed from the notebooks that follow the capstone.
+# Leave the others there until then.
+
+# %% [markdown]
 # ## Practise
 #
-# All the exercises of this lesson are in [Exercises 1](../exercises/01_tensors.ipynb). The rest of
-# this page is optional.
+# This lesson's own exercises are together in [Exercises 1](../exercises/01_tensors.ipynb). The rest
+# of this page is optional.
 #
 # Go on to [lesson 2](02_dtypes.ipynb), which is about dtypes, and why 250 + 10 can be 4.
 

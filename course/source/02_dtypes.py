@@ -899,8 +899,8 @@ show(
 # %% [markdown]
 # ## Practise
 #
-# All the exercises of this lesson are in [Exercises 2](../exercises/02_dtypes.ipynb). The rest of
-# this page is optional.
+# This lesson's own exercises are together in [Exercises 2](../exercises/02_dtypes.ipynb). The rest
+# of this page is optional.
 #
 # So far we have summed up a whole tensor in one number. In
 # [lesson 3](03_reductions.ipynb) you will get one number for each row, or for each image.

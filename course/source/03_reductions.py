@@ -922,6 +922,12 @@ predict("totals - lengths", value=...)
 # </details>
 
 # %% [markdown]
+# ### Exercises for sitting 3.6
+#
+# - [`layer_norm`](../exercises/08_attention.ipynb#7.-layer_norm): normalize every token
+# - [`pick_tokens`](../exercises/09_sequences.ipynb#6.-pick_tokens): choose with given probabilities
+
+# %% [markdown]
 # ## Sitting 3.7: In real code
 #
 # Nearly all of a model's time goes into matrix products, and nearly every model ends in a
@@ -1061,10 +1067,16 @@ print(F.binary_cross_entropy_with_logits(logits, truths, reduction="none"))
 # it comes [in lesson 5](05_masks.ipynb#Cross-entropy-from-logits).
 
 # %% [markdown]
+# ### Exercises for sitting 3.7
+#
+# - [`cosine_similarities`](../exercises/10_training.ipynb#3.-cosine_similarities): compare every
+#   direction with every other
+
+# %% [markdown]
 # ## Practise
 #
-# All the exercises of this lesson are in [Exercises 3](../exercises/03_reductions.ipynb). The rest
-# of this page is optional.
+# This lesson's own exercises are together in [Exercises 3](../exercises/03_reductions.ipynb). The
+# rest of this page is optional.
 #
 # Go on to [lesson 4](04_reshape.ipynb), which changes a tensor's shape without changing its
 # numbers.

@@ -902,6 +902,14 @@ pictures.memory(line, windows)
 print(torch.equal(windows, line.as_strided((3, 3), (1, 1))), windows.float().mean(dim=1))
 
 # %% [markdown]
+# ### Exercises for sitting 4.7
+#
+# - [`decoder_inputs`](../exercises/09_sequences.ipynb#1.-decoder_inputs): shift and pad a batch
+# - [`share_key_heads`](../exercises/08_attention.ipynb#6.-share_key_heads): mend the wrong kind of
+#   repeat
+# - [`box_overlaps`](../exercises/10_training.ipynb#4.-box_overlaps): measure how well boxes agree
+
+# %% [markdown]
 # ## Sitting 4.8: In real code
 #
 # The most famous reshape in machine learning is in every transformer. Here it is in two notations.
@@ -1033,9 +1041,15 @@ predict("doubled", value=...)
 # </details>
 
 # %% [markdown]
+# ### Exercises for sitting 4.8
+#
+# - [`split_heads`](../exercises/08_attention.ipynb#2.-split_heads): share out the channels
+# - [`merge_heads`](../exercises/08_attention.ipynb#3.-merge_heads): mend a merge that scrambles
+
+# %% [markdown]
 # ## Practise
 #
-# All the exercises of this lesson are in [Exercises 4](../exercises/04_reshape.ipynb). When one
+# This lesson's own exercises are together in [Exercises 4](../exercises/04_reshape.ipynb). When one
 # puzzles you, try your code on a small `torch.arange` and look at each step with `show` or
 # `pictures.memory`. The rest of this page is optional.
 #

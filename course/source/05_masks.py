@@ -878,6 +878,14 @@ predict("masked.softmax(dim=-1)[2].isnan().all()", value=...)
 # above, and "must not look" for `nn.MultiheadAttention`.
 
 # %% [markdown]
+# ### Exercises for sitting 5.6
+#
+# - [`padding_mask`](../exercises/08_attention.ipynb#4.-padding_mask): hide the filler
+# - [`causal_mask`](../exercises/08_attention.ipynb#5.-causal_mask): hide the future
+# - [`attention_weights`](../exercises/08_attention.ipynb#8.-attention_weights): put scores, mask
+#   and softmax together
+
+# %% [markdown]
 # ## Sitting 5.7: Sorting and grouping
 #
 # Indexing reads from positions. Here you find the positions that put things in order, and *write*
@@ -1002,6 +1010,14 @@ show(keep, places, packed)
 
 ages, borders = torch.tensor([4, 18, 70]), torch.tensor([13, 18, 65])
 print((ages[:, None] >= borders).sum(dim=1), torch.bucketize(ages, borders, right=True))
+
+# %% [markdown]
+# ### Exercises for sitting 5.7
+#
+# - [`segment_means`](../exercises/09_sequences.ipynb#5.-segment_means): mend totals that lose
+#   repeats
+# - [`pad_on_the_left`](../exercises/09_sequences.ipynb#4.-pad_on_the_left): move each row by its
+#   own amount
 
 # %% [markdown]
 # ## Sitting 5.8: In real code
@@ -1129,10 +1145,19 @@ predict("draws.unique()", value=...)
 # </details>
 
 # %% [markdown]
+# ### Exercises for sitting 5.8
+#
+# - [`smooth_labels`](../exercises/10_training.ipynb#1.-smooth_labels): mend targets that teach
+#   nothing
+# - [`token_cross_entropy`](../exercises/10_training.ipynb#5.-token_cross_entropy): write a language
+#   model's loss
+# - [`sample_top_k`](../exercises/09_sequences.ipynb#7.-sample_top_k): draw from the best few
+
+# %% [markdown]
 # ## Practise
 #
-# All the exercises of this lesson are in [Exercises 5](../exercises/05_masks.ipynb). The rest of
-# this page is optional.
+# This lesson's own exercises are together in [Exercises 5](../exercises/05_masks.ipynb). The rest
+# of this page is optional.
 #
 # Go on to [lesson 6](06_data_loading.ipynb), which puts indexing to work, to feed a
 # dataset to a model one batch at a time.

@@ -2030,9 +2030,15 @@ predict("(0 + loss).requires_grad", value=...)
 # </details>
 
 # %% [markdown]
+# ### Exercises for sitting 6.10
+#
+# - [`NextTokenWindows`](../exercises/09_sequences.ipynb#3.-NextTokenWindows): serve a text as
+#   samples
+
+# %% [markdown]
 # ## Practise
 #
-# All the exercises of this lesson are in [Exercises 6](../exercises/06_data_loading.ipynb). Ask
+# This lesson's own exercises are together in [Exercises 6](../exercises/06_data_loading.ipynb). Ask
 # three things of each answer: does every sample arrive exactly once, is the last batch right, and
 # does a second epoch work?
 #

@@ -86,6 +86,14 @@ progress()
 #
 # - [Exercises 7](../exercises/07_capstone.ipynb), the capstone: build a program that reads
 #   handwritten digits, in about an hour and a half.
+#
+# Three more notebooks take their exercises from real models. You will have solved many of them
+# along the way, at the ends of the sittings on real code.
+#
+# - [Exercises 8](../exercises/08_attention.ipynb): the parts of an attention layer.
+# - [Exercises 9](../exercises/09_sequences.ipynb): sequences and sampling.
+# - [Exercises 10](../exercises/10_training.ipynb): losses, a classifier that you train yourself,
+#   and a training script with three bugs.
 
 # %% [markdown]
 # ## Checking your work

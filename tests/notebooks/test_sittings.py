@@ -51,7 +51,7 @@ def test_every_exercise_of_a_lesson_ends_exactly_one_of_its_sittings():
 def test_a_sitting_is_short(sitting):
     cells = parts(sitting.lesson)[sitting.heading]
     assert reading_minutes(cells) + exercise_minutes(sitting.exercises) <= 25
-    assert len(sitting.exercises) in (0, 2, 3)
+    assert len(sitting.exercises) in (range(4) if sitting.title == "In real code" else (2, 3))
 
 
 def test_the_first_exercise_comes_within_ten_minutes():
