@@ -16,7 +16,7 @@ def name(request):
 
 
 def seed_counts(few, many):
-    return pytest.mark.parametrize("seeds", [few, pytest.param(many, compared=pytest.mark.slow)])
+    return pytest.mark.parametrize("seeds", [few, pytest.param(many, marks=pytest.mark.slow)])
 
 
 def case_set(name, seed):

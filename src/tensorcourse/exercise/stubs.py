@@ -2,6 +2,7 @@
 
 import ast
 import copy
+import re
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -35,6 +36,13 @@ def fingerprint(node: Definition) -> list[str]:
         return [part for method in methods for part in fingerprint(method)]
     names = [parameter.arg for parameter in node.args.args]
     return [node.name, *names, *map(ast.dump, [*node.args.defaults, *_statements(node)])]
+
+
+def _borrowed(node: Definition) -> set[str]:
+    """The decorators and base classes, by name: `data.Sampler[int]` counts as `Sampler`."""
+    bases = node.bases if isinstance(node, ast.ClassDef) else []
+    heads = (re.split(r"[\[(]", ast.unparse(item))[0] for item in [*node.decorator_list, *bases])
+    return {head.rpartition(".")[2] for head in heads} - {"object"}
 
 
 @dataclass(frozen=True)
@@ -83,9 +91,11 @@ class Stub:
         return None if is_blank(self.definition) else fingerprint(self.definition)
 
     def is_untouched(self, node: Definition) -> bool:
-        if is_blank(node):
-            return True
         try:
+            if _borrowed(node) - _borrowed(self.definition):
+                return False
+            if is_blank(node):
+                return True
             return self._starter is not None and fingerprint(node) == self._starter
         except RecursionError:
             return False
