@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, rand, tensor, uint8
 
-from tensorcourse.grading import Draw, Exercise, Mistake, Satisfies, as_tensor
+from tensorcourse.grading import Draw, Exercise, Satisfies, as_tensor, slip
 
 STAYING = "a move to their own device"
 MOVING = "asking for their devices after a move to meta"
@@ -40,35 +40,26 @@ move_batch = Exercise(
         MOVING: ["meta", "meta"],
     },
     mistakes=[
-        Mistake(
+        slip.discarded_result(
             "nothing_moved",
             "Neither tensor that you return is on `device`. `.to(device)` leaves a tensor where "
             "it is and returns one that is on the device: that is the one to hand back.",
             lambda images, labels, device: (images, labels),
+            section="Devices",
         ),
-        Mistake(
-            "pair_swapped",
-            "Both tensors moved, but they come back in the wrong order: the images go first.",
-            lambda images, labels, device: (labels.to(device), images.to(device)),
+        slip.wrong_parts(
+            "pair_swapped", lambda images, labels, device: (labels.to(device), images.to(device))
         ),
-        Mistake(
+        slip.wrong_device(
             "one_left_behind",
-            "One of the two tensors moved, and the other stayed behind. They will be used "
-            "together, so both must be on the device.",
-            [
-                lambda images, labels, device: (images.to(device), labels),
-                lambda images, labels, device: (images, labels.to(device)),
-            ],
-            section="Mixing devices",
+            lambda images, labels, device: (images.to(device), labels),
+            lambda images, labels, device: (images, labels.to(device)),
         ),
-        Mistake(
+        slip.fixed_size(
             "device_written_in",
-            "You wrote a device's name in quotes. The caller has chosen one already, and it is in "
-            "the parameter `device`: pass that, without quotes.",
-            [
-                lambda images, labels, device: (images.to("meta"), labels.to("meta")),
-                lambda images, labels, device: (images.to("device"), labels.to("device")),
-            ],
+            "Your tensors do not follow the parameter `device`. A name in quotes is fixed text.",
+            lambda images, labels, device: (images.to("meta"), labels.to("meta")),
+            lambda images, labels, device: (images.to("device"), labels.to("device")),
             section="Code that runs on any device",
         ),
     ],
@@ -174,55 +165,38 @@ seeded_noise = Exercise(
     random_cases=3,
     oracle=noise_properties,
     mistakes=[
-        Mistake(
-            "not_seeded",
-            "The same seed gave different images, so the seed is not in force when you draw. Call "
-            "`torch.manual_seed` inside the function, before the draw.",
-            lambda h, w, low, high, seed: stretched(h, w, low, high),
-        ),
-        Mistake(
+        slip.seeding("not_seeded", lambda h, w, low, high, seed: stretched(h, w, low, high)),
+        slip.seeding(
             "always_the_same_seed",
-            "Every seed gives the same image. Start the random sequence from the `seed` that you "
-            "are given, not from a fixed number.",
             lambda h, w, low, high, seed: seeded(stretched)(h, w, low, high, 0),
         ),
-        Mistake(
+        slip.wrong_scale(
             "stretched_by_an_end",
-            "You multiply by one end of the interval. What you need is its width, the distance "
-            "from `low` to `high`, in brackets. Then slide the result to start at `low`.",
-            [
-                seeded(lambda h, w, low, high: low + high * rand(h, w)),
-                seeded(lambda h, w, low, high: high * rand(h, w)),
-                seeded(lambda h, w, low, high: low + high - low * rand(h, w)),
-            ],
+            "Your interval has the wrong width. It should be the distance from `low` to `high`.",
+            seeded(lambda h, w, low, high: low + high * rand(h, w)),
+            seeded(lambda h, w, low, high: high * rand(h, w)),
+            seeded(lambda h, w, low, high: low + high - low * rand(h, w)),
         ),
-        Mistake(
+        slip.missing_step(
             "not_slid_into_place",
-            "Your interval has the right width, but it does not start at `low`. After stretching, "
-            "the smallest value is 0: what must you add to it?",
-            [
-                seeded(lambda h, w, low, high: (high - low) * rand(h, w)),
-                seeded(lambda h, w, low, high: (high - low) * rand(h, w) - low),
-                seeded(lambda h, w, low, high: (high - low) * (rand(h, w) + low)),
-            ],
+            "Your interval has the right width, but it does not start at `low`.",
+            seeded(lambda h, w, low, high: (high - low) * rand(h, w)),
+            seeded(lambda h, w, low, high: (high - low) * rand(h, w) - low),
+            seeded(lambda h, w, low, high: (high - low) * (rand(h, w) + low)),
         ),
-        Mistake(
+        slip.wrong_scale(
             "not_stretched",
-            "Your values cover an interval of width 1 at most, which is all that `rand` gives. "
-            "Stretch it to the width that is asked for, and slide it to start at `low`.",
-            [
-                seeded(lambda h, w, low, high: rand(h, w)),
-                seeded(lambda h, w, low, high: low + rand(h, w)),
-                seeded(lambda h, w, low, high: rand(h, w).clamp(low, high)),
-            ],
+            seeded(lambda h, w, low, high: rand(h, w)),
+            seeded(lambda h, w, low, high: low + rand(h, w)),
+            seeded(lambda h, w, low, high: rand(h, w).clamp(low, high)),
         ),
-        Mistake(
+        slip.wrong_operation(
             "randn_for_rand",
-            "Your values behave like those of `randn`, which cluster round a centre and have no "
-            "limits. `rand`, without the n, spreads them evenly over `[0, 1)`.",
+            "Your values go beyond both limits, like those of `randn`, which cluster round a "
+            "centre. `rand`, without the n, spreads them evenly over `[0, 1)`.",
             seeded(lambda h, w, low, high: low + (high - low) * torch.randn(h, w)),
         ),
-        Mistake(
+        slip.wrong_operation(
             "randint_for_rand",
             "`randint` takes whole numbers as its limits, and draws only whole numbers. Here the "
             "limits and the values may have fractions: start from `rand`, then stretch and slide.",

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, cat, stack, tensor, uint8, zeros, zeros_like
 
-from tensorcourse.grading import Draw, Exercise, Mistake, Rule, Tolerance, as_tensor
+from tensorcourse.grading import Draw, Exercise, Rule, Tolerance, as_tensor, slip
 
 EXACT = Tolerance(relative=0, absolute=0)
 
@@ -38,70 +38,57 @@ stack_images = Exercise(
     random=lambda draw: {"images": [image.clone() for image in any_batch(draw)]},
     oracle=lambda images: as_tensor([image.tolist() for image in images], images[0].dtype),
     mistakes=[
-        Mistake(
-            "joined_into_one_image",
-            "You made one big image, not a batch. `cat` and its relatives lengthen an axis that "
-            "the images already have, and a batch needs a new axis.",
-            [lambda images: cat(images), lambda images: cat(images, dim=1)],
+        slip.stack_or_cat(
+            "joined_into_one_image", lambda images: cat(images), lambda images: cat(images, dim=1)
         ),
-        Mistake(
+        slip.stack_or_cat(
             "tensor_of_a_list_of_tensors",
-            "`torch.tensor` builds a tensor from numbers, so it tried to turn each whole image "
-            "into one number. Tensors that exist already have joining functions of their own.",
-            [lambda images: tensor(images), lambda images: torch.Tensor(images)],
+            "Each whole image was asked to become one number, as happens when a tensor is built "
+            "from a list. Tensors that exist already have joining functions of their own.",
+            lambda images: tensor(images),
+            lambda images: torch.Tensor(images),
             section="A list of tensors in place of numbers",
         ),
-        Mistake(
+        slip.axis_order(
             "new_axis_misplaced",
-            "The new axis is in the wrong place. `dim` says where it goes, and the axis that "
-            "counts the images comes first, so that `batch[0]` is the first image.",
-            [lambda images: stack(images, dim=1), lambda images: stack(images, dim=2)],
+            lambda images: stack(images, dim=1),
+            lambda images: stack(images, dim=2),
         ),
-        Mistake(
+        slip.wrong_dtype(
             "became_float",
-            "uint8 images come back as float32. `zeros` and `torch.Tensor` make float32 whatever "
-            "you put in them, as does `.float()`. Join the images directly, and the dtype is kept.",
+            "uint8 images come back as float32. Joining the images directly keeps their dtype.",
             lambda images: stack(images).float(),
             section="One dtype for all the elements",
         ),
-        Mistake(
+        slip.wrong_dtype(
             "dtype_lost_in_lists",
-            "uint8 images come back as int64. Python lists do not remember a dtype, so after "
-            "`tolist()` torch has to choose one afresh. Join the tensors themselves.",
+            "uint8 images come back as int64. Joining the images directly keeps their dtype.",
             lambda images: tensor([image.tolist() for image in images]),
             section="One dtype for all the elements",
         ),
-        Mistake(
+        slip.wrong_call(
             "passed_one_by_one",
-            "The joining function got the images as separate arguments. It takes one list of "
-            "tensors, and `images` is such a list already.",
+            "The images arrived as separate arguments. A joining function takes one list.",
             lambda images: stack(*images),
         ),
-        Mistake(
+        slip.wrong_call(
             "list_inside_a_list",
-            "`images` is a list already. With more brackets round it, the joining function sees "
-            "one item that is a list and not a tensor.",
+            "The joining function got a list inside a list. `images` is a list already.",
             lambda images: stack([images]),
         ),
-        Mistake(
+        slip.part_of_input(
             "images_left_out",
-            "Not every image reaches your result. The list may have any length, so pass the whole "
-            "of it, without picking images out.",
-            [
-                lambda images: stack([images[0], images[1]]),
-                lambda images: stack(images[:2]),
-                lambda images: stack(images[1:]),
-                lambda images: stack(images[:-1]),
-                lambda images: images[0],
-                lambda images: stack([images[0]] * len(images)),
-            ],
+            lambda images: stack([images[0], images[1]]),
+            lambda images: stack(images[:2]),
+            lambda images: stack(images[1:]),
+            lambda images: stack(images[:-1]),
+            lambda images: images[0],
+            lambda images: stack([images[0]] * len(images)),
         ),
-        Mistake(
+        slip.wrong_operation(
             "added_the_images",
-            "You added the images up, pixel by pixel. On lists `+` joins, but on tensors it is "
-            "arithmetic, and joining has functions of its own.",
+            "You added the images up, pixel by pixel. On tensors, `+` is arithmetic, not joining.",
             lambda images: sum(images),
-            section="One operation on every element",
         ),
     ],
     hints=(
@@ -127,72 +114,52 @@ append_blank = Exercise(
     random=lambda draw: {"batch": any_batch(draw)},
     oracle=lambda batch: as_tensor(np.pad(batch, [(0, 1), (0, 0), (0, 0)]), batch.dtype),
     mistakes=[
-        Mistake(
+        slip.stack_or_cat(
             "image_beside_batch",
             "You joined a batch, which has three axes, to an image, which has two. `cat` needs "
             "the same number on both sides, so make the blank a batch of one: `(1, H, W)`.",
-            [
-                lambda batch: cat([batch, zeros_like(batch[0])]),
-                lambda batch: cat([batch, zeros(batch.shape[1:])]),
-                lambda batch: cat([batch, zeros(batch.shape[1:], dtype=batch.dtype)]),
-            ],
+            lambda batch: cat([batch, zeros_like(batch[0])]),
+            lambda batch: cat([batch, zeros(batch.shape[1:])]),
+            lambda batch: cat([batch, zeros(batch.shape[1:], dtype=batch.dtype)]),
         ),
-        Mistake(
+        slip.stack_or_cat(
             "stacked_the_batch",
-            "`stack` adds a new axis, and needs pieces of one shape. The batch has all its axes "
-            "already: you want to make the first one longer.",
-            [
-                lambda batch: stack([batch, zeros_like(batch[0])]),
-                lambda batch: stack([batch, zeros_like(batch[:1])]),
-                lambda batch: stack([batch, zeros_like(batch)]),
-                lambda batch: stack([batch, zeros(batch.shape[1:])]),
-                lambda batch: stack([batch, zeros(1, *batch.shape[1:])]),
-            ],
+            lambda batch: stack([batch, zeros_like(batch[0])]),
+            lambda batch: stack([batch, zeros_like(batch[:1])]),
+            lambda batch: stack([batch, zeros_like(batch)]),
+            lambda batch: stack([batch, zeros(batch.shape[1:])]),
+            lambda batch: stack([batch, zeros(1, *batch.shape[1:])]),
         ),
-        Mistake(
+        slip.wrong_dtype(
             "blank_is_float",
-            "Your blank image is float32, the default of `zeros`, and it turns the whole result "
-            "into float32. Let the blank take its dtype, and its device too, from `batch`.",
-            [
-                lambda batch: cat([batch, zeros(1, *batch.shape[1:])]),
-                lambda batch: cat([batch, zeros(1, *batch.shape[1:], device=batch.device)]),
-            ],
+            "Your result is float32 even for a uint8 batch. A new tensor is float32 by default, "
+            "and joining spreads that. Let the blank take its dtype and device from `batch`.",
+            lambda batch: cat([batch, zeros(1, *batch.shape[1:])]),
+            lambda batch: cat([batch, zeros(1, *batch.shape[1:], device=batch.device)]),
             section="Tensors of a given shape",
         ),
-        Mistake(
+        slip.wrong_device(
             "blank_on_the_cpu",
-            "Your values are right, but part of your work happens on the CPU, wherever `batch` is. "
-            "Make every new tensor on the input's device.",
             lambda batch: cat([batch, zeros(1, *batch.shape[1:], dtype=batch.dtype)]),
-            section="Code that runs on any device",
         ),
-        Mistake(
+        slip.wrong_size(
             "whole_batch_of_blanks",
-            "You added N blank images, because `zeros_like(batch)` has the shape of the whole "
-            "batch. Model the blank on a batch of just one image.",
+            "You added N blank images. Model the blank on a batch of just one image.",
             lambda batch: cat([batch, zeros_like(batch)]),
-            section="Tensors of a given shape",
         ),
-        Mistake(
+        slip.wrong_type(
             "treated_as_a_list",
-            "A tensor is not a list: it has no `append`, and `+` adds values up. To get a longer "
-            "one, join two tensors into a new one.",
-            [lambda batch: batch.append(batch[0]), lambda batch: batch + zeros_like(batch[0])],
+            "A tensor cannot grow as a list does. To get a longer one, join two into a new one.",
+            lambda batch: batch.append(batch[0]),
+            lambda batch: batch + zeros_like(batch[0]),
         ),
-        Mistake(
-            "blank_comes_first",
-            "Your blank image is at the front. The pieces are joined in the order of the list.",
-            lambda batch: cat([zeros_like(batch[:1]), batch]),
+        slip.swapped_operands(
+            "blank_comes_first", lambda batch: cat([zeros_like(batch[:1]), batch])
         ),
-        Mistake(
+        slip.fixed_size(
             "size_of_the_digits",
-            "Your blank image is always 8 by 8. Other batches have other sizes, so read the "
-            "height and the width from `batch.shape`.",
-            [
-                lambda batch: cat([batch, batch.new_zeros(1, 8, 8)]),
-                lambda batch: cat([batch, zeros(1, 8, 8)]),
-            ],
-            section="Tensors of a given shape",
+            lambda batch: cat([batch, batch.new_zeros(1, 8, 8)]),
+            lambda batch: cat([batch, zeros(1, 8, 8)]),
         ),
     ],
     hints=(
@@ -250,51 +217,44 @@ pad_rows = Exercise(
     random=ragged_rows,
     oracle=filled_table,
     mistakes=[
-        Mistake(
+        slip.wrong_padding(
             "rows_not_padded",
-            "The rows that you hand to torch still have their own lengths, and it does not pad "
-            "for you. Build a new list of padded rows, and convert that.",
-            [lambda rows, fill: tensor(rows), lambda rows, fill: stack([*map(tensor, rows)])],
+            "The rows that reach torch still have their own lengths, and it does not pad for you.",
+            lambda rows, fill: tensor(rows),
+            lambda rows, fill: stack([*map(tensor, rows)]),
         ),
-        Mistake(
+        slip.wrong_padding(
             "wrong_length",
-            "You pad to the wrong length. The first row may be short, `len(rows)` counts the rows, "
-            "and `max(rows)` compares their values. Take the largest of the rows' lengths.",
-            [
-                lambda rows, fill: tensor(padded(rows, fill, len(rows[0]))),
-                lambda rows, fill: tensor(padded(rows, fill, len(rows))),
-                lambda rows, fill: tensor(padded(rows, fill, len(max(rows)))),
-            ],
+            lambda rows, fill: tensor(padded(rows, fill, len(rows[0]))),
+            lambda rows, fill: tensor(padded(rows, fill, len(rows))),
+            lambda rows, fill: tensor(padded(rows, fill, len(max(rows)))),
         ),
-        Mistake(
+        slip.ignored_parameter(
             "padded_with_zeros",
-            "You pad with zeros, whatever `fill` is. A 0 may be real data, which is why the caller "
-            "chooses the filler.",
+            "You pad with zeros, whatever `fill` is. A 0 may be real data.",
             lambda rows, fill: tensor(padded(rows, 0)),
         ),
-        Mistake(
+        slip.wrong_padding(
             "padded_on_the_left",
-            "Your filler comes before the values. It belongs after them, on the right.",
             lambda rows, fill: tensor(padded([row[::-1] for row in rows], fill)).flip(1),
         ),
-        Mistake(
+        slip.aliased_write(
             "padded_the_callers_lists",
-            "You changed the caller's lists. `append`, `extend` and `+=` change a list in place, "
-            "and `rows.copy()` still holds the same inner lists. `row + [...]` makes a new one.",
+            "You changed the caller's lists. Growing a list in place changes it for everyone, and "
+            "a copy of the outer list still holds the same rows. `row + [...]` makes a new one.",
             padding_in_place,
+            section="Rows of unequal length",
         ),
-        Mistake(
+        slip.wrong_dtype(
             "no_ints_to_go_by",
             "Your result is float32 when there is an empty row to convert: with no ints to go by, "
             "`torch.tensor` falls back on float32. Tell it which dtype you want.",
             padding_tensors,
             section="One dtype for all the elements",
         ),
-        Mistake(
+        slip.lost_precision(
             "through_float32",
-            "Your large values changed on the way: they passed through float32, which cannot hold "
-            "every whole number above 16,777,216. `torch.Tensor`, and `zeros` or `ones` with no "
-            "`dtype`, give float32. Make the tensor int64 from the start.",
+            "Your large values passed through float32, which rounds those above 16,777,216.",
             lambda rows, fill: tensor(padded(rows, fill)).float().long(),
             section="One dtype for all the elements",
         ),

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import arange, linspace, stack, tensor, zeros
 
-from tensorcourse.grading import Draw, Exercise, Mistake, Rule, Tolerance, as_tensor
+from tensorcourse.grading import Draw, Exercise, Rule, Tolerance, as_tensor, slip
 
 
 def second_batch(make: Any, n: int, h: int, w: int) -> Any:
@@ -36,99 +36,75 @@ blank_batch = Exercise(
     random=lambda draw: {"n": draw.size(), "h": draw.size(), "w": draw.size()},
     oracle=lambda n, h, w: as_tensor([[[0] * w] * h] * n, "float32"),
     mistakes=[
-        Mistake(
-            "width_before_height",
-            "You put the width before the height. An image is a list of rows, so the number of "
-            "rows, its height, comes first: `(N, H, W)`.",
-            lambda n, h, w: zeros(n, w, h),
-            section="A batch of images",
+        slip.axis_order(
+            "width_before_height", lambda n, h, w: zeros(n, w, h), section="A batch of images"
         ),
-        Mistake(
+        slip.axis_order(
             "batch_axis_not_first",
-            "The number of images is in the wrong place. It comes first, so that `batch[0]` is "
-            "one whole image: `(N, H, W)`.",
-            [
-                lambda n, h, w: zeros(h, w, n),
-                lambda n, h, w: zeros(w, h, n),
-                lambda n, h, w: zeros(h, n, w),
-                lambda n, h, w: zeros(w, n, h),
-            ],
+            lambda n, h, w: zeros(h, w, n),
+            lambda n, h, w: zeros(w, h, n),
+            lambda n, h, w: zeros(h, n, w),
+            lambda n, h, w: zeros(w, n, h),
             section="A batch of images",
         ),
-        Mistake(
+        slip.wrong_call(
             "sizes_as_values",
-            "Your sizes were read as values, so you got a vector with three entries. "
-            "`torch.tensor` takes contents; look for a function that takes a shape.",
-            [
-                lambda n, h, w: tensor([n, h, w]),
-                lambda n, h, w: torch.Tensor([n, h, w]),
-                lambda n, h, w: torch.zeros_like(tensor([n, h, w])),
-            ],
+            "Your sizes were read as values, so you got a vector with three entries. Look for a "
+            "function that takes a shape.",
+            lambda n, h, w: tensor([n, h, w]),
+            lambda n, h, w: torch.Tensor([n, h, w]),
+            lambda n, h, w: torch.zeros_like(tensor([n, h, w])),
         ),
-        Mistake(
+        slip.wrong_call(
             "function_takes_no_sizes",
-            "That function does not take separate sizes: `tensor` takes values, `zeros_like` a "
-            "tensor, and `full` a tuple and a value. `zeros` is the one that takes sizes.",
-            [
-                lambda n, h, w: tensor(n, h, w),
-                lambda n, h, w: torch.zeros_like(n, h, w),  # type: ignore[call-arg]
-                lambda n, h, w: torch.zeros_like((n, h, w)),  # type: ignore[arg-type]
-                lambda n, h, w: torch.full(n, h, w, 0),  # type: ignore[call-overload]
-            ],
+            "That function does not take separate sizes. `zeros` is one that does.",
+            lambda n, h, w: tensor(n, h, w),
+            lambda n, h, w: torch.zeros_like(n, h, w),  # type: ignore[call-arg]
+            lambda n, h, w: torch.zeros_like((n, h, w)),  # type: ignore[arg-type]
+            lambda n, h, w: torch.full(n, h, w, 0),  # type: ignore[call-overload]
         ),
-        Mistake(
+        slip.wrong_dtype(
             "python_float_as_dtype",
-            "Your zeros are float64. That is what Python's `float` means as a dtype, and what "
-            "NumPy makes. The task asks for `torch.float32`, which `torch.zeros` gives by default.",
+            "Your zeros are float64, not float32. Python's `float` and NumPy both mean float64.",
             lambda n, h, w: zeros(n, h, w, dtype=torch.float64),
             section="One dtype for all the elements",
         ),
-        Mistake(
+        slip.missing_step(
             "never_filled",
-            "You reserved memory but never filled it. `torch.empty` and `torch.Tensor(sizes)` "
-            "hold whatever was there before, which is zero only by luck.",
+            "Your tensor holds whatever was in memory before, which is zero only by luck.",
             lambda n, h, w: torch.empty(n, h, w),
             section="Tensor with a capital T",
         ),
-        Mistake(
+        slip.wrong_dtype(
             "whole_number_zeros",
-            "Your zeros are int64, because they were made from the int `0` or with an integer "
-            "dtype. The task asks for float32, which `zeros` gives by default.",
             lambda n, h, w: torch.full((n, h, w), 0),
+            section="Tensors of a given shape",
         ),
-        Mistake(
+        slip.missing_axis(
             "missing_an_axis",
-            "Your result has too few axes. A batch has three, so give three separate sizes: the "
-            "number of images, the height and the width.",
-            [
-                lambda n, h, w: zeros(h, w),
-                lambda n, h, w: zeros(n * h * w),
-                lambda n, h, w: zeros(n, h * w),
-                lambda n, h, w: zeros(n * h, w),
-            ],
+            lambda n, h, w: zeros(h, w),
+            lambda n, h, w: zeros(n * h * w),
+            lambda n, h, w: zeros(n, h * w),
+            lambda n, h, w: zeros(n * h, w),
             section="A batch of images",
         ),
-        Mistake(
+        slip.fixed_size(
             "square_images_only",
-            "Your images are always square. Their height is `h` and their width is `w`, and the "
-            "two can be any sizes.",
-            [
-                lambda n, h, w: zeros(n, 8, 8),
-                lambda n, h, w: zeros(n, h, h),
-                lambda n, h, w: zeros(n, w, w),
-            ],
-            section="A batch of images",
+            lambda n, h, w: zeros(n, 8, 8),
+            lambda n, h, w: zeros(n, h, h),
+            lambda n, h, w: zeros(n, w, w),
         ),
-        Mistake(
+        slip.wrong_operation(
             "not_black",
             "The shape is right, but the images are not black. Every pixel should be 0.",
-            [lambda n, h, w: torch.ones(n, h, w), lambda n, h, w: torch.rand(n, h, w)],
+            lambda n, h, w: torch.ones(n, h, w),
+            lambda n, h, w: torch.rand(n, h, w),
         ),
-        Mistake(
+        slip.aliased_write(
             "one_tensor_for_all_calls",
-            "You hand out the same tensor again, with whatever was written to it since. Make a new "
-            "one in every call.",
+            "You hand out the same tensor again, with whatever was written to it since.",
             cache(lambda n, h, w: zeros(n, h, w)),
+            section="Tensors of a given shape",
         ),
     ],
     hints=(
@@ -148,23 +124,21 @@ label_to_tensor = Exercise(
     random=lambda draw: {"label": draw.integer(2, 99)},
     oracle=lambda label: as_tensor(label, "int64"),
     mistakes=[
-        Mistake(
+        slip.wrong_call(
             "label_read_as_size",
             "Your label was read as a size: you get that many elements, and not the label itself. "
-            "`torch.Tensor` and `torch.LongTensor` do that with an int. `torch.tensor`, with a "
-            "small t, takes values.",
-            [
-                lambda label: torch.Tensor(label),
-                lambda label: torch.Tensor(label).long(),
-                lambda label: torch.LongTensor(label),
-                lambda label: zeros(label),
-            ],
+            "`torch.tensor`, with a small t, is the function that takes values.",
+            lambda label: torch.Tensor(label),
+            lambda label: torch.Tensor(label).long(),
+            lambda label: torch.LongTensor(label),
+            lambda label: zeros(label),
         ),
-        Mistake(
+        slip.extra_axis(
             "label_in_a_list",
-            "The value is right, but the list round it made an axis: your shape is `(1,)`, and a "
-            "0-d tensor has shape `()`. Pass the bare number to the function that takes values.",
-            [lambda label: tensor([label]), lambda label: torch.Tensor([label])],
+            "The value is right, but its shape is `(1,)`, and a 0-d tensor has shape `()`. A list "
+            "round a number makes an axis.",
+            lambda label: tensor([label]),
+            lambda label: torch.Tensor([label]),
             section="Back to plain Python",
         ),
     ],
@@ -211,115 +185,79 @@ count_by = Exercise(
     random=some_steps,
     oracle=counted,
     mistakes=[
-        Mistake(
+        slip.off_by_one(
             "stop_left_out",
-            "When a step lands on `stop`, you leave it out. Like `range`, `arange` stops before "
-            "its end, so the end that you give it must lie a little beyond `stop`.",
-            [
-                lambda start, stop, step: arange(start, stop, step),
-                lambda start, stop, step: tensor(list(range(start, stop, step))),
-                lambda start, stop, step: torch.Tensor(list(range(start, stop, step))),
-            ],
+            "When a step lands on `stop`, you leave it out. A range stops before its end, so that "
+            "end must lie a little beyond `stop`.",
+            lambda start, stop, step: arange(start, stop, step),
+            lambda start, stop, step: tensor(list(range(start, stop, step))),
+            lambda start, stop, step: torch.Tensor(list(range(start, stop, step))),
         ),
-        Mistake(
-            "went_past_stop",
-            "You count past `stop` when no step lands on it. Moving the end by a whole step is "
-            "too much: move it just far enough to let `stop` itself in.",
-            lambda start, stop, step: arange(start, stop + step, step),
+        slip.off_by_one(
+            "went_past_stop", lambda start, stop, step: arange(start, stop + step, step)
         ),
-        Mistake(
+        slip.off_by_one(
             "end_moved_wrongly",
-            "The end that you give `arange` is in the wrong place. It keeps the numbers below its "
-            "end, so you want the smallest whole number that is above `stop`.",
-            [
-                lambda start, stop, step: arange(start, stop + 2, step),
-                lambda start, stop, step: arange(start, stop - 1, step),
-                lambda start, stop, step: arange(start, stop + step - 1, step),
-                lambda start, stop, step: arange(start, stop + step + 1, step),
-                lambda start, stop, step: arange(start, stop + (1 if stop > 0 else -1), step),
-                lambda start, stop, step: arange(start, stop + (1 if stop >= 0 else -1), step),
-            ],
+            lambda start, stop, step: arange(start, stop + 2, step),
+            lambda start, stop, step: arange(start, stop - 1, step),
+            lambda start, stop, step: arange(start, stop + step - 1, step),
+            lambda start, stop, step: arange(start, stop + step + 1, step),
+            lambda start, stop, step: arange(start, stop + (1 if stop > 0 else -1), step),
+            lambda start, stop, step: arange(start, stop + (1 if stop >= 0 else -1), step),
         ),
-        Mistake(
+        slip.off_by_one(
             "one_number_short",
-            "Your count is always one number short. Taking 2 steps visits 3 numbers, because "
-            "`start` counts too.",
-            [
-                lambda start, stop, step: start + step * arange((stop - start) // step),
-                lambda start, stop, step: arange(start + step, stop + 1, step),
-            ],
+            lambda start, stop, step: start + step * arange((stop - start) // step),
+            lambda start, stop, step: arange(start + step, stop + 1, step),
         ),
-        Mistake(
+        slip.ignored_parameter(
             "did_not_begin_at_start",
-            "Your count is right only when `start` is 0. It should begin at `start`, the first of "
-            "the three arguments of `arange`.",
-            [
-                lambda start, stop, step: arange(0, stop + 1, step),
-                lambda start, stop, step: arange(0, stop - start + 1, step),
-            ],
+            "Your count begins at 0, not at `start`.",
+            lambda start, stop, step: arange(0, stop + 1, step),
+            lambda start, stop, step: arange(0, stop - start + 1, step),
         ),
-        Mistake(
+        slip.swapped_operands(
             "arguments_mixed_up",
-            "`arange` takes the start, the end and the step, in that order, and only the end "
-            "needs adjusting. Your step is not `step`.",
-            [
-                lambda start, stop, step: arange(start, stop, step + 1),
-                lambda start, stop, step: arange(start, step, stop + 1),
-                lambda start, stop, step: arange(start, step, stop),
-            ],
+            "Your numbers are not `step` apart. A range takes start, end and step, in that order.",
+            lambda start, stop, step: arange(start, stop, step + 1),
+            lambda start, stop, step: arange(start, step, stop + 1),
+            lambda start, stop, step: arange(start, step, stop),
         ),
-        Mistake(
+        slip.wrong_call(
             "step_as_count",
-            "You got `step` numbers, not numbers that are `step` apart. The third argument of "
-            "`linspace` says how many points to make; `arange` is the one that takes a step.",
-            [
-                lambda start, stop, step: linspace(start, stop, step),
-                lambda start, stop, step: linspace(start, stop, step).long(),
-            ],
+            "You got `step` numbers, not numbers that are `step` apart. `arange` takes a step.",
+            lambda start, stop, step: linspace(start, stop, step),
+            lambda start, stop, step: linspace(start, stop, step).long(),
         ),
-        Mistake(
+        slip.wrong_operation(
             "always_ends_on_stop",
-            "Your count always ends on `stop`, even when no step lands there. Every gap must be "
-            "exactly `step`, so sometimes the count ends earlier.",
-            [
-                lambda start, stop, step: tensor([*range(start, stop, step), stop]),
-                lambda start, stop, step: linspace(start, stop, (stop - start) // step + 1),
-                lambda start, stop, step: linspace(start, stop, (stop - start) // step + 1).long(),
-            ],
+            "Your count ends on `stop` even when no step lands there. Every gap must be `step`.",
+            lambda start, stop, step: tensor([*range(start, stop, step), stop]),
+            lambda start, stop, step: linspace(start, stop, (stop - start) // step + 1),
+            lambda start, stop, step: linspace(start, stop, (stop - start) // step + 1).long(),
         ),
-        Mistake(
+        slip.edge_case(
             "landing_measured_from_zero",
-            "You test whether `stop` is a multiple of `step`, but the count begins at `start`, "
-            "not at 0: from 1 in threes you do land on 7. The right end makes any test needless.",
-            [
-                lambda start, stop, step: arange(start, stop + (stop % step == 0), step),
-                lambda start, stop, step: arange(start, stop + step * (stop % step == 0), step),
-            ],
+            "Whether you include `stop` depends on its being a multiple of `step`, but the count "
+            "begins at `start`: from 1 in threes you do land on 7.",
+            lambda start, stop, step: arange(start, stop + (stop % step == 0), step),
+            lambda start, stop, step: arange(start, stop + step * (stop % step == 0), step),
         ),
-        Mistake(
+        slip.off_by_one(
             "shifted_the_values",
-            "Your count begins at `start + 1`. The `+ 1` belongs to the end alone: outside the "
-            "call it is added to every element.",
-            [
-                lambda start, stop, step: arange(start, stop, step) + 1,
-                lambda start, stop, step: arange(start + 1, stop + 1, step),
-            ],
+            lambda start, stop, step: arange(start, stop, step) + 1,
+            lambda start, stop, step: arange(start + 1, stop + 1, step),
         ),
-        Mistake(
+        slip.wrong_dtype(
             "counted_in_floats",
-            "Your numbers are right, but they are floats. `arange` gives int64 only if all its "
-            "arguments are ints, and `torch.Tensor` with a capital T always gives float32.",
+            "Your numbers are right, but they are floats. Counting with ints alone gives int64.",
             lambda start, stop, step: arange(start, stop + 0.5, step),
             section="One dtype for all the elements",
         ),
-        Mistake(
+        slip.lost_precision(
             "cast_after_counting",
-            "You counted in float32 and cast afterwards. float32 holds whole numbers exactly only "
-            "up to about 16 million, so stay with ints all the way.",
-            [
-                lambda start, stop, step: arange(start, stop + 0.5, step).long(),
-                lambda start, stop, step: torch.Tensor(range(start, stop + 1, step)).long(),
-            ],
+            lambda start, stop, step: arange(start, stop + 0.5, step).long(),
+            lambda start, stop, step: torch.Tensor(range(start, stop + 1, step)).long(),
         ),
     ],
     hints=(
@@ -357,76 +295,53 @@ grey_ramp = Exercise(
         [left + (right - left) * np.arange(w) / (w - 1)] * h, "float32"
     ),
     mistakes=[
-        Mistake(
+        slip.off_by_one(
             "one_gap_too_many",
-            "Your rows stop short of `right`. Between `w` points there are only `w - 1` gaps. "
-            "`linspace` includes both ends, and works the gap out for you.",
-            [
-                lambda h, w, left, right: stack([left + (right - left) * arange(w) / w] * h),
-                lambda h, w, left, right: stack([arange(left, right, (right - left) / w)] * h),
-            ],
+            "Your rows stop short of `right`. Between `w` points there are only `w - 1` gaps.",
+            lambda h, w, left, right: stack([left + (right - left) * arange(w) / w] * h),
+            lambda h, w, left, right: stack([arange(left, right, (right - left) / w)] * h),
         ),
-        Mistake(
+        slip.off_by_one(
             "end_moved_for_linspace",
-            "You added 1 to make room for the end. Unlike `arange`, `linspace` includes its end "
+            "Your ramp ends one too high, or has a point too many. `linspace` includes its end "
             "already, and makes exactly as many points as you ask for.",
-            [
-                lambda h, w, left, right: stack([linspace(left, right + 1, w)] * h),
-                lambda h, w, left, right: stack([linspace(left, right, w + 1)] * h),
-            ],
+            lambda h, w, left, right: stack([linspace(left, right + 1, w)] * h),
+            lambda h, w, left, right: stack([linspace(left, right, w + 1)] * h),
         ),
-        Mistake(
+        slip.missing_axis(
             "only_one_row",
-            "You made only a single row. The image needs `h` of them, joined along a "
-            "new axis. On a tensor, `* h` multiplies the values; it is lists that `*` repeats.",
-            [
-                lambda h, w, left, right: linspace(left, right, w),
-                lambda h, w, left, right: linspace(left, right, w) * h,
-                lambda h, w, left, right: stack([linspace(left, right, w) * h]),
-            ],
+            "You made only a single row. The image needs `h` of them, joined along a new axis.",
+            lambda h, w, left, right: linspace(left, right, w),
+            lambda h, w, left, right: linspace(left, right, w) * h,
+            lambda h, w, left, right: stack([linspace(left, right, w) * h]),
             section="Joining with stack and cat",
         ),
-        Mistake(
-            "rows_end_to_end",
-            "Your rows lie end to end in one long vector. `cat` lengthens an axis that is there "
-            "already, and you need a new one.",
-            lambda h, w, left, right: torch.cat([linspace(left, right, w)] * h),
-            section="Joining with stack and cat",
+        slip.stack_or_cat(
+            "rows_end_to_end", lambda h, w, left, right: torch.cat([linspace(left, right, w)] * h)
         ),
-        Mistake(
+        slip.wrong_size(
             "height_and_width_swapped",
-            "Your ramp has `h` values, so the height and the width are mixed up. The ramp runs "
-            "along a row, which has `w` values, and there are `h` rows.",
-            [
-                lambda h, w, left, right: stack([linspace(left, right, h)] * w),
-                lambda h, w, left, right: stack([linspace(left, right, h)] * w, dim=1),
-            ],
-            section="A batch of images",
+            lambda h, w, left, right: stack([linspace(left, right, h)] * w),
+            lambda h, w, left, right: stack([linspace(left, right, h)] * w, dim=1),
         ),
-        Mistake(
+        slip.wrong_call(
             "width_as_step",
-            "You used `w` as the gap between values, which is what the third argument of `arange` "
-            "means. Here `w` is the number of values, and `linspace` takes that.",
-            [
-                lambda h, w, left, right: stack([arange(left, right, w)] * h),
-                lambda h, w, left, right: stack([arange(left, right + 1, w)] * h),
-            ],
+            "Your values are `w` apart, but `w` is how many there are. `linspace` takes that.",
+            lambda h, w, left, right: stack([arange(left, right, w)] * h),
+            lambda h, w, left, right: stack([arange(left, right + 1, w)] * h),
         ),
-        Mistake(
+        slip.wrong_operation(
             "one_ramp_for_all_rows",
-            "You spread one long ramp over the whole image. Each row should run all the way from "
-            "`left` to `right`, so make one row and repeat it.",
+            "One ramp runs over the whole image. Each row should go from `left` to `right`.",
             lambda h, w, left, right: linspace(left, right, h * w).reshape(h, w),
         ),
-        Mistake(
+        slip.edge_case(
             "ramp_from_a_step",
             "You gave `arange` the gap between two values. With a fractional step, rounding "
             "decides how many values it makes, and when the ends are equal the step is 0. "
             "`linspace` takes the number of values, and includes both ends.",
-            [
-                lambda h, w, left, right: stack([stepped(left, right, w, 1)] * h),
-                lambda h, w, left, right: stack([stepped(left, right, w, 0)] * h),
-            ],
+            lambda h, w, left, right: stack([stepped(left, right, w, 1)] * h),
+            lambda h, w, left, right: stack([stepped(left, right, w, 0)] * h),
         ),
     ],
     hints=(

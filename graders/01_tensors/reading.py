@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, tensor, uint8
 
 from tensorcourse.data import load_digits
-from tensorcourse.grading import Draw, Exercise, Mistake, Rule
+from tensorcourse.grading import Draw, Exercise, Rule, slip
 
 
 def any_tensor(draw: Draw) -> dict[str, Any]:
@@ -44,96 +44,78 @@ describe = Exercise(
     random=any_tensor,
     oracle=lambda x: (x.shape, len(x.shape), math.prod(x.shape)),
     mistakes=[
-        Mistake(
+        slip.wrong_operation(
             "len_for_ndim",
-            "Your number of axes is the size of axis 0, which is what `len(x)` gives. A tensor of "
-            "shape `(5, 8, 8)` has length 5, but 3 axes: one for each entry of its shape.",
-            [
-                lambda x: (x.shape, len(x), x.numel()),
-                lambda x: (x.shape, x.shape[0], x.numel()),
-                lambda x: (x.shape, x.size(0), x.numel()),
-            ],
+            "Your number of axes is the size of axis 0. A tensor of shape `(5, 8, 8)` has length "
+            "5, but 3 axes: one for each entry of its shape.",
+            lambda x: (x.shape, len(x), x.numel()),
+            lambda x: (x.shape, x.shape[0], x.numel()),
+            lambda x: (x.shape, x.size(0), x.numel()),
         ),
-        Mistake(
+        slip.wrong_operation(
             "len_for_numel",
-            "Your number of elements is the size of axis 0, which is what `len(x)` gives: for a "
-            "table, only its rows. Count the elements along all the axes.",
-            [
-                lambda x: (x.shape, x.ndim, len(x)),
-                lambda x: (x.shape, x.ndim, x.shape[0]),
-                lambda x: (x.shape, x.ndim, x.size(0)),
-                lambda x: (x.shape, x.ndim, len(x.tolist())),
-            ],
+            "Your number of elements is the size of axis 0: for a table, only its rows.",
+            lambda x: (x.shape, x.ndim, len(x)),
+            lambda x: (x.shape, x.ndim, x.shape[0]),
+            lambda x: (x.shape, x.ndim, x.size(0)),
+            lambda x: (x.shape, x.ndim, len(x.tolist())),
         ),
-        Mistake(
+        slip.wrong_operation(
             "added_the_sizes",
-            "You added the sizes up. A table of 2 rows and 3 columns has 2 * 3 elements: sizes "
-            "multiply, and tensors have a method that does it for you.",
+            "You added the sizes up. A table of 2 rows and 3 columns has 2 * 3 elements.",
             lambda x: (x.shape, x.ndim, sum(x.shape)),
         ),
-        Mistake(
+        slip.wrong_parts(
             "facts_out_of_order",
-            "Your three facts are right, but in the wrong order: first the shape, then the number "
-            "of axes, then the number of elements.",
-            [lambda x: (x.shape, x.numel(), x.ndim), lambda x: (x.ndim, x.shape, x.numel())],
+            lambda x: (x.shape, x.numel(), x.ndim),
+            lambda x: (x.ndim, x.shape, x.numel()),
         ),
-        Mistake(
+        slip.wrong_parts(
             "fact_missing",
-            "You return only part of the description. It is one tuple of three things: the shape, "
-            "the number of axes and the number of elements.",
-            [lambda x: x.shape, lambda x: (x.shape, x.ndim), lambda x: (x.shape, x.numel())],
+            lambda x: x.shape,
+            lambda x: (x.shape, x.ndim),
+            lambda x: (x.shape, x.numel()),
         ),
-        Mistake(
+        slip.wrong_operation(
             "size_for_numel",
-            "Your third item is the shape again, which is what `size()` gives in torch. You want "
-            "one int there: the number of elements.",
+            "Your third item is the shape again. You want one int there: the number of elements.",
             lambda x: (x.shape, x.ndim, x.size()),
         ),
-        Mistake(
+        slip.fixed_size(
             "fixed_number_of_axes",
-            "Your code works for one particular number of axes, but `x` may have any number, even "
-            "none. Ask the tensor for its counts, in place of working them out size by size.",
-            [
-                two_axes_only,
-                three_axes_only,
-                lambda x: (x.shape, x.ndim, x.shape[0] * x.shape[1]),
-                lambda x: (x.shape, x.ndim, x.shape[0] * x.shape[1] * x.shape[2]),
-                lambda x: ((x.shape[0], x.shape[1]), x.ndim, x.numel()),
-                lambda x: (x.shape, 2, x.numel()),
-                lambda x: (x.shape, 3, x.numel()),
-            ],
+            "Your code suits one number of axes, but `x` may have any number, even none.",
+            two_axes_only,
+            three_axes_only,
+            lambda x: (x.shape, x.ndim, x.shape[0] * x.shape[1]),
+            lambda x: (x.shape, x.ndim, x.shape[0] * x.shape[1] * x.shape[2]),
+            lambda x: ((x.shape[0], x.shape[1]), x.ndim, x.numel()),
+            lambda x: (x.shape, 2, x.numel()),
+            lambda x: (x.shape, 3, x.numel()),
         ),
-        Mistake(
+        slip.wrong_operation(
             "values_for_layout",
-            "Your number of elements depends on the values in `x`. It should depend on the shape "
-            "alone: zeros and repeats count like any other element.",
-            [
-                lambda x: (x.shape, x.ndim, int(x.count_nonzero())),
-                lambda x: (x.shape, x.ndim, x.sum()),
-                lambda x: (x.shape, x.ndim, x.sum().item()),
-                lambda x: (x.shape, x.ndim, len(x.unique())),
-            ],
+            "Your number of elements depends on the values. Zeros and repeats count too.",
+            lambda x: (x.shape, x.ndim, int(x.count_nonzero())),
+            lambda x: (x.shape, x.ndim, x.sum()),
+            lambda x: (x.shape, x.ndim, x.sum().item()),
+            lambda x: (x.shape, x.ndim, len(x.unique())),
         ),
-        Mistake(
+        slip.bare_squeeze(
             "skipped_small_axes",
-            "You left out the axes of size 1. They are axes like any other: `[[7, 8, 9]]` has "
-            "shape `(1, 3)` and two axes.",
-            [
-                lambda x: (x.squeeze().shape, x.squeeze().ndim, x.numel()),
-                lambda x: (x.shape, x.squeeze().ndim, x.numel()),
-            ],
+            "You left out the axes of size 1. `[[7, 8, 9]]` has shape `(1, 3)` and two axes.",
+            lambda x: (x.squeeze().shape, x.squeeze().ndim, x.numel()),
+            lambda x: (x.shape, x.squeeze().ndim, x.numel()),
+            section="Axes and shape",
         ),
-        Mistake(
+        slip.edge_case(
             "zero_d_and_empty",
             "A 0-d tensor has shape `()`, no axes and one element. An empty tensor has an axis of "
             "size 0, and no elements. Your code gets one of these wrong; neither needs a special "
             "case.",
-            [
-                lambda x: (x.shape, x.ndim, x.numel() if x.ndim else 0),
-                lambda x: (x.shape, x.ndim, max(x.numel(), 1)),
-                lambda x: (x.shape, max(x.ndim, 1), x.numel()),
-                lambda x: (x.shape or (1,), max(x.ndim, 1), x.numel()),
-            ],
+            lambda x: (x.shape, x.ndim, x.numel() if x.ndim else 0),
+            lambda x: (x.shape, x.ndim, max(x.numel(), 1)),
+            lambda x: (x.shape, max(x.ndim, 1), x.numel()),
+            lambda x: (x.shape or (1,), max(x.ndim, 1), x.numel()),
             section="Back to plain Python",
         ),
     ],
@@ -172,65 +154,48 @@ sample_as_python = Exercise(
         int(labels[index]),
     ),
     mistakes=[
-        Mistake(
+        slip.wrong_type(
             "item_of_an_image",
-            "`item()` gives one number, and an image has many. There is another method for a "
-            "tensor with axes, which gives lists.",
+            "An image cannot become one number. A tensor with axes has a method that gives lists.",
             lambda images, labels, index: (images[index].item(), labels[index].item()),
             section="Asking for one item out of many",
         ),
-        Mistake(
+        slip.wrong_type(
             "tensors_inside_the_list",
-            "Your list still has tensors inside it: `list(...)` and loops only take a tensor "
-            "apart into smaller tensors. Tensors have a method that converts all the way down.",
-            [
-                lambda images, labels, index: (list(images[index]), labels[index].item()),
-                lambda images, labels, index: (
-                    [list(row) for row in images[index]],
-                    labels[index].item(),
-                ),
-            ],
+            "Your list still has tensors inside it. One method converts all the way down.",
+            lambda images, labels, index: (list(images[index]), labels[index].item()),
+            lambda images, labels, index: (
+                [list(row) for row in images[index]],
+                labels[index].item(),
+            ),
         ),
-        Mistake(
+        slip.off_by_one(
             "counted_from_one",
-            "You took the sample before the one that was asked for. `index` counts from 0 "
-            "already, as positions in a tensor do.",
             lambda images, labels, index: (images[index - 1].tolist(), labels[index - 1].item()),
-            section="Picking things out",
         ),
-        Mistake(
+        slip.missing_step(
             "did_not_pick",
-            "You converted a whole batch. Pick out the one image and the one label at `index` "
-            "first, and convert those.",
-            [
-                lambda images, labels, index: (images.tolist(), labels[index].item()),
-                lambda images, labels, index: (images[index].tolist(), labels.tolist()),
-                lambda images, labels, index: (images.tolist(), labels.tolist()),
-            ],
+            "You converted a whole batch. Only the image and the label at `index` are wanted.",
+            lambda images, labels, index: (images.tolist(), labels[index].item()),
+            lambda images, labels, index: (images[index].tolist(), labels.tolist()),
+            lambda images, labels, index: (images.tolist(), labels.tolist()),
             section="Picking things out",
         ),
-        Mistake(
+        slip.wrong_variable(
             "index_for_label",
-            "You returned the position in place of the label. `index` says where the sample is; "
-            "which digit it shows is stored at that position in `labels`.",
+            "You returned the position. The label is stored at that position in `labels`.",
             lambda images, labels, index: (images[index].tolist(), index),
-            section="Picking things out",
         ),
-        Mistake(
+        slip.missing_axis(
             "rows_not_kept",
-            "Your image has lost an axis, so its pixels stand in one flat list. It should be a "
-            "list of rows, even if there is only one row or one column. Convert it in the shape "
-            "that it has.",
-            [
-                lambda images, labels, index: (
-                    images[index].flatten().tolist(),
-                    int(labels[index]),
-                ),
-                lambda images, labels, index: (
-                    images[index].squeeze().tolist(),
-                    int(labels[index]),
-                ),
-            ],
+            lambda images, labels, index: (
+                images[index].flatten().tolist(),
+                int(labels[index]),
+            ),
+            lambda images, labels, index: (
+                images[index].squeeze().tolist(),
+                int(labels[index]),
+            ),
         ),
     ],
     hints=(
@@ -256,38 +221,34 @@ snapshot_to_numpy = Exercise(
     random=lambda draw: {"x": draw.floats(*draw.shape(draw.integer(1, 3))).requires_grad_()},
     oracle=lambda x: np.array(x, dtype="float32"),
     mistakes=[
-        Mistake(
+        slip.gradient_tracking(
             "still_tracked",
-            "The tensor that you send to NumPy is still tracking gradients, and a clone of it "
-            "would be too. Take the values without the tracking first, and go on with what that "
-            "call returns.",
-            [lambda x: x.numpy(), lambda x: x.clone().numpy()],
+            "The tensor that you send to NumPy is still tracking gradients, as a clone of it "
+            "would be. NumPy needs the values without the tracking.",
+            lambda x: x.numpy(),
+            lambda x: x.clone().numpy(),
             section="Forgetting to detach",
         ),
-        Mistake(
+        slip.view_or_copy(
             "bridge_shares_memory",
-            "The error is gone, but your array is no snapshot: it will change whenever `x` does. "
-            "Neither `detach()` nor `numpy()` copies the numbers, and nor does a slice, so ask "
-            "for a copy yourself.",
-            [lambda x: x.detach().numpy(), lambda x: x.detach().numpy()[:]],
+            "Your array is no snapshot: it will change whenever `x` does. Neither `detach()` nor "
+            "`numpy()` copies the numbers.",
+            lambda x: x.detach().numpy(),
+            lambda x: x.detach().numpy()[:],
             section="Believing that the bridge copies",
         ),
-        Mistake(
+        slip.wrong_type(
             "copy_and_clone_mixed_up",
-            "The two libraries name this differently: a tensor is copied with `clone()`, and a "
-            "NumPy array with `copy()`. Which of the two do you have at that point?",
-            [lambda x: x.detach().copy().numpy(), lambda x: x.detach().numpy().clone()],
+            "A tensor is copied with `clone()`, and a NumPy array with `copy()`. Which is this?",
+            lambda x: x.detach().copy().numpy(),
+            lambda x: x.detach().numpy().clone(),
         ),
-        Mistake(
+        slip.gradient_tracking(
             "switched_tracking_off",
             "You switched tracking off on the caller's own tensor, so their network would stop "
-            "learning. Leave `x` alone: `detach()`, with no underscore, returns an untracked "
-            "tensor.",
-            [
-                lambda x: x.requires_grad_(False).numpy(),
-                lambda x: x.requires_grad_(False).numpy().copy(),
-            ],
-            section="Tensors that track gradients",
+            "learning. `detach()`, with no underscore, leaves `x` alone.",
+            lambda x: x.requires_grad_(False).numpy(),
+            lambda x: x.requires_grad_(False).numpy().copy(),
         ),
     ],
     hints=(

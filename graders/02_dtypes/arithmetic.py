@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, tensor
 
-from tensorcourse.grading import Draw, Exercise, Mistake, Rule, Tolerance, as_tensor
+from tensorcourse.grading import Draw, Exercise, Rule, Tolerance, as_tensor, slip
 
 uint8 = partial(tensor, dtype=torch.uint8)
 
@@ -34,87 +34,59 @@ mean_brightness = Exercise(
     random=lambda draw: {"pixels": photo(draw)},
     oracle=lambda pixels: sum(pixels.ravel().tolist()) / pixels.size,
     mistakes=[
-        Mistake(
+        slip.wrong_dtype(
             "mean_of_integers",
-            "`mean` was given uint8 values, and it needs floats. Cast before the `mean`, not after "
-            "it, and use what the cast returns: on a line of its own, a cast does nothing.",
+            "The values are still uint8 when they reach `mean`, and it needs floats.",
             lambda pixels: pixels.mean().item(),
+            section="The mean needs floats",
         ),
-        Mistake(
+        slip.integer_truncation(
             "fraction_lost",
-            "Your mean was rounded down to a whole number, as `//` and `int` do. The mean of whole "
-            "numbers is usually a fraction, and the task wants it kept.",
-            [
-                lambda pixels: pixels.sum().item() // pixels.numel(),
-                lambda pixels: float(pixels.sum() // pixels.numel()),
-            ],
-            section="Two kinds of division",
+            lambda pixels: pixels.sum().item() // pixels.numel(),
+            lambda pixels: float(pixels.sum() // pixels.numel()),
         ),
-        Mistake(
+        slip.wrong_rounding(
             "rounded",
-            "You rounded the mean. Return it as it is, even if it prints with many digits.",
-            [
-                lambda pixels: round(pixels.float().mean().item()),
-                lambda pixels: pixels.float().mean().round().item(),
-                lambda pixels: round(pixels.float().mean().item(), 1),
-                lambda pixels: round(pixels.float().mean().item(), 2),
-                lambda pixels: round(pixels.float().mean().item(), 3),
-                lambda pixels: round(pixels.float().mean().item(), 4),
-            ],
-            section="Floats are approximate",
+            lambda pixels: round(pixels.float().mean().item()),
+            lambda pixels: pixels.float().mean().round().item(),
+            lambda pixels: round(pixels.float().mean().item(), 1),
+            lambda pixels: round(pixels.float().mean().item(), 2),
+            lambda pixels: round(pixels.float().mean().item(), 3),
+            lambda pixels: round(pixels.float().mean().item(), 4),
         ),
-        Mistake(
+        slip.wrong_count(
             "divided_by_one_axis",
-            "You divided the total by the size of the first axis, which is what `len` gives. "
-            "`numel()` counts the pixels on all the axes.",
-            [
-                lambda pixels: pixels.sum().item() / len(pixels),
-                lambda pixels: pixels.sum().item() / pixels.shape[0],
-            ],
+            "You divided by the size of the first axis. `numel()` counts the pixels on all axes.",
+            lambda pixels: pixels.sum().item() / len(pixels),
+            lambda pixels: pixels.sum().item() / pixels.shape[0],
         ),
-        Mistake(
+        slip.wrong_count(
             "one_image_assumed",
-            "You counted the pixels of one image, but the input may have any shape and any number "
-            "of axes. `numel()` counts them all.",
-            [
-                lambda pixels: pixels.sum().item() / 64,
-                lambda pixels: pixels.sum().item() / (pixels.shape[0] * pixels.shape[1]),
-                lambda pixels: pixels.sum().item() / (pixels.shape[-2] * pixels.shape[-1]),
-            ],
+            lambda pixels: pixels.sum().item() / 64,
+            lambda pixels: pixels.sum().item() / (pixels.shape[0] * pixels.shape[1]),
+            lambda pixels: pixels.sum().item() / (pixels.shape[-2] * pixels.shape[-1]),
         ),
-        Mistake(
+        slip.wrong_type(
             "divided_by_shape",
             "You divided by the shape, which is a tuple of sizes. `numel()` gives the count.",
             lambda pixels: pixels.sum().item() / pixels.shape,
         ),
-        Mistake(
+        slip.extra_step(
             "scaled",
             "You scaled the pixels as well. The task wants the mean in the pixels' own units.",
-            [
-                lambda pixels: (pixels / 255).mean().item(),
-                lambda pixels: (pixels / 16).mean().item(),
-            ],
+            lambda pixels: (pixels / 255).mean().item(),
+            lambda pixels: (pixels / 16).mean().item(),
         ),
-        Mistake(
-            "total_only",
-            "That is the total of the pixels. The mean shares it out among them.",
-            [lambda pixels: pixels.sum().item(), lambda pixels: float(pixels.sum())],
+        slip.total_for_mean(
+            "total_only", lambda pixels: pixels.sum().item(), lambda pixels: float(pixels.sum())
         ),
-        Mistake(
-            "total_wrapped",
-            "Your total was added up in uint8, so it wrapped around at 256. Python's own `sum` "
-            "does that to a tensor. Cast first, and use the tensor's methods.",
-            lambda pixels: pixels.sum(dtype=torch.uint8).item() / pixels.numel(),
-            section="uint8 wraps around",
+        slip.integer_wrap(
+            "total_wrapped", lambda pixels: pixels.sum(dtype=torch.uint8).item() / pixels.numel()
         ),
-        Mistake(
+        slip.lost_precision(
             "half_precision",
-            "Your mean is right to only about three digits, because it was computed in a 16-bit "
-            "float. Use float32.",
-            [
-                lambda pixels: pixels.half().mean().item(),
-                lambda pixels: pixels.bfloat16().mean().item(),
-            ],
+            lambda pixels: pixels.half().mean().item(),
+            lambda pixels: pixels.bfloat16().mean().item(),
             section="Half precision",
         ),
     ],
@@ -147,43 +119,29 @@ frame_change = Exercise(
         np.maximum(before, after) - np.minimum(before, after), "float32"
     ),
     mistakes=[
-        Mistake(
+        slip.integer_wrap(
             "subtracted_in_uint8",
-            "The subtraction still happens in uint8, so a pixel that got darker wraps around. A "
-            "cast only counts if you use what it returns, and it must come before the minus.",
-            [
-                lambda before, after: (after - before).abs().float(),
-                lambda before, after: (after - before).abs(),
-            ],
+            "The subtraction still happens in uint8, so a pixel that got darker wraps around: 3 - "
+            "5 gives 254. The values must have a wider dtype by the time they meet.",
+            lambda before, after: (after - before).abs().float(),
+            lambda before, after: (after - before).abs(),
         ),
-        Mistake(
-            "swapped_in_uint8",
-            "Swapping the two sides only moves the problem: now a pixel that got brighter wraps "
-            "around. Subtract in a dtype that has negative numbers.",
-            lambda before, after: (before - after).abs().float(),
-        ),
-        Mistake(
+        slip.integer_wrap("swapped_in_uint8", lambda before, after: (before - after).abs().float()),
+        slip.missing_step(
             "sign_kept",
-            "Nothing wraps now, but some changes come out negative. The task asks how far each "
-            "pixel moved, whichever way it went.",
-            [
-                lambda before, after: after.float() - before,
-                lambda before, after: before.float() - after,
-            ],
+            "Some changes come out negative. The task asks how far each pixel moved, either way.",
+            lambda before, after: after.float() - before,
+            lambda before, after: before.float() - after,
         ),
-        Mistake(
+        slip.wrong_operation(
             "one_direction_only",
-            "Changes in one direction are lost: `clamp` turns a negative difference into 0. You "
-            "want its size without its sign.",
-            [
-                lambda before, after: (after.float() - before).clamp(min=0),
-                lambda before, after: (before.float() - after).clamp(min=0),
-            ],
+            "Changes in one direction come out as 0. You want their size without their sign.",
+            lambda before, after: (after.float() - before).clamp(min=0),
+            lambda before, after: (before.float() - after).clamp(min=0),
         ),
-        Mistake(
+        slip.integer_wrap(
             "int8_too_narrow",
-            "int8 has negative numbers, but it ends at 127, so large changes still wrap around. "
-            "Differences of pixels run from -255 to 255.",
+            "Large changes wrap around as in int8, which ends at 127. They run from -255 to 255.",
             lambda before, after: (after.char() - before.char()).abs().float(),
         ),
     ],
@@ -222,100 +180,74 @@ brighten = Exercise(
     random=slider_move,
     oracle=stopped_at_the_ends,
     mistakes=[
-        Mistake(
+        slip.integer_wrap(
             "wrapped",
-            "Your values wrapped around: in uint8, 250 + 10 is 4, and no later `clamp` can tell. "
-            "Widen before you add, and clamp before you cast back, keeping each step's result.",
-            [
-                lambda pixels, amount: pixels + amount,
-                lambda pixels, amount: (pixels + amount).float(),
-            ],
-            section="uint8 wraps around",
+            "Sums outside 0..255 wrap around: 250 + 10 comes out as 4. Each must have been "
+            "stopped at the ends by the time it is held in uint8.",
+            lambda pixels, amount: pixels + amount,
+            lambda pixels, amount: (pixels + amount).float(),
         ),
-        Mistake(
+        slip.aliased_write(
             "added_in_place",
-            "`+=` writes into the caller's own tensor, and it adds in uint8, where 250 + 10 wraps "
-            "around to 4. Add in a new, wider tensor.",
+            "You add into the caller's own tensor, which is uint8, so 250 + 10 wraps around to 4.",
             lambda pixels, amount: pixels.add_(amount),
             section="Writing in place keeps the dtype",
         ),
-        Mistake(
+        slip.wrong_limits(
             "limits_mixed_up",
-            "`clamp` takes the lower limit first, then the upper. A single number is read as the "
-            "lower limit.",
-            [
-                lambda pixels, amount: (pixels.long() + amount).clamp(255).byte(),
-                lambda pixels, amount: (pixels.long() + amount).clamp(255, 0).byte(),
-            ],
+            "Every pixel is pushed to one end of the range. The lower limit comes first.",
+            lambda pixels, amount: (pixels.long() + amount).clamp(255).byte(),
+            lambda pixels, amount: (pixels.long() + amount).clamp(255, 0).byte(),
         ),
-        Mistake(
+        slip.wrong_limits(
             "reflected_at_zero",
-            "`abs` turns a sum of -15 into 15, so the darkest pixels get brighter again. They "
-            "should stop at 0.",
+            "A sum of -15 comes out as 15, so dark pixels get brighter. They should stop at 0.",
             lambda pixels, amount: (pixels.long() + amount).abs().clamp(0, 255).byte(),
         ),
-        Mistake(
+        slip.wrong_limits(
             "no_lower_limit",
-            "You stop at 255 but not at 0. `amount` may be negative, and a sum below 0 wraps "
-            "around to a bright value in the cast.",
+            "You stop at 255 but not at 0, so a sum below 0 wraps around to a bright value.",
             lambda pixels, amount: (pixels.long() + amount).clamp(max=255).byte(),
         ),
-        Mistake(
+        slip.wrong_limits(
             "no_upper_limit",
-            "You stop at 0 but not at 255, so a larger sum wraps around to a dark value in the "
-            "cast. `clamp` takes both limits.",
+            "You stop at 0 but not at 255, so a larger sum wraps around to a dark value.",
             lambda pixels, amount: (pixels.long() + amount).clamp(min=0).byte(),
         ),
-        Mistake(
+        slip.off_by_one(
             "limit_off_by_one",
-            "One of your limits is off by one. Unlike `range`, `clamp` includes both of its "
-            "limits, and a uint8 runs from exactly 0 to exactly 255.",
-            [
-                lambda pixels, amount: (pixels.long() + amount).clamp(0, 256).byte(),
-                lambda pixels, amount: (pixels.long() + amount).clamp(0, 254).byte(),
-                lambda pixels, amount: (pixels.long() + amount).clamp(1, 255).byte(),
-            ],
+            "One limit is off by one. A uint8 runs from exactly 0 to exactly 255.",
+            lambda pixels, amount: (pixels.long() + amount).clamp(0, 256).byte(),
+            lambda pixels, amount: (pixels.long() + amount).clamp(0, 254).byte(),
+            lambda pixels, amount: (pixels.long() + amount).clamp(1, 255).byte(),
         ),
-        Mistake(
+        slip.wrong_limits(
             "limit_of_another_range",
-            "Your upper limit belongs to another range of values. These pixels run from 0 to 255.",
-            [
-                lambda pixels, amount: (pixels.long() + amount).clamp(0, 16).byte(),
-                lambda pixels, amount: (pixels.long() + amount).clamp(0, 1).byte(),
-            ],
+            lambda pixels, amount: (pixels.long() + amount).clamp(0, 16).byte(),
+            lambda pixels, amount: (pixels.long() + amount).clamp(0, 1).byte(),
         ),
-        Mistake(
+        slip.wrong_dtype(
             "not_cast_back",
-            "Your values are right, but they are still in the wide dtype that you computed in. "
-            "Finish with a cast back to uint8, and return what it gives.",
-            [
-                lambda pixels, amount: (pixels.float() + amount).clamp(0, 255),
-                lambda pixels, amount: (pixels.long() + amount).clamp(0, 255),
-            ],
+            "Your values are right, but what you return is still in the wide dtype, not uint8.",
+            lambda pixels, amount: (pixels.float() + amount).clamp(0, 255),
+            lambda pixels, amount: (pixels.long() + amount).clamp(0, 255),
         ),
-        Mistake(
+        slip.integer_wrap(
             "int8_too_narrow",
-            "int8 is no wider than uint8: it runs from -128 to 127. The sums here run from -255 "
-            "to 510, so they need at least int16.",
+            "Your sums wrap as in int8. They run from -255 to 510, so they need at least int16.",
             lambda pixels, amount: (pixels.char() + amount).long().clamp(0, 255).byte(),
-            section="What a dtype costs",
         ),
-        Mistake(
+        slip.edge_case(
             "never_darker",
             "A negative `amount` should make the image darker, and in your code it does not.",
-            [
-                lambda pixels, amount: (pixels.long() + abs(amount)).clamp(0, 255).byte(),
-                lambda pixels, amount: (pixels.long() + max(amount, 0)).clamp(0, 255).byte(),
-            ],
+            lambda pixels, amount: (pixels.long() + abs(amount)).clamp(0, 255).byte(),
+            lambda pixels, amount: (pixels.long() + max(amount, 0)).clamp(0, 255).byte(),
         ),
-        Mistake(
+        slip.wrong_operation(
             "not_added",
-            "`amount` should be added to each pixel, not subtracted or multiplied. Its own sign "
-            "says which way to go.",
-            [
-                lambda pixels, amount: (pixels.long() * amount).clamp(0, 255).byte(),
-                lambda pixels, amount: (pixels.long() - amount).clamp(0, 255).byte(),
-            ],
+            "`amount` should be added to each pixel. Its own sign says which way to go.",
+            lambda pixels, amount: (pixels.long() * amount).clamp(0, 255).byte(),
+            lambda pixels, amount: (pixels.long() - amount).clamp(0, 255).byte(),
         ),
     ],
     hints=(
@@ -349,81 +281,57 @@ brightness_bins = Exercise(
         sum(pixels.astype(int) * n_bins >= 256 * border for border in range(n_bins)) - 1, "int64"
     ),
     mistakes=[
-        Mistake(
+        slip.lost_precision(
             "width_as_a_float",
             "A pixel that lies exactly on a border fell into the bin below. `256 / n_bins` is a "
             "rounded float, and may be a hair too wide. Stay in whole numbers: multiply first, "
             "and divide last.",
-            [
-                lambda pixels, n_bins: (pixels // (256 / n_bins)).long(),
-                lambda pixels, n_bins: (pixels / (256 / n_bins)).long(),
-                lambda pixels, n_bins: (pixels.double() // (256 / n_bins)).long(),
-                lambda pixels, n_bins: (pixels.double() / (256 / n_bins)).long(),
-            ],
-            section="Floats are approximate",
+            lambda pixels, n_bins: (pixels // (256 / n_bins)).long(),
+            lambda pixels, n_bins: (pixels / (256 / n_bins)).long(),
+            lambda pixels, n_bins: (pixels.double() // (256 / n_bins)).long(),
+            lambda pixels, n_bins: (pixels.double() / (256 / n_bins)).long(),
         ),
-        Mistake(
+        slip.wrong_rounding(
             "width_rounded",
-            "You rounded the width of a bin to a whole number, which moves the borders. Round "
-            "only once, at the end.",
-            [
-                lambda pixels, n_bins: pixels.long() // (256 // n_bins),
-                lambda pixels, n_bins: (pixels // (256 // n_bins)).long(),
-                lambda pixels, n_bins: (pixels // round(256 / n_bins)).long(),
-            ],
+            "The width of a bin is rounded, which moves the borders. Round only once, at the end.",
+            lambda pixels, n_bins: pixels.long() // (256 // n_bins),
+            lambda pixels, n_bins: (pixels // (256 // n_bins)).long(),
+            lambda pixels, n_bins: (pixels // round(256 / n_bins)).long(),
         ),
-        Mistake(
+        slip.step_order(
             "all_in_bin_zero",
             "Every pixel lands in bin 0, because what you divide by 256 is always below 256. "
             "Either you round down before multiplying, or the product wraps around in uint8.",
-            [
-                lambda pixels, n_bins: pixels.long() // 256 * n_bins,
-                lambda pixels, n_bins: (pixels * n_bins).long() // 256,
-            ],
+            lambda pixels, n_bins: pixels.long() // 256 * n_bins,
+            lambda pixels, n_bins: (pixels * n_bins).long() // 256,
         ),
-        Mistake(
+        slip.integer_wrap(
             "computed_in_uint8",
-            "You computed in uint8, which cannot hold 256: it wraps around to 0, and you divide "
-            "by that. Widen the pixels first.",
+            "You computed in uint8, where 256 wraps around to 0, and you divide by that.",
             lambda pixels, n_bins: (pixels * n_bins // 256).long(),
-            section="uint8 wraps around",
         ),
-        Mistake(
+        slip.integer_wrap(
             "int16_too_narrow",
-            "int16 ends at 32,767, and a pixel times `n_bins` can be twice that. Widen further.",
+            "Your products wrap around as in int16, which ends at 32,767. They can be twice that.",
             lambda pixels, n_bins: (pixels.short() * n_bins // 256).long(),
-            section="What a dtype costs",
         ),
-        Mistake(
-            "not_floored",
-            "Your bin numbers have fractions, because `/` is true division. Which bin a pixel is "
-            "in is a whole number: round down.",
-            lambda pixels, n_bins: pixels.long() * n_bins / 256,
-        ),
-        Mistake(
+        slip.wrong_rounding("not_floored", lambda pixels, n_bins: pixels.long() * n_bins / 256),
+        slip.wrong_rounding(
             "rounded_to_nearest",
-            "You rounded to the nearest whole number, so the upper half of each bin spills into "
-            "the next. Only whole widths count: round down.",
             lambda pixels, n_bins: (pixels.long() * n_bins / 256).round().long(),
         ),
-        Mistake(
+        slip.off_by_one(
             "range_of_255",
-            "You divided by 255, which puts the borders in the wrong places. The bins share out "
-            "all the values from 0 to 255, and there are 256 of those.",
-            [
-                lambda pixels, n_bins: pixels.long() * n_bins // 255,
-                lambda pixels, n_bins: (pixels.long() * n_bins // 255).clamp(max=n_bins - 1),
-                lambda pixels, n_bins: pixels.long() * (n_bins - 1) // 255,
-            ],
+            "Your borders suit 255 values, but from 0 to 255 there are 256.",
+            lambda pixels, n_bins: pixels.long() * n_bins // 255,
+            lambda pixels, n_bins: (pixels.long() * n_bins // 255).clamp(max=n_bins - 1),
+            lambda pixels, n_bins: pixels.long() * (n_bins - 1) // 255,
         ),
-        Mistake(
+        slip.wrong_variable(
             "count_for_width",
-            "You divided by `n_bins`, as if it were the width of a bin. It is how many bins there "
-            "are.",
-            [
-                lambda pixels, n_bins: pixels.long() // n_bins,
-                lambda pixels, n_bins: (pixels // n_bins).long(),
-            ],
+            "You divided by `n_bins`, as if it were the width of a bin. It is how many there are.",
+            lambda pixels, n_bins: pixels.long() // n_bins,
+            lambda pixels, n_bins: (pixels // n_bins).long(),
         ),
     ],
     hints=(

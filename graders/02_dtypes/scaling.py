@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, tensor
 
 from tensorcourse.data import load_digits
-from tensorcourse.grading import Draw, Exercise, Mistake, Rule, Tolerance, as_tensor
+from tensorcourse.grading import Draw, Exercise, Rule, Tolerance, as_tensor, slip
 
 uint8 = partial(tensor, dtype=torch.uint8)
 DIGITS, _ = load_digits()
@@ -45,80 +45,52 @@ to_unit_range = Exercise(
     random=sensor_reading,
     oracle=lambda pixels, max_value: as_tensor(pixels.astype(float) / max_value, "float32"),
     mistakes=[
-        Mistake(
+        slip.ignored_parameter(
             "always_255",
-            "You divided by 255 whatever the sensor. That is the limit of uint8, but this sensor "
-            "stops at `max_value`, and that is the value that must become 1.",
+            "You divide by 255 whatever the sensor. It is `max_value` that must become 1.",
             lambda pixels, max_value: pixels / 255,
         ),
-        Mistake(
+        slip.ignored_parameter(
             "always_16",
-            "You divided by 16 whatever the sensor. That suits our digits only: use `max_value`.",
+            "You divide by 16 whatever the sensor. It is `max_value` that must become 1.",
             lambda pixels, max_value: pixels / 16,
         ),
-        Mistake(
+        slip.scaled_by_data(
             "own_maximum",
-            "You divided by this image's brightest pixel, so a faint image comes out as bright as "
-            "a bold one. The scale belongs to the sensor, and `max_value` gives it.",
-            [
-                lambda pixels, max_value: pixels / pixels.max(),
-                lambda pixels, max_value: pixels / pixels.max().clamp(min=1),
-            ],
+            lambda pixels, max_value: pixels / pixels.max(),
+            lambda pixels, max_value: pixels / pixels.max().clamp(min=1),
         ),
-        Mistake(
+        slip.scaled_by_data(
             "min_max_scaled",
-            "You stretched the image between its own darkest and brightest pixels. Here the ends "
-            "are fixed by the sensor: 0 stays 0, and `max_value` becomes 1.",
             lambda pixels, max_value: (pixels - pixels.min()) / (pixels.max() - pixels.min()),
         ),
-        Mistake(
+        slip.integer_truncation(
             "fractions_lost",
-            "Every fraction was rounded down, which leaves only 0 and 1. Both `//` and a cast to "
-            "an integer dtype do that. Use true division, and stay in floats.",
-            [
-                lambda pixels, max_value: pixels // max_value,
-                lambda pixels, max_value: pixels.float() // max_value,
-            ],
-            section="Two kinds of division",
+            lambda pixels, max_value: pixels // max_value,
+            lambda pixels, max_value: pixels.float() // max_value,
         ),
-        Mistake(
+        slip.missing_step(
             "cast_only",
-            "Your result has the pixels' own values. A cast does not scale: 8 just becomes 8.0. "
-            "Divide as well, and return the result of the division.",
+            "Your result has the pixels' own values. A cast does not scale: 8 just becomes 8.0.",
             lambda pixels, max_value: pixels.float(),
-            section="Casting",
         ),
-        Mistake(
+        slip.wrong_rounding(
             "rounded",
-            "You rounded the fractions, which throws shades of grey away. Return them as they are.",
-            [
-                lambda pixels, max_value: (pixels / max_value).round(),
-                lambda pixels, max_value: (pixels / max_value).round(decimals=2),
-                lambda pixels, max_value: (pixels / max_value).round(decimals=4),
-            ],
+            lambda pixels, max_value: (pixels / max_value).round(),
+            lambda pixels, max_value: (pixels / max_value).round(decimals=2),
+            lambda pixels, max_value: (pixels / max_value).round(decimals=4),
         ),
-        Mistake(
-            "upside_down",
-            "Your division is upside down, so the darkest pixels get the largest values.",
-            lambda pixels, max_value: max_value / pixels,
-        ),
-        Mistake(
+        slip.swapped_operands("upside_down", lambda pixels, max_value: max_value / pixels),
+        slip.off_by_one(
             "divisor_off_by_one",
-            "Your divisor is off by one. `max_value` is itself the largest possible pixel, and it "
-            "must become exactly 1.",
-            [
-                lambda pixels, max_value: pixels.float() / (max_value + 1),
-                lambda pixels, max_value: pixels.float() / (max_value - 1),
-            ],
+            "Your divisor is off by one. `max_value` itself must become exactly 1.",
+            lambda pixels, max_value: pixels.float() / (max_value + 1),
+            lambda pixels, max_value: pixels.float() / (max_value - 1),
         ),
-        Mistake(
+        slip.lost_precision(
             "half_precision",
-            "Your values are right to only about three digits, because they passed through a "
-            "16-bit float. Casting up afterwards cannot restore the rest. Divide in float32.",
-            [
-                lambda pixels, max_value: (pixels.half() / max_value).float(),
-                lambda pixels, max_value: (pixels.bfloat16() / max_value).float(),
-            ],
+            lambda pixels, max_value: (pixels.half() / max_value).float(),
+            lambda pixels, max_value: (pixels.bfloat16() / max_value).float(),
             section="Half precision",
         ),
     ],
@@ -148,65 +120,41 @@ to_signed_range = Exercise(
     random=lambda draw: {"images": DIGITS[draw.indices(draw.size(), len(DIGITS))]},
     oracle=lambda images: as_tensor((images.astype(float) - 8) / 8, "float32"),
     mistakes=[
-        Mistake(
+        slip.wrong_dtype(
             "divided_in_place",
-            "`/=` writes into the tensor that is already there, and yours is still uint8, which "
-            "has no room for fractions. The division must make a new tensor, or start from floats.",
-            [divide_clone_in_place, lambda images: images.div_(8).sub_(1)],
+            "An in-place division writes into the tensor that is there, and yours is still uint8, "
+            "with no room for fractions. It must make a new tensor, or start from floats.",
+            divide_clone_in_place,
+            lambda images: images.div_(8).sub_(1),
+            section="Writing in place keeps the dtype",
         ),
-        Mistake(
+        slip.aliased_write(
             "cast_is_no_copy",
-            "Your values are right, but a float32 batch gets overwritten. With nothing to convert, "
-            "a cast returns the caller's own tensor, and `/=` or `-=` then writes into it.",
+            "Your values are right, but a float32 batch gets overwritten. With nothing to "
+            "convert, a cast returns the caller's own tensor, and an in-place step then writes "
+            "into it.",
             lambda images: images.float().div_(8).sub_(1),
+            section="Writing in place keeps the dtype",
         ),
-        Mistake(
-            "subtracted_in_uint8",
-            "You subtracted while the values were still uint8, so those below 8 wrapped around: "
-            "0 - 8 gave 248. Get to floats before anything can go negative.",
-            lambda images: (images - 8) / 8,
-            section="uint8 wraps around",
-        ),
-        Mistake(
+        slip.integer_wrap("subtracted_in_uint8", lambda images: (images - 8) / 8),
+        slip.integer_truncation(
             "floored",
-            "Floor division silences the error by throwing the fractions away. The task needs "
-            "them: 5 should become -0.375.",
-            [
-                lambda images: images // 8 - 1,
-                lambda images: (images // 8 - 1).float(),
-                lambda images: images.float() // 8 - 1,
-            ],
-            section="Two kinds of division",
+            lambda images: images // 8 - 1,
+            lambda images: (images // 8 - 1).float(),
+            lambda images: images.float() // 8 - 1,
         ),
-        Mistake(
-            "cast_to_integers",
-            "You cast to an integer dtype, which cuts the fractions off a float32 batch.",
-            lambda images: (images.long() - 8) / 8,
-            section="Back to uint8",
+        slip.integer_truncation("cast_to_integers", lambda images: (images.long() - 8) / 8),
+        slip.wrong_scale(
+            "always_255", lambda images: images / 255 * 2 - 1, section="Scaling by the maximum"
         ),
-        Mistake(
-            "always_255",
-            "You scaled as if the pixels went up to 255. These digits stop at 16.",
-            lambda images: images / 255 * 2 - 1,
-            section="Scaling by the maximum",
-        ),
-        Mistake(
+        slip.wrong_scale(
             "range_too_narrow",
-            "Dividing by 16 gives a range that is 1 wide. From -1 to 1 is twice as far.",
-            [
-                lambda images: images / 16,
-                lambda images: images / 16 - 1,
-                lambda images: images / 16 - 0.5,
-            ],
+            lambda images: images / 16,
+            lambda images: images / 16 - 1,
+            lambda images: images / 16 - 0.5,
             section="Scaling by the maximum",
         ),
-        Mistake(
-            "own_maximum",
-            "You scaled by this batch's brightest pixel, which need not be 16. The same pixel "
-            "value must give the same result in every batch.",
-            lambda images: images / images.max() * 2 - 1,
-            section="Scaling by the maximum",
-        ),
+        slip.scaled_by_data("own_maximum", lambda images: images / images.max() * 2 - 1),
     ],
     hints=(
         "In the error, `Byte` means uint8. Which line tries to store floats in a uint8 tensor?",
@@ -245,114 +193,78 @@ to_uint8 = Exercise(
     random=clear_of_halves,
     oracle=nearest_levels,
     mistakes=[
-        Mistake(
+        slip.wrong_rounding(
             "truncated",
-            "Your values were rounded down, so 63.75 became 63. A cast cuts the fraction off. "
-            "Round to the nearest whole number before you cast, and keep what `round` returns.",
+            "Your values are rounded down, so 63.75 became 63. A cast cuts off whatever fraction "
+            "still reaches it, and the task asks for the nearest whole number.",
             lambda x: (x.clamp(0, 1) * 255).byte(),
         ),
-        Mistake(
-            "rounded_up",
-            "You rounded every value up, so 191.25 became 192. The task asks for the nearest "
-            "whole number.",
-            lambda x: (x.clamp(0, 1) * 255).ceil().byte(),
-        ),
-        Mistake(
+        slip.wrong_rounding("rounded_up", lambda x: (x.clamp(0, 1) * 255).ceil().byte()),
+        slip.integer_wrap(
             "not_limited",
-            "Values outside 0..1 wrapped around in the cast: 1.2 gave 306, and then 50. Clamp "
-            "while they are still floats, and keep what `clamp` returns.",
+            "Values outside 0..1 reach the cast, and wrap around: 1.2 gave 306, and then 50.",
             lambda x: (x * 255).round().byte(),
+            section="Stopping at the ends with clamp",
         ),
-        Mistake(
+        slip.missing_step(
             "cast_did_it_all",
-            "The cast to uint8 neither limits nor rounds. Values outside 0..1 wrapped around, and "
-            "fractions were cut off. Deal with both before you cast.",
+            "A cast to uint8 neither limits nor rounds. Values outside 0..1 wrapped around in it, "
+            "and fractions were cut off.",
             lambda x: (x * 255).byte(),
         ),
-        Mistake(
+        slip.wrong_limits(
             "one_end_only",
-            "Only one end is limited to 0..1, and values beyond the other wrapped around in the "
-            "cast. Check both limits of your clamp: before scaling, they are 0 and 1.",
-            [
-                lambda x: (x.clamp(min=0) * 255).round().byte(),
-                lambda x: (x.clamp(max=1) * 255).round().byte(),
-                lambda x: (x.clamp(-1, 1) * 255).round().byte(),
-            ],
-            section="Stopping at the ends with clamp",
+            lambda x: (x.clamp(min=0) * 255).round().byte(),
+            lambda x: (x.clamp(max=1) * 255).round().byte(),
+            lambda x: (x.clamp(-1, 1) * 255).round().byte(),
         ),
-        Mistake(
+        slip.step_order(
             "whole_before_scaling",
-            "You made the values whole while they were still in 0..1, so only 0 and 1 were left "
-            "to scale. Multiply first; round and cast afterwards.",
-            [
-                lambda x: x.clamp(0, 1).byte() * 255,
-                lambda x: (x.clamp(0, 1).round() * 255).byte(),
-                lambda x: x.byte() * 255,
-            ],
+            "The values become whole while still in 0..1, so only 0 and 1 are left to scale.",
+            lambda x: x.clamp(0, 1).byte() * 255,
+            lambda x: (x.clamp(0, 1).round() * 255).byte(),
+            lambda x: x.byte() * 255,
         ),
-        Mistake(
+        slip.wrong_scale(
             "not_scaled",
-            "Your values never got to the range 0..255, so the image is black. A cast does not "
-            "scale: multiply by 255 yourself.",
-            [
-                lambda x: x.byte(),
-                lambda x: x.clamp(0, 1).byte(),
-                lambda x: x.clamp(0, 1).round().byte(),
-                lambda x: x.clamp(0, 255).round().byte(),
-                lambda x: (x.clamp(0, 1) / 255).round().byte(),
-            ],
+            lambda x: x.byte(),
+            lambda x: x.clamp(0, 1).byte(),
+            lambda x: x.clamp(0, 1).round().byte(),
+            lambda x: x.clamp(0, 255).round().byte(),
+            lambda x: (x.clamp(0, 1) / 255).round().byte(),
         ),
-        Mistake(
+        slip.step_order(
             "limited_after_scaling",
-            "You limited the values to 0..1 after scaling them, which squashed them all back down. "
-            "Limit first, or use limits that suit the scaled values.",
-            [
-                lambda x: (x * 255).clamp(0, 1).round().byte(),
-                lambda x: (x * 255).clamp(0, 1).byte(),
-            ],
+            "Your result holds only 0 and 1: the limits of 0..1 are applied to scaled values.",
+            lambda x: (x * 255).clamp(0, 1).round().byte(),
+            lambda x: (x * 255).clamp(0, 1).byte(),
         ),
-        Mistake(
-            "scaled_by_16",
-            "You scaled by 16, as the lesson did for our digits. This image is to use the whole "
-            "range of uint8.",
-            lambda x: (x.clamp(0, 1) * 16).round().byte(),
-        ),
-        Mistake(
+        slip.wrong_scale("scaled_by_16", lambda x: (x.clamp(0, 1) * 16).round().byte()),
+        slip.wrong_type(
             "python_round",
-            "Python's own `round(...)` does not work on a tensor. Tensors have a method for it: "
-            "`x.round()`.",
+            "Python's own `round(...)` does not take a tensor. Tensors have a method: `x.round()`.",
             lambda x: round(x),
         ),
-        Mistake(
+        slip.off_by_one(
             "scaled_by_256",
-            "You scaled by 256. A uint8 has 256 values, but the largest is 255, and that is what "
-            "1.0 must become.",
-            [
-                lambda x: (x.clamp(0, 1) * 256).round().byte(),
-                lambda x: (x.clamp(0, 1) * 256).byte(),
-                lambda x: (x * 256).round().clamp(0, 255).byte(),
-                lambda x: (x * 256).clamp(0, 255).byte(),
-            ],
+            "You scaled by 256. A uint8 has 256 values, but 1.0 must become the largest, 255.",
+            lambda x: (x.clamp(0, 1) * 256).round().byte(),
+            lambda x: (x.clamp(0, 1) * 256).byte(),
+            lambda x: (x * 256).round().clamp(0, 255).byte(),
+            lambda x: (x * 256).clamp(0, 255).byte(),
         ),
-        Mistake(
+        slip.lost_precision(
             "sixteen_bits",
-            "You passed through a 16-bit dtype on the way. float16 is too coarse to round from, "
-            "and int16 wraps on large values. Stay in float32 until the last step.",
-            [
-                lambda x: (x.half().clamp(0, 1) * 255).round().byte(),
-                lambda x: (x * 255).round().short().clamp(0, 255).byte(),
-            ],
+            "A 16-bit dtype spoils the values: float16 is too coarse, and int16 wraps around.",
+            lambda x: (x.half().clamp(0, 1) * 255).round().byte(),
+            lambda x: (x * 255).round().short().clamp(0, 255).byte(),
             section="Half precision",
         ),
-        Mistake(
+        slip.scaled_by_data(
             "stretched_not_limited",
-            "You stretched the data between its own minimum and maximum, which moves every value. "
-            "Limiting moves only those outside 0..1.",
-            [
-                lambda x: ((x - x.min()) / (x.max() - x.min()) * 255).round().byte(),
-                lambda x: ((x - x.min()) / (x.max() - x.min()) * 255).byte(),
-            ],
-            section="Stopping at the ends with clamp",
+            "You stretched the data between its own ends. Limiting moves only values outside 0..1.",
+            lambda x: ((x - x.min()) / (x.max() - x.min()) * 255).round().byte(),
+            lambda x: ((x - x.min()) / (x.max() - x.min()) * 255).byte(),
         ),
     ],
     hints=(
@@ -414,90 +326,75 @@ min_max_scale = Exercise(
     random=spread_out,
     oracle=between_own_ends,
     mistakes=[
-        Mistake(
+        slip.lost_precision(
             "float32_too_early",
-            "float32 keeps about 7 digits, so your cast made close timestamps equal before you "
-            "subtracted them. Subtract in a dtype that holds them exactly, and cast last.",
+            "float32 keeps about 7 digits, so close timestamps became equal before you subtracted "
+            "them. Subtract in a dtype that holds them exactly, and cast last.",
             lambda x: unless_constant(x.float(), x * 0.0),
-            section="Floats are approximate",
         ),
-        Mistake(
+        slip.integer_wrap(
             "spread_wrapped",
-            "You subtracted in the input's own dtype. int16 ends at 32,767, so a larger distance "
-            "wraps around, just as in uint8. Widen before you subtract.",
+            "You subtract in the input's own dtype, and a distance beyond 32,767 wraps in int16.",
             lambda x: unless_constant(x, x * 0.0),
-            section="uint8 wraps around",
         ),
-        Mistake(
-            "widened_to_integers",
-            "int64 has room for the integers, but casting to it cuts the fractions off float "
-            "measurements. Widen to a dtype that keeps those too.",
-            lambda x: unless_constant(x.long(), x * 0.0),
-            section="Back to uint8",
+        slip.integer_truncation(
+            "widened_to_integers", lambda x: unless_constant(x.long(), x * 0.0)
         ),
-        Mistake(
+        slip.not_finite(
             "zero_by_zero",
-            "When all the values are equal the spread is 0, and 0 / 0 is `nan`. Test for that "
-            "before you divide.",
-            however_cast(lambda x: (x - x.min()) / (x.max() - x.min())),
+            "When all the values are equal the spread is 0, and you divide 0 by it: `nan`.",
+            *however_cast(lambda x: (x - x.min()) / (x.max() - x.min())),
         ),
-        Mistake(
+        slip.edge_case(
             "small_spread_lost",
-            "Your guard against a spread of 0 also affects spreads that are only small. Adding a "
-            "number to it, or testing for nearly 0, does that. Only exactly 0 needs special care.",
-            however_cast(
+            "Spreads that are only small come out wrong. Only exactly 0 needs special care.",
+            *however_cast(
                 lambda x: (x - x.min()) / (x.max() - x.min() + 1e-8),
                 lambda x: (x - x.min()) / (x.max() - x.min() + 1),
                 lambda x: (x - x.min()) / (x.max() - x.min()).float().clamp(min=1),
                 lambda x: unless_constant(x, x * 0.0) * ~x.min().isclose(x.max()),
             ),
         ),
-        Mistake(
+        slip.wrong_dtype(
             "zeros_kept_uint8",
-            "For equal uint8 values your zeros are uint8 too: that path has no division to make "
-            "them floats, and `zeros_like` inherits the dtype. Ask for float32 there as well.",
+            "For equal uint8 values your zeros are uint8 too. They must be float32 there as well.",
             lambda x: unless_constant(x, torch.zeros_like(x)),
             section="Storing fractions in an integer tensor",
         ),
-        Mistake(
+        slip.edge_case(
             "constant_not_zero",
             "You avoid the `nan` when all the values are equal, but the task asks for zeros then.",
-            however_cast(
+            *however_cast(
                 lambda x: unless_constant(x, x),
                 lambda x: unless_constant(x, x * 0.0 + 1),
             ),
         ),
-        Mistake(
+        slip.edge_case(
             "one_zero",
-            "When all the values are equal you return a single zero. The result must be a float32 "
-            "tensor with the shape of `x` in that case too.",
-            however_cast(
+            "For equal values you return one zero, not a float32 tensor with the shape of `x`.",
+            *however_cast(
                 lambda x: unless_constant(x, tensor(0.0)),
                 lambda x: 0 if x.min() == x.max() else unless_constant(x, x),
                 lambda x: 0.0 if x.min() == x.max() else unless_constant(x, x),
             ),
         ),
-        Mistake(
+        slip.wrong_scale(
             "divided_by_maximum",
-            "You divided by the maximum from before the shift. Once the minimum is subtracted, the "
-            "largest value left is the spread: maximum minus minimum.",
-            however_cast(lambda x: (x - x.min()) / x.max()),
+            "You divided by the maximum. After the shift, the largest value left is the spread.",
+            *however_cast(lambda x: (x - x.min()) / x.max()),
         ),
-        Mistake(
+        slip.precedence(
             "brackets_missing",
-            "Division binds more tightly than subtraction, so only the minimum was divided. Put "
-            "brackets round each difference.",
-            however_cast(
+            *however_cast(
                 lambda x: x - x.min() / x.max() - x.min(),
                 lambda x: x - x.min() / (x.max() - x.min()),
                 lambda x: x * 0.0 if x.min() == x.max() else x - x.min() / (x.max() - x.min()),
             ),
         ),
-        Mistake(
+        slip.missing_step(
             "not_shifted",
-            "You divided without shifting, so the smallest value does not land on 0. Subtract the "
-            "minimum first.",
-            however_cast(
+            "You divided without shifting, so the smallest value does not land on 0.",
+            *however_cast(
                 lambda x: x / x.max(),
                 lambda x: x / (x.max() - x.min()),
                 lambda x: x * 0.0 if x.min() == x.max() else x / (x.max() - x.min()),

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, from_numpy, tensor
 
 from tensorcourse.data import load_digits
-from tensorcourse.grading import Draw, Exercise, Mistake, Rule, Tolerance, as_tensor
+from tensorcourse.grading import Draw, Exercise, Rule, Tolerance, as_tensor, slip
 
 uint8 = partial(tensor, dtype=torch.uint8)
 DIGITS, _ = load_digits()
@@ -44,56 +44,44 @@ to_model_inputs = Exercise(
     random=file_contents,
     oracle=lambda features, labels: (as_tensor(features, "float32"), as_tensor(labels, "int64")),
     mistakes=[
-        Mistake(
+        slip.wrong_dtype(
             "features_not_cast",
-            "Your features kept the dtype that they had in NumPy, usually float64. Making a tensor "
-            "does not change it: cast to float32, and keep what the cast returns.",
-            [
-                lambda features, labels: (from_numpy(features), from_numpy(labels)),
-                lambda features, labels: (from_numpy(features), from_numpy(labels).long()),
-            ],
+            "The features that you return still have their NumPy dtype, usually float64.",
+            lambda features, labels: (from_numpy(features), from_numpy(labels)),
+            lambda features, labels: (from_numpy(features), from_numpy(labels).long()),
+            section="NumPy brings float64",
         ),
-        Mistake(
+        slip.wrong_type(
             "still_numpy",
-            "`.float()` is a method of tensors, and this is still a NumPy array. Make the tensor "
-            "first, then cast it.",
+            "`.float()` is a method of tensors, and this is still a NumPy array.",
             lambda features, labels: features.float(),
         ),
-        Mistake(
+        slip.wrong_parts(
             "swapped",
-            "Both tensors are right, but the features should come first.",
             lambda features, labels: (from_numpy(labels).long(), from_numpy(features).float()),
         ),
-        Mistake(
+        slip.wrong_dtype(
             "float_labels",
-            "You made the labels floats along with the features. A label is a position among the "
-            "classes, not an amount, so it should be int64.",
+            "Your labels are floats. A label is a position among the classes, so it is int64.",
             lambda features, labels: (from_numpy(features).float(), from_numpy(labels).float()),
             section="Labels stay int64",
         ),
-        Mistake(
+        slip.wrong_dtype(
             "labels_not_cast",
-            "Your labels kept the dtype that the reader chose, and that is not always int64. They "
-            "need a cast of their own.",
+            "The labels that you return still have the reader's dtype, which need not be int64.",
             lambda features, labels: (from_numpy(features).float(), from_numpy(labels)),
             section="Labels stay int64",
         ),
-        Mistake(
+        slip.wrong_dtype(
             "int32_labels",
-            "Your labels are int32, which is what `.int()` gives. The short name for int64 is "
-            "`long`.",
             lambda features, labels: (from_numpy(features).float(), from_numpy(labels).int()),
-            section="Casting",
         ),
-        Mistake(
+        slip.lost_precision(
             "labels_through_float32",
-            "Your labels passed through float32, which cannot hold every whole number above "
-            "16,777,216. Cast them straight to int64.",
             lambda features, labels: (
                 from_numpy(features).float(),
                 from_numpy(labels).float().long(),
             ),
-            section="Floats are approximate",
         ),
     ],
     hints=(
@@ -125,39 +113,25 @@ min_mean_max = Exercise(
         [pixels.min(), sum(pixels.ravel().tolist()) / pixels.size, pixels.max()], "float32"
     ),
     mistakes=[
-        Mistake(
+        slip.integer_truncation(
             "stored_as_integer",
             "The mean loses its fraction on the way. A value that is stored in an integer tensor "
             "is cut down to a whole number, and a later cast cannot bring the rest back.",
-            [
-                lambda pixels: summary_of(pixels, pixels.float().mean()).long().float(),
-                lambda pixels: summary_of(pixels, pixels.float().mean()).long(),
-                lambda pixels: summary_of(pixels, pixels.float().mean()).byte(),
-            ],
+            lambda pixels: summary_of(pixels, pixels.float().mean()).long().float(),
+            lambda pixels: summary_of(pixels, pixels.float().mean()).long(),
+            lambda pixels: summary_of(pixels, pixels.float().mean()).byte(),
+            section="Writing in place keeps the dtype",
         ),
-        Mistake(
-            "cat_for_stack",
-            "`cat` joins along an axis that is already there, and 0-d tensors have none. `stack` "
-            "makes a new axis.",
-            lambda pixels: torch.cat([pixels.min(), pixels.max()]),
-            section="01_tensors#Joining with stack and cat",
+        slip.stack_or_cat("cat_for_stack", lambda pixels: torch.cat([pixels.min(), pixels.max()])),
+        slip.wrong_rounding(
+            "rounded", lambda pixels: summary_of(pixels, pixels.float().mean().round())
         ),
-        Mistake(
-            "rounded",
-            "You rounded the mean, but the task wants its fraction. The tensor that holds it must "
-            "be able to store one.",
-            lambda pixels: summary_of(pixels, pixels.float().mean().round()),
-        ),
-        Mistake(
+        slip.wrong_operation(
             "another_middle",
-            "Your middle value is the median, or lies halfway between the two ends. The mean is "
-            "the sum of all the pixels divided by their number, which `mean` works out from "
-            "floats.",
-            [
-                lambda pixels: summary_of(pixels, pixels.float().median()),
-                lambda pixels: summary_of(pixels, (pixels.float().min() + pixels.max()) / 2),
-                lambda pixels: summary_of(pixels, (pixels.min() + pixels.max()) / 2),
-            ],
+            "Your middle value is the median, or halfway between the ends, and not the mean.",
+            lambda pixels: summary_of(pixels, pixels.float().median()),
+            lambda pixels: summary_of(pixels, (pixels.float().min() + pixels.max()) / 2),
+            lambda pixels: summary_of(pixels, (pixels.min() + pixels.max()) / 2),
         ),
     ],
     hints=(
@@ -230,88 +204,56 @@ share_matching = Exercise(
     random=two_runs,
     oracle=share_within,
     mistakes=[
-        Mistake(
+        slip.wrong_dtype(
             "float64_met_float32",
             "`isclose` wants two tensors of one dtype. The one that came from NumPy is float64 "
-            "(`Double`), and `result` is float32 (`Float`). Cast one, and keep what that returns.",
+            "(`Double`), and `result` is float32 (`Float`).",
             lambda result, reference, tolerance: torch.isclose(result, from_numpy(reference)),
             section="NumPy brings float64",
         ),
-        Mistake(
+        slip.wrong_dtype(
             "mean_of_bools",
-            "The comparison works now. Its result is a bool tensor, and `mean` needs floats.",
+            "The result of a comparison is a bool tensor, and `mean` needs floats.",
             lambda result, reference, tolerance: close(result, reference, tolerance).mean(),
             section="The mean needs floats",
         ),
-        Mistake(
+        slip.ignored_parameter(
             "exact_comparison",
-            "You asked whether the values are equal, or very nearly so. They need only lie within "
-            "`tolerance` of each other.",
-            [
-                lambda result, reference, tolerance: share(result == from_numpy(reference)),
-                lambda result, reference, tolerance: share(close(result, reference, 0)),
-                lambda result, reference, tolerance: share(close(result, reference, 1e-8, 1e-5)),
-            ],
+            "Only values that are equal, or very nearly, match. They may differ by `tolerance`.",
+            lambda result, reference, tolerance: share(result == from_numpy(reference)),
+            lambda result, reference, tolerance: share(close(result, reference, 0)),
+            lambda result, reference, tolerance: share(close(result, reference, 1e-8, 1e-5)),
         ),
-        Mistake(
+        slip.wrong_operation(
             "relative_tolerance",
-            "Your allowance grows with the values: that is what `rtol` does, and it is not 0 "
-            "unless you say so. The task wants the same allowance for all.",
-            [
-                lambda result, reference, tolerance: share(
-                    close(result, reference, tolerance, 1e-5)
-                ),
-                lambda result, reference, tolerance: share(
-                    close(result, reference, 1e-8, tolerance)
-                ),
-            ],
+            "Your allowance grows with the values, and the task wants the same for all. In "
+            "`isclose` that part is `rtol`, which is not 0 unless you say so.",
+            lambda result, reference, tolerance: share(close(result, reference, tolerance, 1e-5)),
+            lambda result, reference, tolerance: share(close(result, reference, 1e-8, tolerance)),
         ),
-        Mistake(
+        slip.missing_step(
             "one_direction_only",
-            "A negative difference always counts as a match in your code, however large it is. "
-            "Compare its size, without the sign.",
-            [
-                lambda result, reference, tolerance: share(
-                    result - from_numpy(reference) <= tolerance
-                ),
-                lambda result, reference, tolerance: share(
-                    from_numpy(reference) - result <= tolerance
-                ),
-            ],
+            "A difference in one direction always counts as a match, however large it is.",
+            lambda result, reference, tolerance: share(result - from_numpy(reference) <= tolerance),
+            lambda result, reference, tolerance: share(from_numpy(reference) - result <= tolerance),
         ),
-        Mistake(
+        slip.total_for_mean(
             "count_for_share",
-            "That is how many values match. A share is that count out of all the values.",
-            [
-                lambda result, reference, tolerance: int(close(result, reference, tolerance).sum()),
-                lambda result, reference, tolerance: float(
-                    close(result, reference, tolerance).sum()
-                ),
-            ],
-            section="The mean needs floats",
+            lambda result, reference, tolerance: int(close(result, reference, tolerance).sum()),
+            lambda result, reference, tolerance: float(close(result, reference, tolerance).sum()),
         ),
-        Mistake(
+        slip.wrong_count(
             "divided_by_one_axis",
-            "You divided by the size of the first axis, which is what `len` gives. `numel()` "
-            "counts the values on all the axes.",
             lambda result, reference, tolerance: (
                 int(close(result, reference, tolerance).sum()) / len(result)
             ),
-            section="The mean needs floats",
         ),
-        Mistake(
+        slip.wrong_operation(
             "all_or_nothing",
-            "Your result says only whether all the values match. `allclose` does that, and so does "
-            "flooring the share with `//`. The task wants the fraction.",
-            [
-                lambda result, reference, tolerance: float(
-                    close(result, reference, tolerance).all()
-                ),
-                lambda result, reference, tolerance: int(close(result, reference, tolerance).all()),
-                lambda result, reference, tolerance: bool(
-                    close(result, reference, tolerance).all()
-                ),
-            ],
+            "Your result says only whether all the values match. The task wants the fraction.",
+            lambda result, reference, tolerance: float(close(result, reference, tolerance).all()),
+            lambda result, reference, tolerance: int(close(result, reference, tolerance).all()),
+            lambda result, reference, tolerance: bool(close(result, reference, tolerance).all()),
         ),
     ],
     hints=(
@@ -369,53 +311,45 @@ shrink_integers = Exercise(
     random=integers_of_some_size,
     oracle=smallest_that_holds,
     mistakes=[
-        Mistake(
+        slip.wrong_limits(
             "minimum_ignored",
-            "You chose by the largest value alone. The smallest must fit too: a uint8 has no "
-            "negative numbers, so -1 wraps around to 255.",
+            "Your choice suits the largest value but not the smallest: in uint8, -1 becomes 255.",
             lambda x: shrunk(x, 0, x.max()),
         ),
-        Mistake(
+        slip.wrong_limits(
             "sign_ignored",
-            "You chose by the size of the values without their sign. However small it is, a "
-            "negative value does not fit a uint8. Compare the minimum with the lower limit.",
+            "Your choice ignores the sign. However small it is, a negative value fits no uint8.",
             lambda x: shrunk(x, 0, x.abs().max()),
         ),
-        Mistake(
+        slip.off_by_one(
             "limit_excluded",
-            "A value that is exactly at a dtype's limit still fits it: 255 is a uint8. Check for a "
-            "`<` that should be `<=`.",
-            [
-                lambda x: shrunk(x, x.min(), x.max(), margin=1),
-                lambda x: shrunk(x, x.min() - 1, x.max(), margin=1),
-                lambda x: shrunk(x, x.min() - 1, x.max()),
-            ],
+            "A value that is exactly at a dtype's limit still fits it: 255 is a uint8.",
+            lambda x: shrunk(x, x.min(), x.max(), margin=1),
+            lambda x: shrunk(x, x.min() - 1, x.max(), margin=1),
+            lambda x: shrunk(x, x.min() - 1, x.max()),
         ),
-        Mistake(
+        slip.off_by_one(
             "limit_one_too_high",
-            "Your upper limit is one too high. A uint8 has 256 values, but they end at 255, and "
-            "256 wraps around to 0. `torch.iinfo` knows the exact limits.",
+            "Your upper limit is one too high. A uint8 has 256 values, but they end at 255.",
             lambda x: shrunk(x, x.min(), x.max(), margin=-1),
         ),
-        Mistake(
+        slip.integer_wrap(
             "cast_trusted",
-            "Your code always picks uint8. A cast raises no error when a value does not fit: it "
-            "wraps around. Compare the values with the dtype's limits before you cast.",
+            "Your code always ends up with uint8. A cast raises no error when a value does not "
+            "fit: it wraps around.",
             lambda x: shrunk(x, 0, 0),
-            section="uint8 wraps around",
         ),
-        Mistake(
+        slip.wrong_operation(
             "size_for_saving",
-            "Your second number is the size of the new tensor. The task asks how much smaller that "
-            "is than the old one.",
+            "Your second number is the new tensor's size. The task asks how much was saved.",
             lambda x: miscounted(x, lambda small: small.nbytes),
         ),
-        Mistake(
+        slip.missing_step(
             "saving_per_element",
-            "Your second number is the saving on one element. The task asks for the whole tensor.",
+            "Your second number is the saving on one element, not on the whole tensor.",
             lambda x: miscounted(x, lambda small: 8 - small.element_size()),
         ),
-        Mistake(
+        slip.wrong_scale(
             "bits_for_bytes",
             "You counted bits. The number in a dtype's name is bits, and eight of them are a byte.",
             lambda x: miscounted(x, lambda small: 8 * (x.nbytes - small.nbytes)),

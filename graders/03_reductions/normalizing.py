@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, tensor
 
 from tensorcourse.data import load_digits
-from tensorcourse.grading import Draw, Exercise, Mistake, Rule, Tolerance, as_tensor
+from tensorcourse.grading import Draw, Exercise, Rule, Tolerance, as_tensor, slip
 
 DIGITS, _ = load_digits()
 # Longer than the squares, so that a learner who forgot keepdim is shown a square.
@@ -25,25 +25,14 @@ center_rows = Exercise(
     random=lambda draw: {"x": draw.floats(*draw.shape(2))},
     oracle=lambda x: as_tensor([row - sum(row) / len(row) for row in x], "float32"),
     mistakes=[
-        Mistake(
+        slip.lost_keepdim(
             "means_met_columns",
-            "Your means lie side by side, shape `(R,)` or `(1, R)`, so they were lined up with "
-            "the columns. On a square table that raises no error. They must be a column, `(R, "
-            "1)`: keep the reduced axis.",
+            "Your means lie side by side, so they were lined up with the columns. On a square "
+            "table that raises no error. They must be a column, `(R, 1)`: keep the reduced axis.",
             lambda x: x - x.mean(dim=1),
         ),
-        Mistake(
-            "centered_columns",
-            "With `dim=0` the shapes fit, but those are the means of the columns. The starter had "
-            "the right means; it is their shape that has to change.",
-            lambda x: x - x.mean(dim=0),
-        ),
-        Mistake(
-            "centered_everything",
-            "You subtracted the mean of the whole table. Each row needs its own mean, so `mean` "
-            "needs a `dim`.",
-            lambda x: x - x.mean(),
-        ),
+        slip.wrong_dim("centered_columns", lambda x: x - x.mean(dim=0)),
+        slip.missing_dim("centered_everything", lambda x: x - x.mean()),
     ],
     hints=(
         "Write down the shapes on both sides of the minus sign, lined up from the right.",
@@ -67,83 +56,54 @@ normalize_rows = Exercise(
     random=lambda draw: {"x": draw.floats(*draw.shape(2), low=0.5, high=9.0)},
     oracle=lambda x: as_tensor([row / sum(row) for row in x], "float32"),
     mistakes=[
-        Mistake(
-            "sums_met_columns",
-            "Your row sums have shape `(R,)`, which acts as a row, so they were lined up with the "
-            "columns: each column is divided by some row's sum. On a square table that raises no "
-            "error. Keep the reduced axis.",
-            lambda x: x / x.sum(dim=1),
+        slip.lost_keepdim("sums_met_columns", lambda x: x / x.sum(dim=1)),
+        slip.wrong_dim(
+            "normalized_columns", lambda x: x / x.sum(dim=0), lambda x: x / x.sum(dim=0)[:, None]
         ),
-        Mistake(
-            "normalized_columns",
-            "You divided by the sums of the columns: `dim=0` removes the row axis. You need one "
-            "sum for each row.",
-            [lambda x: x / x.sum(dim=0), lambda x: x / x.sum(dim=0)[:, None]],
-            section="The axis that disappears",
-        ),
-        Mistake(
-            "divided_by_total",
-            "You divided by the sum of the whole table, so all the rows together add up to 1. "
-            "Each row needs its own sum: give `sum` a `dim`.",
-            lambda x: x / x.sum(),
-            section="The axis that disappears",
-        ),
-        Mistake(
+        slip.missing_dim("divided_by_total", lambda x: x / x.sum()),
+        slip.wrong_operation(
             "other_divisor",
-            "You divided each row by its mean, its largest value or its length as a vector. The "
-            "shapes are right, but only dividing by the sum makes a row add up to 1.",
-            [
-                lambda x: x / x.mean(dim=1, keepdim=True),
-                lambda x: x / x.amax(dim=1, keepdim=True),
-                lambda x: x / x.norm(dim=1, keepdim=True),
-            ],
+            "You divided each row by its mean, its largest value or its length, not by its sum.",
+            lambda x: x / x.mean(dim=1, keepdim=True),
+            lambda x: x / x.amax(dim=1, keepdim=True),
+            lambda x: x / x.norm(dim=1, keepdim=True),
         ),
-        Mistake(
+        slip.wrong_operation(
             "other_normalization",
-            "'Normalize' has several meanings, and you used another one: you subtracted something "
-            "from each row. Here nothing is subtracted; each row is only divided by its sum.",
-            [
-                lambda x: x - x.mean(1, keepdim=True),
-                lambda x: (x - x.mean(1, keepdim=True)) / x.std(1, keepdim=True),
-                lambda x: (x - x.amin(1, True)) / (x.amax(1, True) - x.amin(1, True)),
-            ],
+            "You subtracted something from each row. Here a row is only divided by its sum.",
+            lambda x: x - x.mean(1, keepdim=True),
+            lambda x: (x - x.mean(1, keepdim=True)) / x.std(1, keepdim=True),
+            lambda x: (x - x.amin(1, True)) / (x.amax(1, True) - x.amin(1, True)),
         ),
-        Mistake(
+        slip.missing_dim(
             "one_divisor_for_all",
-            "You divided every row by the same number. Each row needs its own sum, so the divisor "
-            "should be a column of R numbers.",
-            [lambda x: x / x[0].sum(), lambda x: x / x.max(), lambda x: x / x.shape[1]],
+            lambda x: x / x[0].sum(),
+            lambda x: x / x.max(),
+            lambda x: x / x.shape[1],
         ),
-        Mistake(
+        slip.wrong_operation(
             "softmax_for_shares",
-            "That is the softmax. Its rows add up to 1 too, but it applies `exp` first, which "
-            "changes the proportions. Divide the values themselves by their sum.",
+            "That is the softmax, whose `exp` changes the proportions between the values.",
             lambda x: x.softmax(dim=1),
         ),
-        Mistake(
+        slip.wrong_operation(
             "other_operation",
-            "You have the right sums, but you did not divide `x` by them with `/`. Check the "
-            "operator and which side of it `x` is on; `//` rounds down to a whole number.",
-            [
-                lambda x: x // x.sum(dim=1, keepdim=True),
-                lambda x: x.sum(dim=1, keepdim=True) / x,
-                lambda x: x - x.sum(dim=1, keepdim=True),
-                lambda x: x * x.sum(dim=1, keepdim=True),
-                lambda x: x.sum(dim=1, keepdim=True),
-                lambda x: x.sum(dim=1),
-            ],
+            "You have the right sums, but your result is not `x` divided by them.",
+            lambda x: x // x.sum(dim=1, keepdim=True),
+            lambda x: x.sum(dim=1, keepdim=True) / x,
+            lambda x: x - x.sum(dim=1, keepdim=True),
+            lambda x: x * x.sum(dim=1, keepdim=True),
+            lambda x: x.sum(dim=1, keepdim=True),
+            lambda x: x.sum(dim=1),
         ),
-        Mistake(
+        slip.extra_step(
             "guarded_the_sum",
-            "You changed the sums before dividing, perhaps to guard against 0, and your rows now "
-            "add up to less than 1. The values are positive, so no guard is needed.",
-            [
-                lambda x: x / x.sum(dim=1, keepdim=True).clamp(min=1),
-                lambda x: x / (x.sum(dim=1, keepdim=True) + 1),
-                lambda x: x / (x.sum(dim=1, keepdim=True) + 1e-3),
-                lambda x: x / (x.sum(dim=1, keepdim=True) + 1e-5),
-                lambda x: x / (x.sum(dim=1, keepdim=True) + 1e-6),
-            ],
+            "Your divisors are larger than the sums. Positive values need no guard against 0.",
+            lambda x: x / x.sum(dim=1, keepdim=True).clamp(min=1),
+            lambda x: x / (x.sum(dim=1, keepdim=True) + 1),
+            lambda x: x / (x.sum(dim=1, keepdim=True) + 1e-3),
+            lambda x: x / (x.sum(dim=1, keepdim=True) + 1e-5),
+            lambda x: x / (x.sum(dim=1, keepdim=True) + 1e-6),
         ),
     ],
     hints=(
@@ -219,97 +179,78 @@ standardize_pixels = Exercise(
     random=digit_windows,
     oracle=standardized,
     mistakes=[
-        Mistake(
+        slip.not_finite(
             "constant_pixel_nan",
-            "A pixel that never changes has a standard deviation of 0, so you divided 0 by 0 and "
-            "got NaN. Test which pixels are constant, and give those 0.",
-            [lambda images: standardize_along(images, 0, floor=0), scaled_first(lambda std: std)],
+            "A pixel that never changes has a standard deviation of 0, and 0 / 0 is NaN.",
+            lambda images: standardize_along(images, 0, floor=0),
+            scaled_first(lambda std: std),
             section="Features that never change",
         ),
-        Mistake(
+        slip.lost_precision(
             "rounding_magnified",
             "A constant pixel did not become 0. The mean of equal floats can be off by a hair, "
             "and dividing by 0 or a tiny number magnifies that hair. Test which pixels are "
             "constant, and give those 0.",
-            [
-                scaled_first(lambda std: std.clamp(min=1e-5)),
-                scaled_first(lambda std: std.clamp(min=1e-6)),
-                scaled_first(lambda std: std.clamp(min=1e-7)),
-                scaled_first(lambda std: std.clamp(min=1e-8)),
-                scaled_first(lambda std: std.clamp(min=1e-12)),
-                scaled_first(lambda std: std + 1e-5),
-                scaled_first(lambda std: std + 1e-6),
-                lambda images: scaled_first(lambda std: std)(images).nan_to_num(),
-            ],
+            scaled_first(lambda std: std.clamp(min=1e-5)),
+            scaled_first(lambda std: std.clamp(min=1e-6)),
+            scaled_first(lambda std: std.clamp(min=1e-7)),
+            scaled_first(lambda std: std.clamp(min=1e-8)),
+            scaled_first(lambda std: std.clamp(min=1e-12)),
+            scaled_first(lambda std: std + 1e-5),
+            scaled_first(lambda std: std + 1e-6),
+            lambda images: scaled_first(lambda std: std)(images).nan_to_num(),
             section="Features that never change",
         ),
-        Mistake(
+        slip.inverted_mask(
             "where_backwards",
-            "You gave 0 to the pixels that vary, and kept the division for the constant ones. "
-            "`torch.where` takes its second argument where the condition is `True`.",
             lambda images: torch.where(
                 pixel_std(images) == 0, centered(images) / pixel_std(images), 0.0
             ),
             section="Features that never change",
         ),
-        Mistake(
+        slip.missing_dim(
             "statistics_of_everything",
-            "You used one standard deviation for the whole batch. Each pixel position needs its "
-            "own, and its own mean: in both, reduce only the axis that counts the images.",
-            [
-                lambda images: standardize_along(images, None),
-                lambda images: centered(images) / images.float().std(),
-            ],
+            lambda images: standardize_along(images, None),
+            lambda images: centered(images) / images.float().std(),
         ),
-        Mistake(
+        slip.wrong_dim(
             "statistics_inside_images",
-            "You compared each pixel with other pixels of its own image. It should be compared "
-            "with the same pixel of the other images: reduce the axis that counts the images.",
-            [
-                lambda images: standardize_along(images, (1, 2)),
-                lambda images: standardize_along(images, (1, 2), floor=0),
-                lambda images: standardize_along(images, 1),
-                lambda images: standardize_along(images, 2),
-            ],
+            "You compare each pixel with others of its own image, not with the other images.",
+            lambda images: standardize_along(images, (1, 2)),
+            lambda images: standardize_along(images, (1, 2), floor=0),
+            lambda images: standardize_along(images, 1),
+            lambda images: standardize_along(images, 2),
         ),
-        Mistake(
+        slip.wrong_count(
             "divided_by_n",
-            "Your standard deviation divides by N, as NumPy's does. The task asks for torch's "
-            "default, which divides by N - 1.",
+            "Your standard deviation divides by N. The task asks for torch's default, N - 1.",
             lambda images: standardize_along(images, 0, correction=0),
         ),
-        Mistake(
+        slip.edge_case(
             "guard_too_large",
-            "Your guard against dividing by 0 is so large that it also changes pixels that do "
-            "vary. Leave the divisor alone, and test which pixels are constant.",
-            [
-                lambda images: standardize_along(images, 0, floor=1),
-                lambda images: centered(images) / (pixel_std(images) + 1),
-                lambda images: centered(images) / (pixel_std(images) + 0.01),
-                lambda images: centered(images) / (pixel_std(images) + 0.001),
-            ],
+            "Your guard against dividing by 0 is so large that it changes pixels that do vary.",
+            lambda images: standardize_along(images, 0, floor=1),
+            lambda images: centered(images) / (pixel_std(images) + 1),
+            lambda images: centered(images) / (pixel_std(images) + 0.01),
+            lambda images: centered(images) / (pixel_std(images) + 0.001),
             section="Features that never change",
         ),
-        Mistake(
+        slip.missing_step(
             "one_step_only",
-            "Standardizing has two steps, and you did only one. Subtract each pixel's mean, then "
-            "divide by its standard deviation.",
-            [centered, lambda images: images / pixel_std(images).clamp(min=1e-6)],
+            "Of the two steps, subtracting the mean and dividing, only one shows in your result.",
+            centered,
+            lambda images: images / pixel_std(images).clamp(min=1e-6),
         ),
-        Mistake(
+        slip.wrong_operation(
             "variance_for_std",
             "You divided by the variance. The standard deviation is its square root.",
             lambda images: centered(images) / (pixel_std(images) ** 2).clamp(min=1e-6),
         ),
-        Mistake(
+        slip.precedence(
             "divided_only_the_mean",
-            "Division comes before subtraction, so only the mean was divided. Put brackets round "
-            "the subtraction.",
-            [
-                lambda images: images - images.float().mean(0) / pixel_std(images).clamp(min=1e-6),
-                lambda images: images - images.float().mean(0) / (pixel_std(images) + 1e-8),
-                lambda images: images - images.float().mean(0) / pixel_std(images),
-            ],
+            lambda images: images - images.float().mean(0) / pixel_std(images).clamp(min=1e-6),
+            lambda images: images - images.float().mean(0) / (pixel_std(images) + 1e-8),
+            lambda images: images - images.float().mean(0) / pixel_std(images),
         ),
     ],
     hints=(

@@ -6,7 +6,7 @@ from itertools import zip_longest
 import torch
 from torch import Tensor, tensor
 
-from tensorcourse.grading import Draw, Exercise, Mistake, Rule, Tolerance, as_tensor
+from tensorcourse.grading import Draw, Exercise, Rule, Tolerance, as_tensor, slip
 
 Shape = tuple[int, ...]
 
@@ -53,96 +53,71 @@ linear_scores = Exercise(
         [[sum(sample * row) for row in weight] for sample in x.astype(float)] + bias, "float32"
     ),
     mistakes=[
-        Mistake(
+        slip.matrix_product(
             "weight_not_transposed",
-            "`@` pairs each row on its left with each column on its right, but `weight` holds each "
-            "class in a row. `(N, D) @ (K, D)` raises an error, or silently pairs the wrong "
-            "numbers when K equals D. Turn `weight` into `(D, K)`.",
-            [lambda x, weight, bias: x @ weight + bias, lambda x, weight, bias: x @ weight],
+            "`weight` holds each class in a row, but a product pairs the rows on its left with "
+            "the columns on its right. `(N, D) @ (K, D)` fits only by chance: you need `(D, K)`.",
+            lambda x, weight, bias: x @ weight + bias,
+            lambda x, weight, bias: x @ weight,
         ),
-        Mistake(
+        slip.matrix_product(
             "elementwise_product",
-            "`*` multiplies element by element and adds nothing up. A dot product for every sample "
-            "and every class is the job of `@`.",
-            [
-                lambda x, weight, bias: x * weight + bias,
-                lambda x, weight, bias: x * weight.T + bias,
-            ],
+            "You multiply element by element, and add nothing up. Dot products are the job of `@`.",
+            lambda x, weight, bias: x * weight + bias,
+            lambda x, weight, bias: x * weight.T + bias,
         ),
-        Mistake(
+        slip.matrix_product(
             "matching_rows_only",
-            "You multiplied sample 0 with class 0, sample 1 with class 1, and so on. Every sample "
-            "must meet every class, which is what `@` does.",
+            "Sample 0 meets only class 0, and so on. With `@`, every sample meets every class.",
             lambda x, weight, bias: (x * weight).sum(dim=1) + bias,
         ),
-        Mistake(
+        slip.matrix_product(
             "operands_swapped",
-            "The rows of the result come from the rows of the left side of `@`, so the samples "
-            "must stand there, as they are. Aim for `(N, D) @ (D, K)`.",
-            [
-                lambda x, weight, bias: weight @ x + bias,
-                lambda x, weight, bias: weight @ x.T + bias,
-                lambda x, weight, bias: weight.T @ x + bias,
-                lambda x, weight, bias: x.T @ weight + bias,
-            ],
+            lambda x, weight, bias: weight @ x + bias,
+            lambda x, weight, bias: weight @ x.T + bias,
+            lambda x, weight, bias: weight.T @ x + bias,
+            lambda x, weight, bias: x.T @ weight + bias,
         ),
-        Mistake(
+        slip.missing_step(
             "bias_not_added",
-            "The bias is missing, or enters in the wrong way. Finish the dot products first, then "
-            "add the bias to them, once.",
-            [
-                lambda x, weight, bias: x @ weight.T,
-                lambda x, weight, bias: x @ weight.T - bias,
-                lambda x, weight, bias: x @ weight.T * bias,
-                lambda x, weight, bias: x @ (weight.T + bias),
-                lambda x, weight, bias: (x + bias) @ weight.T,
-                lambda x, weight, bias: x @ weight.T + bias * x.shape[1],
-            ],
+            "The bias is missing, or enters wrongly. It is added once, to the finished products.",
+            lambda x, weight, bias: x @ weight.T,
+            lambda x, weight, bias: x @ weight.T - bias,
+            lambda x, weight, bias: x @ weight.T * bias,
+            lambda x, weight, bias: x @ (weight.T + bias),
+            lambda x, weight, bias: (x + bias) @ weight.T,
+            lambda x, weight, bias: x @ weight.T + bias * x.shape[1],
         ),
-        Mistake(
+        slip.misaligned_axes(
             "bias_met_samples",
-            "You turned the bias into a column, so it was lined up with the samples. It belongs to "
-            "the classes, which are the last axis, and a plain `(K,)` vector meets that by itself.",
+            "Your bias is lined up with the samples. It belongs to the classes, the last axis.",
             lambda x, weight, bias: x @ weight.T + bias[:, None],
-            section="The broadcasting rule",
         ),
-        Mistake(
+        slip.part_of_input(
             "one_bias_for_all",
-            "You added the same number to every score. Each class has a bias of its own: add the "
-            "whole vector, and broadcasting gives each column its number.",
-            [
-                lambda x, weight, bias: x @ weight.T + bias[0],
-                lambda x, weight, bias: x @ weight.T + bias.sum(),
-            ],
-            section="Broadcasting",
+            "You added the same number to every score. Each class has a bias of its own.",
+            lambda x, weight, bias: x @ weight.T + bias[0],
+            lambda x, weight, bias: x @ weight.T + bias.sum(),
         ),
-        Mistake(
+        slip.reshape_for_permute(
             "reshape_for_transpose",
-            "Reshaping gives `weight` the shape `(D, K)`, but it keeps the numbers in their order, "
-            "so the classes get mixed up. To turn rows into columns, transpose.",
-            [
-                lambda x, weight, bias: x @ weight.reshape(weight.shape[::-1]) + bias,
-                lambda x, weight, bias: x @ weight.view(weight.shape[::-1]) + bias,
-            ],
+            lambda x, weight, bias: x @ weight.reshape(weight.shape[::-1]) + bias,
+            lambda x, weight, bias: x @ weight.view(weight.shape[::-1]) + bias,
+            section="The matrix product",
         ),
-        Mistake(
+        slip.wrong_operation(
             "mean_for_sum",
             "You averaged the products of features and weights. A dot product is their sum.",
             lambda x, weight, bias: x @ weight.T / x.shape[1] + bias,
         ),
-        Mistake(
+        slip.extra_step(
             "extra_step",
-            "You went one step further than the task, with a softmax or by cutting off negative "
-            "scores. Return the scores as they are.",
-            [
-                lambda x, weight, bias: (x @ weight.T + bias).softmax(dim=1),
-                lambda x, weight, bias: (x @ weight.T + bias).clamp(min=0),
-            ],
+            lambda x, weight, bias: (x @ weight.T + bias).softmax(dim=1),
+            lambda x, weight, bias: (x @ weight.T + bias).clamp(min=0),
         ),
-        Mistake(
+        slip.matrix_product(
             "dot_of_tables",
-            "`torch.dot` takes two vectors only. For all the dot products between two tables, use "
-            "`@`.",
+            "`torch.dot` takes two vectors only. For the dot products between two tables, use `@`.",
             lambda x, weight, bias: torch.dot(x, weight.T) + bias,
         ),
     ],
@@ -186,41 +161,28 @@ mean_squared_error = Exercise(
         "float32",
     ),
     mistakes=[
-        Mistake(
+        slip.accidental_broadcast(
             "every_pair_compared",
-            "A column `(N, 1)` minus a vector `(N,)` broadcasts to `(N, N)`: every prediction is "
-            "compared with every target, and the reduction hides it. Give both the same shape "
-            "before you subtract.",
-            [
-                lambda predictions, targets: ((predictions - targets) ** 2).mean(),
-                lambda predictions, targets: ((predictions - targets) ** 2).sum() / len(targets),
-            ],
+            lambda predictions, targets: ((predictions - targets) ** 2).mean(),
+            lambda predictions, targets: ((predictions - targets) ** 2).sum() / len(targets),
         ),
-        Mistake(
+        slip.edge_case(
             "mended_columns_only",
-            "That mends predictions of shape `(N, 1)`, but they may also come as `(N,)`, and your "
-            "code treats those as a column too. Look at `predictions.ndim` first.",
-            [
-                lambda predictions, targets: ((predictions - targets[:, None]) ** 2).mean(),
-                lambda predictions, targets: ((predictions[:, 0] - targets) ** 2).mean(),
-                lambda predictions, targets: ((predictions.squeeze(1) - targets) ** 2).mean(),
-            ],
+            "That mends predictions of shape `(N, 1)`, but they may also come as `(N,)`.",
+            lambda predictions, targets: ((predictions - targets[:, None]) ** 2).mean(),
+            lambda predictions, targets: ((predictions[:, 0] - targets) ** 2).mean(),
+            lambda predictions, targets: ((predictions.squeeze(1) - targets) ** 2).mean(),
         ),
-        Mistake(
+        slip.accidental_broadcast(
             "axis_on_wrong_side",
-            "You gave `predictions` one more axis, so the two shapes are still different and every "
-            "pair is compared. When they differ, it is `targets` that has an axis too few.",
             lambda predictions, targets: ((predictions[:, None] - targets) ** 2).mean(),
         ),
-        Mistake(
+        slip.wrong_operation(
             "errors_not_averaged",
-            "Your errors are now the right ones, but the loss is the mean of their squares: square "
-            "each error first, then average. That part of the starter was right.",
-            [
-                lambda predictions, targets: ((predictions.flatten() - targets) ** 2).sum(),
-                lambda predictions, targets: (predictions.flatten() - targets).abs().mean(),
-                lambda predictions, targets: (predictions.flatten() - targets).mean() ** 2,
-            ],
+            "Your errors are right, but the loss is the mean of their squares, as in the starter.",
+            lambda predictions, targets: ((predictions.flatten() - targets) ** 2).sum(),
+            lambda predictions, targets: (predictions.flatten() - targets).abs().mean(),
+            lambda predictions, targets: (predictions.flatten() - targets).mean() ** 2,
         ),
     ],
     hints=(
@@ -283,74 +245,55 @@ broadcast_shape = Exercise(
     random=two_shapes,
     oracle=axis_by_axis,
     mistakes=[
-        Mistake(
+        slip.misaligned_axes(
             "lined_up_from_left",
             "You lined the shapes up from the left. Broadcasting matches the last axes, so the "
             "shorter shape gets its 1s in front.",
             lambda a, b: by_rule(a[::-1], b[::-1])[::-1],
         ),
-        Mistake(
+        slip.part_of_input(
             "leading_axes_lost",
-            "You stop where the shorter shape ends, as `zip` does. The longer shape's other axes "
-            "belong in the result too: put 1s in front of the shorter one first.",
-            [
-                lambda a, b: by_rule(a, b)[abs(len(a) - len(b)) :],
-                lambda a, b: by_rule(a[: len(b)], b[: len(a)]),
-                lambda a, b: tuple(map(max, a, b)),
-                lambda a, b: tuple(map(max, a[::-1], b[::-1]))[::-1],
-            ],
+            "You stop where the shorter shape ends. The longer one's other axes belong in the "
+            "result too, as if the shorter had 1s in front.",
+            lambda a, b: by_rule(a, b)[abs(len(a) - len(b)) :],
+            lambda a, b: by_rule(a[: len(b)], b[: len(a)]),
+            lambda a, b: tuple(map(max, a, b)),
+            lambda a, b: tuple(map(max, a[::-1], b[::-1]))[::-1],
         ),
-        Mistake(
-            "result_backwards",
-            "You worked from the right, as the rule says, but left the sizes in that order. "
-            "Reverse them at the end.",
-            lambda a, b: by_rule(a, b)[::-1],
-        ),
-        Mistake(
+        slip.axis_order("result_backwards", lambda a, b: by_rule(a, b)[::-1]),
+        slip.edge_case(
             "clash_not_marked",
-            "Your shapes are right when `a` and `b` fit. Where two sizes differ and neither is 1, "
-            "there is no size to choose: that axis must get -1.",
+            "Where two sizes differ and neither is 1, none can be chosen: that axis gets -1.",
             lambda a, b: by_rule(a, b, fits=lambda m, n: True),
         ),
-        Mistake(
+        slip.loop_control(
             "gave_up_at_a_clash",
-            "Your shapes are right when `a` and `b` fit, but at a clash you give up, as torch "
-            "does. Put -1 on that axis alone, and go on to the others.",
-            [
-                giving_up(-1),
-                giving_up((-1,)),
-                giving_up(None),
-            ],
+            "At a clash you give up. Put -1 on that axis alone, and go on to the others.",
+            giving_up(-1),
+            giving_up((-1,)),
+            giving_up(None),
         ),
-        Mistake(
+        slip.misaligned_axes(
             "multiples_stretched",
-            "You let a size stretch to a multiple of itself. Only a 1 stretches: 2 against 4 is a "
-            "clash.",
+            "You let a size stretch to a multiple. Only a 1 stretches: 2 against 4 is a clash.",
             lambda a, b: by_rule(a, b, fits=lambda m, n: max(m, n) % min(m, n) == 0),
         ),
-        Mistake(
+        slip.misaligned_axes(
             "ones_not_stretched",
-            "You mark a clash where the sizes do fit. They may differ if either is 1, whether "
-            "that 1 is in `a` or in `b`.",
-            [
-                lambda a, b: by_rule(a, b, fits=lambda m, n: m == n),
-                lambda a, b: by_rule(a, b, fits=lambda m, n: n in (m, 1)),
-                lambda a, b: by_rule(a, b, fits=lambda m, n: m in (n, 1)),
-            ],
+            "You mark a clash where sizes fit. They may differ if either is 1, in `a` or `b`.",
+            lambda a, b: by_rule(a, b, fits=lambda m, n: m == n),
+            lambda a, b: by_rule(a, b, fits=lambda m, n: n in (m, 1)),
+            lambda a, b: by_rule(a, b, fits=lambda m, n: m in (n, 1)),
         ),
-        Mistake(
+        slip.misaligned_axes(
             "kept_the_one",
-            "Where a 1 meets a larger size, your result keeps the 1. That axis is stretched, so "
-            "the result has the larger size, whichever shape it comes from.",
-            [
-                lambda a, b: by_rule(a, b, pick=min),
-                lambda a, b: by_rule(a, b, pick=lambda m, n: m),
-            ],
+            "Where a 1 meets a larger size you keep the 1, but it stretches to the larger.",
+            lambda a, b: by_rule(a, b, pick=min),
+            lambda a, b: by_rule(a, b, pick=lambda m, n: m),
         ),
-        Mistake(
+        slip.misaligned_axes(
             "equal_sizes_clash",
-            "You mark a clash where the two sizes are equal. Sizes fit if either is 1, and also "
-            "if they are the same.",
+            "You mark a clash where the two sizes are equal, and equal sizes fit.",
             lambda a, b: by_rule(a, b, fits=lambda m, n: 1 in (m, n)),
         ),
     ],
@@ -403,71 +346,53 @@ pairwise_squared_distances = Exercise(
     random=two_point_sets,
     oracle=lambda a, b: as_tensor([[sum((p - q) ** 2) for q in b] for p in a], "float32"),
     mistakes=[
-        Mistake(
+        slip.misaligned_axes(
             "matching_rows_only",
             "Your subtraction pairs point 0 with point 0, point 1 with point 1, and so on. For "
             "every pair, each table needs an axis of its own, with a 1 where the other's is: the "
             "differences should have shape `(N, M, D)`.",
-            [
-                lambda a, b: ((a - b) ** 2).sum(dim=1),
-                lambda a, b: ((a - b) ** 2).sum(),
-                lambda a, b: (a - b) ** 2,
-                lambda a, b: ((a[:, None] - b[:, None]) ** 2).sum(dim=-1),
-                lambda a, b: ((a[None] - b[None]) ** 2).sum(dim=-1),
-            ],
+            lambda a, b: ((a - b) ** 2).sum(dim=1),
+            lambda a, b: ((a - b) ** 2).sum(),
+            lambda a, b: (a - b) ** 2,
+            lambda a, b: ((a[:, None] - b[:, None]) ** 2).sum(dim=-1),
+            lambda a, b: ((a[None] - b[None]) ** 2).sum(dim=-1),
+            section="Every pair at once",
         ),
-        Mistake(
+        slip.extra_step(
             "took_the_root",
-            "These are the distances themselves. The task asks for their squares, so no square "
-            "root is taken.",
+            "These are the distances themselves. The task asks for their squares.",
             lambda a, b: (gaps(a, b) ** 2).sum(dim=-1).sqrt(),
         ),
-        Mistake(
+        slip.step_order(
             "not_squared_first",
-            "You have the right differences, but each one must be squared before they are added "
-            "up.",
-            [
-                lambda a, b: gaps(a, b).sum(dim=-1) ** 2,
-                lambda a, b: gaps(a, b).sum(dim=-1),
-                lambda a, b: gaps(a, b).abs().sum(dim=-1),
-            ],
-            section="A first digit recognizer",
+            "You have the right differences, but each must be squared before they are added up.",
+            lambda a, b: gaps(a, b).sum(dim=-1) ** 2,
+            lambda a, b: gaps(a, b).sum(dim=-1),
+            lambda a, b: gaps(a, b).abs().sum(dim=-1),
         ),
-        Mistake(
+        slip.wrong_dim(
             "features_not_summed",
-            "Your squared differences have shape `(N, M, D)`, which is right. Now the feature "
-            "axis, and only that one, must be summed away. With the new axis in front of it, it is "
-            "no longer axis 1.",
-            [
-                lambda a, b: (gaps(a, b) ** 2).sum(dim=1),
-                lambda a, b: (gaps(a, b) ** 2).sum(dim=0),
-                lambda a, b: (gaps(a, b) ** 2).sum(),
-                lambda a, b: gaps(a, b) ** 2,
-            ],
-            section="The axis that disappears",
+            "Of the `(N, M, D)` squared differences, just the last axis must be summed away.",
+            lambda a, b: (gaps(a, b) ** 2).sum(dim=1),
+            lambda a, b: (gaps(a, b) ** 2).sum(dim=0),
+            lambda a, b: (gaps(a, b) ** 2).sum(),
+            lambda a, b: gaps(a, b) ** 2,
         ),
-        Mistake(
+        slip.wrong_operation(
             "not_a_power",
-            "You have the right differences, but did not square them. Python writes a square as "
-            "`** 2`; `* 2` doubles, and `^` is an operation on bits.",
-            [lambda a, b: (gaps(a, b) * 2).sum(dim=-1), lambda a, b: (gaps(a, b) ^ 2).sum(dim=-1)],
-            section="Element by element",
+            "Your differences are not squared. Python writes a square as `** 2`.",
+            lambda a, b: (gaps(a, b) * 2).sum(dim=-1),
+            lambda a, b: (gaps(a, b) ^ 2).sum(dim=-1),
         ),
-        Mistake(
+        slip.wrong_operation(
             "mean_for_sum",
             "You averaged the squared differences. A squared distance is their sum.",
             lambda a, b: (gaps(a, b) ** 2).mean(dim=-1),
-            section="A first digit recognizer",
         ),
-        Mistake(
+        slip.precedence(
             "squared_before_subtracting",
-            "You squared the points, not their differences. `**` comes before `-`, so the "
-            "subtraction needs brackets.",
-            [
-                lambda a, b: gaps(a, b**2).sum(dim=-1),
-                lambda a, b: gaps(a**2, b**2).sum(dim=-1),
-            ],
-            section="A first digit recognizer",
+            lambda a, b: gaps(a, b**2).sum(dim=-1),
+            lambda a, b: gaps(a**2, b**2).sum(dim=-1),
         ),
     ],
     hints=(

@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import tensor
 
-from tensorcourse.grading import Exercise, Mistake, Rule, as_tensor
+from tensorcourse.grading import Exercise, Rule, as_tensor, slip
 
 
 def squares(*shape: int) -> torch.Tensor:
@@ -28,43 +28,23 @@ row_sums = Exercise(
     random=lambda draw: {"x": draw.floats(*draw.shape(2))},
     oracle=lambda x: as_tensor([sum(row) for row in x.tolist()], "float32"),
     mistakes=[
-        Mistake(
+        slip.wrong_dim(
             "summed_columns",
-            "You summed down the columns: `dim=0` removes the row axis. You want one number per "
-            "row, so the column axis is the one that must go.",
-            [lambda x: x.sum(dim=0), lambda x: x.sum(dim=0, keepdim=True)],
+            "You summed down the columns. For one number per row, the column axis must go.",
+            lambda x: x.sum(dim=0),
+            lambda x: x.sum(dim=0, keepdim=True),
         ),
-        Mistake(
-            "summed_everything",
-            "Without a `dim`, `sum` adds up the whole table into one number. Name the one axis "
-            "that should disappear.",
-            [lambda x: x.sum(), lambda x: x.sum().item()],
+        slip.missing_dim("summed_everything", lambda x: x.sum(), lambda x: x.sum().item()),
+        slip.extra_axis("kept_the_axis", lambda x: x.sum(dim=1, keepdim=True), section="keepdim"),
+        slip.part_of_input(
+            "summed_one_row", lambda x: x[0].sum(), lambda x: x[1].sum(), lambda x: x[:, 0].sum()
         ),
-        Mistake(
-            "kept_the_axis",
-            "Your sums are right, but they stand in a column of shape `(R, 1)`: `keepdim=True` "
-            "keeps the reduced axis, and here it should go.",
-            lambda x: x.sum(dim=1, keepdim=True),
-            section="keepdim",
-        ),
-        Mistake(
-            "summed_one_row",
-            "Your result is the sum of just one row or column. No indexing is needed: with a "
-            "`dim`, `sum` gives the sums of all the rows at once.",
-            [lambda x: x[0].sum(), lambda x: x[1].sum(), lambda x: x[:, 0].sum()],
-        ),
-        Mistake(
+        slip.wrong_operation(
             "running_totals",
-            "You returned running totals, one for every element. A reduction such as `sum` gives "
-            "only the final total of each row, and the axis disappears.",
+            "These are running totals. The task wants only the final total of each row.",
             lambda x: x.cumsum(dim=1),
         ),
-        Mistake(
-            "fixed_row_length",
-            "You added the first three columns, which suits only the example. A row can have any "
-            "length: let `sum` run along the whole axis.",
-            lambda x: x[:, 0] + x[:, 1] + x[:, 2],
-        ),
+        slip.fixed_size("fixed_row_length", lambda x: x[:, 0] + x[:, 1] + x[:, 2]),
     ],
     hints=(
         "The result has one number per row. Which of the two axes is gone from its shape?",
@@ -91,66 +71,40 @@ mean_image = Exercise(
     random=lambda draw: {"batch": draw.floats(*draw.shape(3))},
     oracle=lambda batch: as_tensor(sum(batch.astype(float)) / len(batch), "float32"),
     mistakes=[
-        Mistake(
+        slip.wrong_dim(
             "mean_of_each_image",
-            "You averaged the pixels of each image, which leaves one number per image. `dim` names "
-            "the axes that disappear, not the ones to keep: here the rows and columns must stay.",
-            [lambda batch: batch.mean(dim=(1, 2)), lambda batch: batch.mean((1, 2), keepdim=True)],
+            lambda batch: batch.mean(dim=(1, 2)),
+            lambda batch: batch.mean((1, 2), keepdim=True),
         ),
-        Mistake(
+        slip.wrong_dim(
             "averaged_inside_images",
-            "You averaged along an axis inside each image, so the N images are still apart. The "
-            "axis that must disappear is the one that counts the images, and axes count from 0.",
-            [
-                lambda batch: batch.mean(dim=1),
-                lambda batch: batch.mean(dim=2),
-                lambda batch: batch.mean(dim=1, keepdim=True),
-                lambda batch: batch.mean(dim=2, keepdim=True),
-            ],
+            lambda batch: batch.mean(dim=1),
+            lambda batch: batch.mean(dim=2),
+            lambda batch: batch.mean(dim=1, keepdim=True),
+            lambda batch: batch.mean(dim=2, keepdim=True),
         ),
-        Mistake(
+        slip.missing_dim(
             "averaged_everything",
-            "You merged all the pixels of all the images into one number. Give the reduction a "
-            "`dim`, so that only one axis disappears.",
-            [
-                lambda batch: batch.mean(),
-                lambda batch: batch.mean().item(),
-                lambda batch: batch.sum() / len(batch),
-            ],
+            lambda batch: batch.mean(),
+            lambda batch: batch.mean().item(),
+            lambda batch: batch.sum() / len(batch),
         ),
-        Mistake(
-            "sum_for_mean",
-            "You added the images up along the right axis, but did not divide by their number. "
-            "`mean` does both.",
-            lambda batch: batch.sum(dim=0),
-        ),
-        Mistake(
+        slip.total_for_mean("sum_for_mean", lambda batch: batch.sum(dim=0)),
+        slip.wrong_count(
             "wrong_count",
-            "You added the images up, then divided by something other than their number. Each "
-            "total is made of N values, and N is `batch.shape[0]`; `mean` counts them for you.",
-            [
-                lambda batch: batch.sum(dim=0) / batch.numel(),
-                lambda batch: batch.sum(dim=0) / batch.shape[1],
-                lambda batch: batch.sum(dim=0) / batch.shape[2],
-                lambda batch: batch.sum(dim=0) / 2,
-                lambda batch: batch.sum(dim=0) / (len(batch) - 1),
-            ],
+            lambda batch: batch.sum(dim=0) / batch.numel(),
+            lambda batch: batch.sum(dim=0) / batch.shape[1],
+            lambda batch: batch.sum(dim=0) / batch.shape[2],
+            lambda batch: batch.sum(dim=0) / 2,
+            lambda batch: batch.sum(dim=0) / (len(batch) - 1),
         ),
-        Mistake(
-            "rounded_down",
-            "Your means are rounded down to whole numbers, as `//` does. `/` keeps the fractions.",
-            lambda batch: batch.sum(dim=0) // len(batch),
+        slip.integer_truncation("rounded_down", lambda batch: batch.sum(dim=0) // len(batch)),
+        slip.part_of_input(
+            "used_some_images", lambda batch: batch[0], lambda batch: (batch[0] + batch[1]) / 2
         ),
-        Mistake(
-            "used_some_images",
-            "Your result comes from only one or two of the images. All N must count, however many "
-            "there are: reduce the axis instead of indexing it.",
-            [lambda batch: batch[0], lambda batch: (batch[0] + batch[1]) / 2],
-        ),
-        Mistake(
+        slip.wrong_operation(
             "median_for_mean",
-            "You took each pixel's median, the middle one of its values. The mean is their sum "
-            "divided by their number.",
+            "You took each pixel's median, the middle one of its values, and not their mean.",
             lambda batch: batch.median(dim=0).values,
         ),
     ],
@@ -176,45 +130,27 @@ row_ranges = Exercise(
     random=lambda draw: {"x": draw.floats(*draw.shape(2))},
     oracle=lambda x: as_tensor([max(row) - min(row) for row in x.tolist()], "float32"),
     mistakes=[
-        Mistake(
+        slip.values_or_indices(
             "subtracted_pairs",
             "With a `dim`, `max` and `min` each return a pair: the values, and where they were "
-            "found. A pair cannot take part in a subtraction, so take the values out of both.",
-            [
-                lambda x: x.max(dim=1) - x.min(dim=1),
-                lambda x: x.max(dim=1).values - x.min(dim=1),
-                lambda x: x.max(dim=1) - x.min(dim=1).values,
-            ],
+            "found. A pair cannot take part in a subtraction.",
+            lambda x: x.max(dim=1) - x.min(dim=1),
+            lambda x: x.max(dim=1).values - x.min(dim=1),
+            lambda x: x.max(dim=1) - x.min(dim=1).values,
         ),
-        Mistake(
+        slip.values_or_indices(
             "values_of_a_tensor",
-            "Only the pair from `max` or `min` with a `dim` has `.values` to take. `amax` and "
-            "`amin` already return the plain tensor, so leave `.values` off.",
+            "You ask a plain tensor for `.values`. It is the pair from `max` that has them.",
             lambda x: x.amax(dim=1).values - x.amin(dim=1).values,
         ),
-        Mistake(
-            "subtracted_positions",
-            "You subtracted the positions of the largest and smallest values. Those are the second "
-            "half of each pair; the values themselves are the first.",
-            lambda x: x.argmax(dim=1) - x.argmin(dim=1),
-        ),
-        Mistake(
+        slip.values_or_indices("subtracted_positions", lambda x: x.argmax(dim=1) - x.argmin(dim=1)),
+        slip.missing_dim(
             "range_of_everything",
-            "Without a `dim` the error goes away, but `max` and `min` then look at the whole "
-            "table. Each row needs its own largest and smallest value, so keep `dim` in both.",
-            [
-                lambda x: x.max() - x.min(),
-                lambda x: x.amax(dim=1) - x.min(),
-                lambda x: x.max() - x.amin(dim=1),
-            ],
+            lambda x: x.max() - x.min(),
+            lambda x: x.amax(dim=1) - x.min(),
+            lambda x: x.max() - x.amin(dim=1),
         ),
-        Mistake(
-            "ranges_of_columns",
-            "You found the range of each column. `dim=0` removes the row axis; the starter's `dim` "
-            "was right.",
-            lambda x: x.amax(dim=0) - x.amin(dim=0),
-            section="The axis that disappears",
-        ),
+        slip.wrong_dim("ranges_of_columns", lambda x: x.amax(dim=0) - x.amin(dim=0)),
     ],
     hints=(
         "The error names the types of the two things that were subtracted. Are they tensors?",
@@ -249,86 +185,59 @@ channel_means = Exercise(
         [np.mean(batch[:, channel], dtype=float) for channel in range(batch.shape[1])], "float32"
     ),
     mistakes=[
-        Mistake(
+        slip.wrong_dim(
             "reduced_the_channels",
-            "You averaged the channels away. `dim` names the axes that disappear, and the channel "
-            "axis is the only one that should stay: list all the others.",
-            [lambda batch: batch.mean(dim=1), lambda batch: batch.mean(dim=(1, 2, 3))],
-            section="The axis that disappears",
+            lambda batch: batch.mean(dim=1),
+            lambda batch: batch.mean(dim=(1, 2, 3)),
         ),
-        Mistake(
+        slip.extra_axis(
             "means_of_each_image",
-            "You have channel means for each image separately, shape `(N, C)`. The task wants them "
-            "over the whole batch, so the image axis must disappear too.",
+            "You have channel means for each image, `(N, C)`. The image axis must disappear too.",
             lambda batch: batch.mean(dim=(2, 3)),
         ),
-        Mistake(
+        slip.extra_axis(
             "pixel_axes_left",
-            "You averaged over the images, but not over both of their pixel axes. Three axes have "
-            "to disappear, and `dim` accepts a tuple.",
-            [
-                lambda batch: batch.mean(dim=0),
-                lambda batch: batch.mean(dim=(0, 2)),
-                lambda batch: batch.mean(dim=(0, 3)),
-            ],
+            "A pixel axis is left. Three axes have to disappear, and `dim` accepts a tuple.",
+            lambda batch: batch.mean(dim=0),
+            lambda batch: batch.mean(dim=(0, 2)),
+            lambda batch: batch.mean(dim=(0, 3)),
         ),
-        Mistake(
+        slip.wrong_dim(
             "kept_a_pixel_axis",
-            "The axis that you have left is H or W, not C, which is axis 1. If you reduce in "
-            "steps, the remaining axes are numbered afresh after each; one call with a tuple of "
-            "dims avoids that.",
-            [lambda batch: batch.mean(dim=(0, 1, 2)), lambda batch: batch.mean(dim=(0, 1, 3))],
+            lambda batch: batch.mean(dim=(0, 1, 2)),
+            lambda batch: batch.mean(dim=(0, 1, 3)),
         ),
-        Mistake(
+        slip.wrong_dim(
             "axes_renumbered",
-            "You asked for an axis that is no longer there. After each reduction the remaining "
-            "axes are numbered afresh. Name all three in one tuple, or work from the last axis to "
-            "the first.",
-            [
-                lambda batch: batch.mean(dim=0).mean(dim=2).mean(dim=3),
-                lambda batch: batch.mean(dim=0).mean(dim=1).mean(dim=2),
-                lambda batch: batch.mean(dim=0).mean(dim=(2, 3)),
-            ],
+            "You asked for an axis that is not there. After each reduction the remaining axes are "
+            "numbered afresh; one tuple of dims avoids that.",
+            lambda batch: batch.mean(dim=0).mean(dim=2).mean(dim=3),
+            lambda batch: batch.mean(dim=0).mean(dim=1).mean(dim=2),
+            lambda batch: batch.mean(dim=0).mean(dim=(2, 3)),
+            section="Negative dims and several dims",
         ),
-        Mistake(
-            "averaged_everything",
-            "You averaged the whole batch into one number. Tell `mean` which axes should "
-            "disappear, so that the channels stay apart.",
-            [lambda batch: batch.mean(), lambda batch: batch.mean().item()],
+        slip.missing_dim(
+            "averaged_everything", lambda batch: batch.mean(), lambda batch: batch.mean().item()
         ),
-        Mistake(
+        slip.wrong_count(
             "wrong_count",
-            "Your totals are right, but each is made of N * H * W values, and you did not divide "
-            "by that number. `mean` counts them for you.",
-            [
-                lambda batch: batch.sum(dim=(0, 2, 3)),
-                lambda batch: batch.sum(dim=(0, 2, 3)) / len(batch),
-                lambda batch: batch.sum(dim=(0, 2, 3)) / batch.numel(),
-                lambda batch: batch.mean(dim=(2, 3)).sum(dim=0),
-            ],
+            lambda batch: batch.sum(dim=(0, 2, 3)),
+            lambda batch: batch.sum(dim=(0, 2, 3)) / len(batch),
+            lambda batch: batch.sum(dim=(0, 2, 3)) / batch.numel(),
+            lambda batch: batch.mean(dim=(2, 3)).sum(dim=0),
         ),
-        Mistake(
-            "first_image_only",
-            "These are the channel means of the first image alone. All N images must count: "
-            "reduce that axis instead of indexing it.",
-            lambda batch: batch[0].mean(dim=(1, 2)),
-        ),
-        Mistake(
+        slip.part_of_input("first_image_only", lambda batch: batch[0].mean(dim=(1, 2))),
+        slip.fixed_size(
             "three_channels_only",
-            "Your code expects exactly three channels, as in the example. C can be any size: "
-            "reduce the other axes, and all the channels are handled at once.",
             lambda batch: torch.stack([batch[:, channel].mean() for channel in range(3)]),
         ),
-        Mistake(
+        slip.reshape_for_permute(
             "reshape_mixed_channels",
-            "Reshaping does not gather a channel's pixels: it keeps their order, so each of your "
-            "groups mixes several channels. No reshaping is needed, as `dim` accepts a tuple.",
-            [
-                lambda batch: batch.reshape(batch.shape[1], -1).mean(dim=1),
-                lambda batch: batch.reshape(-1, batch.shape[1]).mean(dim=0),
-                lambda batch: batch.view(batch.shape[1], -1).mean(dim=1),
-                lambda batch: batch.view(-1, batch.shape[1]).mean(dim=0),
-            ],
+            lambda batch: batch.reshape(batch.shape[1], -1).mean(dim=1),
+            lambda batch: batch.reshape(-1, batch.shape[1]).mean(dim=0),
+            lambda batch: batch.view(batch.shape[1], -1).mean(dim=1),
+            lambda batch: batch.view(-1, batch.shape[1]).mean(dim=0),
+            section="Negative dims and several dims",
         ),
     ],
     hints=(

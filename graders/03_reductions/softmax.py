@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, tensor
 
-from tensorcourse.grading import Draw, Exercise, Mistake, Rule, Tolerance, as_tensor
+from tensorcourse.grading import Draw, Exercise, Rule, Tolerance, as_tensor, slip
 
 Answer = Callable[[Tensor, int, float], Tensor]
 Reduction = Callable[[Tensor, int], Tensor]
@@ -80,110 +80,88 @@ stable_softmax = Exercise(
     random=ordinary_scores,
     oracle=softmax_by_logs,
     mistakes=[
-        Mistake(
+        slip.ignored_parameter(
             "plain_softmax",
-            "That is the plain softmax, whose results add up to 1. Here `none_score` competes "
-            "too: its power belongs in the total that you divide by.",
+            "That is the plain softmax. Here the power of `none_score` belongs in the total too.",
             lambda scores, dim, none_score: scores.softmax(dim),
         ),
-        Mistake(
+        slip.missing_step(
             "rival_not_shifted",
-            "You shifted the scores but not `none_score`. A shift cancels only if every "
-            "competitor gets it, so subtract the same maximum from `none_score` before its `exp`.",
-            [
-                variant(rival=lambda score, shift: tensor(score).exp()),
-                variant(rival=lambda score, shift: math.exp(score)),
-            ],
+            "The scores are shifted but `none_score` is not. A shift cancels only if all get it.",
+            variant(rival=lambda score, shift: tensor(score).exp()),
+            variant(rival=lambda score, shift: math.exp(score)),
         ),
-        Mistake(
+        slip.missing_step(
             "rival_without_exp",
-            "You added `none_score` itself to the total. It is a score like the others, so it "
-            "needs the same shift, and then `exp`.",
-            [variant(rival=lambda score, shift: score), variant(rival=lambda s, shift: s - shift)],
+            "`none_score` enters the total without `exp`. It is a score like the others.",
+            variant(rival=lambda score, shift: score),
+            variant(rival=lambda s, shift: s - shift),
         ),
-        Mistake(
+        slip.wrong_type(
             "exp_of_a_python_float",
-            "`none_score` is a Python float, and torch's `exp` needs a tensor. Subtract your "
-            "shift from it first: that is needed anyway, and the result is a tensor.",
-            [
-                variant(rival=lambda score, shift: cast(Any, score).exp()),
-                variant(rival=lambda score, shift: torch.exp(cast(Any, score))),
-            ],
+            "torch's `exp` needs a tensor, and got a Python float. Shifting it makes it a tensor.",
+            variant(rival=lambda score, shift: cast(Any, score).exp()),
+            variant(rival=lambda score, shift: torch.exp(cast(Any, score))),
         ),
-        Mistake(
+        slip.not_finite(
             "no_shift",
             "Your formula is right, but `exp` overflows for very high scores and gives 0 for very "
-            "low ones. Shift all the scores first, so that the largest along `dim` is 0.",
-            [
-                variant(shift=lambda x, dim: x.new_zeros(())),
-                variant(lambda x, dim: x.new_zeros(()), rival=lambda s, shift: math.exp(s)),
-            ],
+            "low ones. The largest score along `dim` should be 0 when it gets there.",
+            variant(shift=lambda x, dim: x.new_zeros(())),
+            variant(lambda x, dim: x.new_zeros(()), rival=lambda s, shift: math.exp(s)),
         ),
-        Mistake(
+        slip.missing_dim(
             "one_shift_for_all",
             "You subtracted the largest score of the whole tensor. A row far below it has powers "
             "that all round to 0, and 0 / 0 is NaN. Take the maximum along `dim`.",
             variant(shift=lambda x, dim: x.max()),
+            section="A stable softmax",
         ),
-        Mistake(
+        slip.not_finite(
             "shifted_too_little",
-            "After your shift some scores are still far above 0, so `exp` overflows. The mean or "
-            "the minimum will not do: subtract the maximum along `dim`.",
-            [
-                variant(shift=lambda x, dim: x.mean(dim, keepdim=True)),
-                variant(shift=lambda x, dim: x.amin(dim, keepdim=True)),
-            ],
+            "After your shift some scores are far above 0. Only the maximum along `dim` will do.",
+            variant(shift=lambda x, dim: x.mean(dim, keepdim=True)),
+            variant(shift=lambda x, dim: x.amin(dim, keepdim=True)),
         ),
-        Mistake(
+        slip.wrong_dim(
             "shift_along_fixed_axis",
-            "Your sum follows `dim`, but your maximum is always taken along the same axis. The "
-            "shift cancels only if both go along `dim`.",
-            [variant(shift=lambda x, dim: peaks(x, -1)), variant(shift=lambda x, dim: peaks(x, 1))],
+            "Your maximum is always taken along the same axis. It must follow `dim`, like the sum.",
+            variant(shift=lambda x, dim: peaks(x, -1)),
+            variant(shift=lambda x, dim: peaks(x, 1)),
+            section="A stable softmax",
         ),
-        Mistake(
+        slip.lost_keepdim(
             "lost_the_axis",
-            "A maximum or a sum lost its axis, so it was lined up with the wrong one on its way "
-            "back. Both reductions need `keepdim=True`; `[:, None]` suits only axis 1.",
-            [
-                variant(shift=torch.amax),
-                variant(total=torch.sum),
-                variant(torch.amax, torch.sum),
-                lambda scores, dim, none_score: variant(
-                    lambda x, dim: x.amax(dim).clamp(min=none_score), torch.sum
-                )(scores, dim, none_score),
-                variant(lambda x, dim: x.amax(dim)[:, None], lambda x, dim: x.sum(dim)[:, None]),
-            ],
-            section="keepdim",
+            variant(shift=torch.amax),
+            variant(total=torch.sum),
+            variant(torch.amax, torch.sum),
+            lambda scores, dim, none_score: variant(
+                lambda x, dim: x.amax(dim).clamp(min=none_score), torch.sum
+            )(scores, dim, none_score),
+            variant(lambda x, dim: x.amax(dim)[:, None], lambda x, dim: x.sum(dim)[:, None]),
         ),
-        Mistake(
+        slip.wrong_dim(
             "total_not_along_dim",
-            "The total that you divide by is not taken along `dim`, so the wrong scores compete "
-            "with each other. Pass the parameter to `sum` as well.",
-            [
-                variant(total=lambda x, dim: x.sum()),
-                variant(total=lambda x, dim: totals(x, -1)),
-                variant(total=lambda x, dim: totals(x, 1)),
-            ],
+            "The total that you divide by is not along `dim`, so the wrong scores compete.",
+            variant(total=lambda x, dim: x.sum()),
+            variant(total=lambda x, dim: totals(x, -1)),
+            variant(total=lambda x, dim: totals(x, 1)),
             section="Normalizing along the wrong axis",
         ),
-        Mistake(
+        slip.missing_step(
             "not_divided",
-            "A step is missing. After the shift and the `exp`, divide by the total of the powers.",
+            "These are the powers. They are not yet divided by their total.",
             lambda scores, dim, none_score: (scores - peaks(scores, dim)).exp(),
         ),
-        Mistake(
+        slip.wrong_operation(
             "clamped_the_scores",
-            "Limiting the scores avoids the overflow, but it makes different scores equal. "
-            "Subtracting the maximum along `dim` keeps their differences, which are all that "
-            "softmax depends on.",
+            "Limiting the scores makes different ones equal. A shift keeps their differences.",
             lambda scores, dim, none_score: variant()(
                 scores.clamp(-80, 80), dim, min(max(none_score, -80), 80)
             ),
         ),
-        Mistake(
+        slip.precedence(
             "rival_outside_the_total",
-            "You add the power of `none_score` after dividing, because `/` comes before `+`. It "
-            "is part of the total, so put brackets round the whole divisor.",
             lambda scores, dim, none_score: (
                 scores.softmax(dim) + (none_score - peaks(scores, dim)).exp()
             ),

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from torch import Tensor, tensor
 
 from tensorcourse.data import load_digits
-from tensorcourse.grading import Draw, Exercise, Mistake, Rule, as_tensor
+from tensorcourse.grading import Draw, Exercise, Rule, as_tensor, slip
 
 DIGITS = load_digits()[0]
 FRACTIONAL_SIZE = (
@@ -37,40 +37,26 @@ film_strip = Exercise(
     random=images_for_a_strip,
     oracle=lambda batch: as_tensor(np.hstack(list(batch)), batch.dtype),
     mistakes=[
-        Mistake(
+        slip.impossible_view(
             "view_after_transpose",
-            "After the transpose, a row of the strip is no evenly spaced walk through the buffer, "
-            "so no view of it exists. The numbers must be copied into their new order.",
-            [
-                lambda batch: batch.transpose(0, 1).view(batch.shape[1], -1),
-                lambda batch: batch.contiguous().transpose(0, 1).view(batch.shape[1], -1),
-            ],
+            lambda batch: batch.transpose(0, 1).view(batch.shape[1], -1),
+            lambda batch: batch.contiguous().transpose(0, 1).view(batch.shape[1], -1),
         ),
-        Mistake(
+        slip.reshape_for_permute(
             "transpose_dropped",
-            "The shape is right, but the strip's top row now runs on through the first image's "
-            "other rows. The transpose was needed: it brings together the top rows of all the "
-            "images. Mend the step after it.",
-            [
-                lambda batch: batch.reshape(batch.shape[1], -1),
-                lambda batch: batch.view(batch.shape[1], -1),
-            ],
+            "The strip's top row runs on through the first image's other rows. The starter's "
+            "transpose was needed: it brings together the top rows of all the images.",
+            lambda batch: batch.reshape(batch.shape[1], -1),
+            lambda batch: batch.view(batch.shape[1], -1),
             section="Splitting and merging axes",
         ),
-        Mistake(
+        slip.wrong_split(
             "columns_interleaved",
-            "Your strip has the first column of every image, then every second column, and so "
-            "on. In a merge the left axis changes more slowly, so N must stand before W.",
+            "Your strip has the first column of every image, then every second column, and so on. "
+            "In a merge the left axis changes more slowly, so N must stand before W.",
             lambda batch: batch.permute(1, 2, 0).flatten(1),
-            section="Splitting and merging axes",
         ),
-        Mistake(
-            "stacked_downwards",
-            "Your images stand one below the other, because N was merged with H. Side by side, "
-            "the height stays H, and N merges with W.",
-            lambda batch: batch.flatten(0, 1),
-            section="Splitting and merging axes",
-        ),
+        slip.wrong_split("stacked_downwards", lambda batch: batch.flatten(0, 1)),
     ],
     hints=(
         "Print the strides after the transpose. Could a single stride walk along a row of the "
@@ -123,100 +109,73 @@ to_patches = Exercise(
         [patch for band in blocks_of(image, p) for patch in band], "float32"
     ),
     mistakes=[
-        Mistake(
+        slip.reshape_for_permute(
             "patches_in_reading_order",
             "Each of your patches is just the next `p * p` numbers in reading order, but a real "
-            "patch takes a piece of several rows. Reshaping alone never changes the order: split "
-            "both axes, permute, and only then merge.",
-            [
-                lambda image, p: image.reshape(-1, p, p),
-                lambda image, p: image.view(-1, p, p),
-                lambda image, p: image.view(len(image) // p, p, -1, p).reshape(-1, p, p),
-            ],
+            "patch takes a piece of several rows. The axes must move between split and merge.",
+            lambda image, p: image.reshape(-1, p, p),
+            lambda image, p: image.view(-1, p, p),
+            lambda image, p: image.view(len(image) // p, p, -1, p).reshape(-1, p, p),
+            section="Splitting and merging axes",
         ),
-        Mistake(
+        slip.axis_order(
             "patches_downwards",
-            "Your patches are right, but they run down the image first. In a merge the left axis "
-            "changes more slowly, so the patch's row must stand before the patch's column.",
+            "Your patches run down the image first. In a merge the left axis changes more slowly.",
             lambda image, p: split(image, p).permute(2, 0, 1, 3).reshape(-1, p, p),
         ),
-        Mistake(
+        slip.axis_order(
             "patches_transposed",
-            "Each patch has the right pixels, with its rows and columns swapped. Keep the row "
-            "within a patch in front of the column within it.",
             lambda image, p: split(image, p).permute(0, 2, 3, 1).reshape(-1, p, p),
         ),
-        Mistake(
+        slip.wrong_split(
             "split_backwards",
             "Your patches collect pixels that lie far apart. Neighbours end up along the later "
             "axis of a split, so split each axis as (which patch, place within it): `p` comes "
             "second.",
-            [
-                lambda image, p: split_backwards(image, p).permute(1, 3, 0, 2).reshape(-1, p, p),
-                lambda image, p: split_backwards(image, p).permute(0, 2, 1, 3).reshape(-1, p, p),
-            ],
+            lambda image, p: split_backwards(image, p).permute(1, 3, 0, 2).reshape(-1, p, p),
+            lambda image, p: split_backwards(image, p).permute(0, 2, 1, 3).reshape(-1, p, p),
         ),
-        Mistake(
+        slip.wrong_split(
             "split_out_of_place",
-            "Your pixels were regrouped before the permute. A split leaves each axis where it "
-            "is: both parts of H come first, and then both parts of W.",
             lambda image, p: (
                 image.reshape(len(image) // p, -1, p, p).transpose(1, 2).reshape(-1, p, p)
             ),
         ),
-        Mistake(
+        slip.wrong_size(
             "height_and_width_exchanged",
-            "Your code works on square images only. The first two sizes of the split must come "
-            "from H, which is `shape[0]`, and the last two from W.",
-            [
-                lambda image, p: (
-                    image.reshape(-1, p, len(image) // p, p).transpose(1, 2).reshape(-1, p, p)
-                ),
-                lambda image, p: (
-                    image.reshape(len(image) // p, p, len(image) // p, p)
-                    .transpose(1, 2)
-                    .reshape(-1, p, p)
-                ),
-            ],
+            lambda image, p: (
+                image.reshape(-1, p, len(image) // p, p).transpose(1, 2).reshape(-1, p, p)
+            ),
+            lambda image, p: (
+                image.reshape(len(image) // p, p, len(image) // p, p)
+                .transpose(1, 2)
+                .reshape(-1, p, p)
+            ),
         ),
-        Mistake(
-            "grid_not_merged",
-            "Your patches are right, and still stand in a grid with two axes. Merge those two "
-            "into one axis that counts the patches.",
-            lambda image, p: split(image, p).transpose(1, 2),
-        ),
-        Mistake(
+        slip.extra_axis("grid_not_merged", lambda image, p: split(image, p).transpose(1, 2)),
+        slip.missing_step(
             "only_split",
-            "Your result has four axes, and the pixels are still in the image's reading order. "
-            "Split to `(H // p, p, W // p, p)`, and then permute and merge as well.",
-            [split, lambda image, p: image.reshape(len(image) // p, -1, p, p)],
+            "Your result has four axes, and the pixels are still in the image's reading order.",
+            split,
+            lambda image, p: image.reshape(len(image) // p, -1, p, p),
         ),
-        Mistake(
+        slip.wrong_operation(
             "windows_overlap",
-            "Your patches overlap: each starts one pixel after the one before. It should start "
-            "`p` pixels after it.",
-            [
-                lambda image, p: image.unfold(0, p, 1).unfold(1, p, 1).flatten(0, 1),
-                lambda image, p: (
-                    image.unfold(0, p, 1).unfold(1, p, 1)[: len(image) // p, : image.shape[1] // p]
-                ).flatten(0, 1),
-            ],
+            "Each patch starts one pixel after the one before, not `p` pixels after it.",
+            lambda image, p: image.unfold(0, p, 1).unfold(1, p, 1).flatten(0, 1),
+            lambda image, p: (
+                image.unfold(0, p, 1).unfold(1, p, 1)[: len(image) // p, : image.shape[1] // p]
+            ).flatten(0, 1),
         ),
-        Mistake(
-            "view_after_permute",
-            "After the axes have been reordered, the patches are no evenly spaced walk through "
-            "the buffer, so `view` cannot merge them. Use the method that copies when it has to.",
-            lambda image, p: split(image, p).transpose(1, 2).view(-1, p, p),
-            section="view and reshape",
+        slip.impossible_view(
+            "view_after_permute", lambda image, p: split(image, p).transpose(1, 2).view(-1, p, p)
         ),
-        Mistake(
+        slip.wrong_type(
             "fractional_size",
             FRACTIONAL_SIZE,
-            [
-                lambda image, p: image.reshape(len(image) / p, p, image.shape[1] / p, p),
-                lambda image, p: image.view(len(image) / p, p, image.shape[1] / p, p),
-                lambda image, p: image.reshape(image.numel() / p**2, p, p),
-            ],
+            lambda image, p: image.reshape(len(image) / p, p, image.shape[1] / p, p),
+            lambda image, p: image.view(len(image) / p, p, image.shape[1] / p, p),
+            lambda image, p: image.reshape(image.numel() / p**2, p, p),
         ),
     ],
     hints=(
@@ -262,79 +221,50 @@ average_pool = Exercise(
         "float32",
     ),
     mistakes=[
-        Mistake(
+        slip.wrong_split(
             "runs_for_blocks",
-            "You averaged runs of `k * k` numbers in reading order, but a block takes a piece of "
-            "`k` different rows. Split H into two axes where it stands, and W likewise.",
+            "You averaged runs of `k * k` numbers in reading order, but a block spans `k` rows.",
             lambda batch, k: batch.reshape(len(batch), batch.shape[1] // k, -1, k * k).mean(3),
         ),
-        Mistake(
+        slip.wrong_split(
             "split_backwards",
             "You averaged pixels that lie far apart. Neighbours end up along the later axis of a "
             "split, so split each axis as (which block, place within it): `k` comes second.",
             lambda batch, k: batch.reshape(len(batch), k, batch.shape[1] // k, k, -1).mean((1, 3)),
         ),
-        Mistake(
-            "averaged_across_blocks",
-            "You averaged over the axes that say which block, and kept the `k` by `k` places "
-            "within a block. `dim` names the axes that disappear.",
-            lambda batch, k: split_batch(batch, k).mean((1, 3)),
+        slip.wrong_dim(
+            "averaged_across_blocks", lambda batch, k: split_batch(batch, k).mean((1, 3))
         ),
-        Mistake(
+        slip.wrong_dim(
             "wrong_pair_of_axes",
-            "Your mean runs over the wrong pair of axes. After the split, the two of size `k` "
-            "are not neighbours. If you take two means in a row, the first renumbers the axes.",
-            [
-                lambda batch, k: split_batch(batch, k).mean((3, 4)),
-                lambda batch, k: split_batch(batch, k).mean((2, 3)),
-            ],
+            lambda batch, k: split_batch(batch, k).mean((3, 4)),
+            lambda batch, k: split_batch(batch, k).mean((2, 3)),
         ),
-        Mistake(
+        slip.extra_axis(
             "one_direction_only",
-            "You averaged along only one axis of each block, so an axis of size `k` is left. "
-            "`mean` takes a tuple of dims, and both must go.",
-            [
-                lambda batch, k: split_batch(batch, k).mean(2),
-                lambda batch, k: split_batch(batch, k).mean(4),
-            ],
+            lambda batch, k: split_batch(batch, k).mean(2),
+            lambda batch, k: split_batch(batch, k).mean(4),
         ),
-        Mistake(
-            "averaged_everything",
-            "Without a `dim`, `mean` makes one number of the whole batch. Name the axes that run "
-            "within a block.",
-            lambda batch, k: batch.mean(),
-        ),
-        Mistake(
+        slip.missing_dim("averaged_everything", lambda batch, k: batch.mean()),
+        slip.wrong_size(
             "height_and_width_exchanged",
-            "Your code works on square images only. In the split, the blocks of H come first, and "
-            "the blocks of W after them.",
             lambda batch, k: batch.reshape(len(batch), -1, k, batch.shape[1] // k, k).mean((2, 4)),
         ),
-        Mistake(
+        slip.wrong_type(
             "fractional_size",
             FRACTIONAL_SIZE,
             lambda batch, k: batch.reshape(len(batch), batch.shape[1] / k, k, -1, k),
         ),
-        Mistake(
-            "one_pixel_per_block",
-            "You kept each block's top left pixel and dropped the others. All `k * k` pixels "
-            "should count towards the mean.",
-            lambda batch, k: batch[:, ::k, ::k],
-        ),
-        Mistake(
+        slip.part_of_input("one_pixel_per_block", lambda batch, k: batch[:, ::k, ::k]),
+        slip.wrong_operation(
             "largest_for_mean",
-            "You took the largest pixel of each block, which is max pooling. This task asks for "
-            "the mean.",
+            "You took the largest pixel of each block. This task asks for the mean.",
             lambda batch, k: split_batch(batch, k).amax((2, 4)),
         ),
-        Mistake(
+        slip.wrong_count(
             "total_not_averaged",
-            "Your blocks are right, but a mean is a block's total divided by all its `k * k` "
-            "pixels. You divide by `k` only, or not at all.",
-            [
-                lambda batch, k: split_batch(batch, k).sum((2, 4)) / k,
-                lambda batch, k: split_batch(batch, k).sum((2, 4)),
-            ],
+            lambda batch, k: split_batch(batch, k).sum((2, 4)) / k,
+            lambda batch, k: split_batch(batch, k).sum((2, 4)),
         ),
     ],
     hints=(

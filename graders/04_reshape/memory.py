@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor, tensor
 
-from tensorcourse.grading import Draw, Exercise, Mistake, Rule, as_tensor
+from tensorcourse.grading import Draw, Exercise, Rule, as_tensor, slip
 
 Ints = tuple[int, ...]
 
@@ -41,115 +41,92 @@ row_major_strides = Exercise(
     random=lambda draw: {"shape": draw.shape(draw.integer(2, 4))},
     oracle=strides_by_numpy,
     mistakes=[
-        Mistake(
+        slip.strides(
             "column_major",
-            "You multiplied the sizes before each axis, which makes the first axis the fastest. "
-            "In reading order the last axis has stride 1, so work from the right.",
-            [
-                lambda shape: running_products(shape)[:-1],
-                lambda shape: running_products(shape[:-1]),
-            ],
+            "Your first axis is the fastest. In reading order the last axis has stride 1.",
+            lambda shape: running_products(shape)[:-1],
+            lambda shape: running_products(shape[:-1]),
         ),
-        Mistake(
+        slip.off_by_one(
             "own_size_included",
-            "Each of your strides includes its own axis's size. One step along an axis passes "
-            "over only the axes after it, so the last stride is 1.",
+            "Each stride includes its own axis's size. A step passes over only the later axes.",
             lambda shape: running_products(shape[::-1])[:0:-1],
         ),
-        Mistake(
+        slip.strides(
             "own_size_and_backwards",
-            "You multiply by an axis's size before you note its stride, and you list the last "
-            "axis first. Note the stride first, starting at 1, and reverse the list at the end.",
+            "Each stride includes its own axis's size, and you list the last axis first.",
             lambda shape: running_products(shape[::-1])[1:],
         ),
-        Mistake(
+        slip.axis_order(
             "strides_backwards",
-            "These are the right strides, but last axis first. If you collect them from the "
-            "right, turn them round at the end.",
-            [
-                lambda shape: running_products(shape[::-1])[:-1],
-                lambda shape: running_products(shape[:0:-1]),
-            ],
+            "These are the right strides, but last axis first.",
+            lambda shape: running_products(shape[::-1])[:-1],
+            lambda shape: running_products(shape[:0:-1]),
         ),
-        Mistake(
+        slip.strides(
             "next_size_only",
-            "You used only the next axis's size, which is enough for a table. With more axes, a "
-            "step passes over all the later ones, so their sizes multiply.",
-            [lambda shape: (*shape[1:], 1), lambda shape: (*shape[1:], 1) if shape else ()],
+            "You use only the next axis's size. A step passes over all the later axes.",
+            lambda shape: (*shape[1:], 1),
+            lambda shape: (*shape[1:], 1) if shape else (),
         ),
-        Mistake(
+        slip.edge_case(
             "stride_without_axis",
-            "You return one stride even for the empty shape. There is one stride per axis, and a "
-            "0-d tensor has no axes.",
+            "You return a stride even for the empty shape, and a 0-d tensor has no axes.",
             lambda shape: running_products(shape[:0:-1])[::-1],
         ),
-        Mistake(
+        slip.off_by_one(
             "one_stride_too_many",
-            "Your first number is the size of the whole tensor, which is no axis's stride. The "
-            "others are right: there should be exactly one per axis.",
+            "Your first number is the size of the whole tensor, which is no axis's stride.",
             lambda shape: running_products(shape[::-1])[::-1],
         ),
-        Mistake(
+        slip.off_by_one(
             "last_stride_missing",
-            "The last axis has no stride in your result. It needs one too: its next element is "
-            "in the very next cell.",
+            "The last axis needs a stride too: its next element is in the very next cell.",
             lambda shape: running_products(shape[:0:-1])[:0:-1],
         ),
-        Mistake(
+        slip.strides(
             "sizes_from_the_front",
-            "Your strides grow from the right, as they should, but you multiply the sizes from "
-            "the left. An axis's stride comes from the sizes after it; the first size plays no "
-            "part.",
+            "You multiply sizes from the left. An axis's stride comes from the sizes after it.",
             lambda shape: running_products(shape)[:-1][::-1],
         ),
-        Mistake(
+        slip.strides(
             "products_from_the_front",
-            "You multiplied up the sizes from the left. A stride counts the cells that one step "
-            "passes over, so it is made of the sizes after its axis.",
+            "You multiply sizes from the left. An axis's stride comes from the sizes after it.",
             lambda shape: running_products(shape)[1:],
         ),
-        Mistake(
+        slip.wrong_operation(
             "sizes_added",
-            "You added sizes up. Stepping over 3 rows of 4 passes 3 * 4 cells, so the later "
-            "sizes multiply, starting from 1.",
-            [
-                lambda shape: tuple(sum(shape[axis + 1 :]) for axis in range(len(shape))),
-                lambda shape: tuple(sum(shape[axis + 1 :]) or 1 for axis in range(len(shape))),
-                lambda shape: tuple(sum(shape[axis + 1 :]) + 1 for axis in range(len(shape))),
-            ],
+            "You added sizes up. Stepping over 3 rows of 4 passes 3 * 4 cells.",
+            lambda shape: tuple(sum(shape[axis + 1 :]) for axis in range(len(shape))),
+            lambda shape: tuple(sum(shape[axis + 1 :]) or 1 for axis in range(len(shape))),
+            lambda shape: tuple(sum(shape[axis + 1 :]) + 1 for axis in range(len(shape))),
         ),
-        Mistake(
+        slip.off_by_one(
             "own_size_for_next",
-            "You made each stride from the next stride and the axis's own size. One step passes "
-            "over the whole of the next axis, so it is the next axis's size that counts.",
+            "You use an axis's own size, but one step passes over the whole of the next axis.",
             lambda shape: running_products(shape[-2::-1])[::-1] if shape else (),
         ),
-        Mistake(
+        slip.edge_case(
             "axis_found_by_size",
-            "Your strides go wrong when two sizes are equal: `shape.index(size)` finds the first "
-            "axis of that size. Loop over the axis numbers, not over the sizes.",
+            "Your strides go wrong when two sizes are equal: a size does not say which axis it is.",
             lambda shape: tuple(math.prod(shape[shape.index(size) + 1 :]) for size in shape),
         ),
-        Mistake(
+        slip.strides(
             "sizes_returned",
-            "These are the sizes, not the strides. A size says how many steps an axis has; a "
-            "stride says how many cells one step passes over.",
-            [lambda shape: shape, lambda shape: shape[::-1]],
+            "These are the sizes. A stride says how many cells one step along an axis passes over.",
+            lambda shape: shape,
+            lambda shape: shape[::-1],
         ),
-        Mistake(
+        slip.fixed_size(
             "fixed_number_of_axes",
-            "You wrote out the strides for one number of axes, but `shape` may have any length, "
-            "even 0. Work out one stride for each axis in a loop.",
-            [lambda shape: (shape[1], 1), lambda shape: (shape[1] * shape[2], shape[2], 1)],
+            lambda shape: (shape[1], 1),
+            lambda shape: (shape[1] * shape[2], shape[2], 1),
         ),
-        Mistake(
+        slip.strides(
             "strides_in_bytes",
-            "You counted bytes, as NumPy does. torch counts strides in elements, so the last "
-            "stride is 1.",
-            [
-                lambda shape: np.empty(shape).strides,
-                lambda shape: np.empty(shape, dtype=np.float32).strides,
-            ],
+            "You counted bytes. torch counts strides in elements, so the last stride is 1.",
+            lambda shape: np.empty(shape).strides,
+            lambda shape: np.empty(shape, dtype=np.float32).strides,
         ),
     ],
     hints=(
@@ -215,59 +192,46 @@ buffer_position = Exercise(
     random=some_view,
     oracle=position_by_walking,
     mistakes=[
-        Mistake(
+        slip.strides(
             "offset_forgotten",
-            "You started counting at 0, but a view can begin further into the buffer. Its walk "
-            "starts at `x.storage_offset()`.",
+            "You count from 0, but a view can begin further in, at `x.storage_offset()`.",
             lambda x, index: dot(index, x.stride()),
+            section="Slices and the offset",
         ),
-        Mistake(
+        slip.strides(
             "assumed_contiguous",
-            "You worked the steps out from the shape, which is right only for a contiguous "
-            "tensor. A transpose or a slice has other strides, so ask `x` for them.",
-            [
-                lambda x, index: dot(index, strides_by_numpy(x.shape)),
-                lambda x, index: x.storage_offset() + dot(index, strides_by_numpy(x.shape)),
-            ],
+            "Your steps are a contiguous tensor's. A transpose or a slice has other strides.",
+            lambda x, index: dot(index, strides_by_numpy(x.shape)),
+            lambda x, index: x.storage_offset() + dot(index, strides_by_numpy(x.shape)),
         ),
-        Mistake(
+        slip.strides(
             "sizes_for_strides",
-            "You multiplied each index by its axis's size. The size says how many steps there "
-            "are; how long a step is comes from `x.stride()`.",
-            [
-                lambda x, index: dot(index, x.shape),
-                lambda x, index: x.storage_offset() + dot(index, x.shape),
-            ],
+            "You multiplied each index by its axis's size. A step is as long as its stride.",
+            lambda x, index: dot(index, x.shape),
+            lambda x, index: x.storage_offset() + dot(index, x.shape),
         ),
-        Mistake(
+        slip.strides(
             "steps_not_multiplied",
-            "You added up the indices without multiplying them by the strides. An index counts "
-            "steps, and each step passes over that axis's stride in cells.",
-            [
-                lambda x, index: x.storage_offset() + sum(index),
-                lambda x, index: x.storage_offset() + sum(index) + sum(x.stride()),
-            ],
+            "You add the indices as they are, but each step passes over a whole stride of cells.",
+            lambda x, index: x.storage_offset() + sum(index),
+            lambda x, index: x.storage_offset() + sum(index) + sum(x.stride()),
         ),
-        Mistake(
+        slip.loop_control(
             "offset_on_every_axis",
-            "You added the offset once for each axis. It is where the walk starts, so it counts "
-            "just once.",
+            "You added the offset once for each axis. The walk starts there only once.",
             lambda x, index: x.ndim * x.storage_offset() + dot(index, x.stride()),
         ),
-        Mistake(
+        slip.fixed_size(
             "two_axes_assumed",
-            "Your sum has exactly two terms, but `x` may have any number of axes. Add one term "
-            "for each entry of `index`.",
-            [
-                lambda x, index: x.storage_offset() + dot((index[0], index[1]), x.stride()),
-                lambda x, index: dot((index[0], index[1]), x.stride()),
-            ],
+            lambda x, index: x.storage_offset() + dot((index[0], index[1]), x.stride()),
+            lambda x, index: dot((index[0], index[1]), x.stride()),
         ),
-        Mistake(
+        slip.values_or_indices(
             "value_for_position",
-            "You returned the element's value. The task asks where it lies, and that follows "
-            "from the strides and the offset alone.",
-            [lambda x, index: x[index], lambda x, index: x[index].item()],
+            "You returned the element's value. The task asks where it lies in the buffer.",
+            lambda x, index: x[index],
+            lambda x, index: x[index].item(),
+            section="Slices and the offset",
         ),
     ],
     hints=(
@@ -301,59 +265,45 @@ grey_to_rgb = Exercise(
     random=lambda draw: {"batch": pixels(draw, 3)},
     oracle=lambda batch: as_tensor([[image] * 3 for image in batch], batch.dtype),
     mistakes=[
-        Mistake(
+        slip.view_or_copy(
             "channels_copied",
-            "Your values are right, but they are copies, as `repeat`, `stack`, `cat` and `clone` "
-            "make. An axis with stride 0 shows the same cells three times and stores nothing.",
+            "Your values are right, but they are copies. An axis with stride 0 shows the same "
+            "cells three times and stores nothing.",
             lambda batch: batch.unsqueeze(1).repeat(1, 3, 1, 1),
+            section="expand and repeat",
         ),
-        Mistake(
+        slip.missing_step(
             "one_channel",
-            "The channel axis is in the right place, but its size is still 1. Stretch the axis "
-            "to 3, and leave the values as they are.",
-            [lambda batch: batch.unsqueeze(1), lambda batch: batch.unsqueeze(1) * 3],
+            "The channel axis is in the right place, but its size is still 1.",
+            lambda batch: batch.unsqueeze(1),
+            lambda batch: batch.unsqueeze(1) * 3,
         ),
-        Mistake(
+        slip.expand_or_repeat(
             "no_axis_to_stretch",
-            "Your 3 met the batch axis, because `expand` and `repeat` line shapes up from the "
-            "right. First insert an axis of size 1 after the batch axis, and stretch that.",
-            [
-                lambda batch: batch.repeat(1, 3, 1, 1),
-                lambda batch: batch.expand(len(batch), 3, *batch.shape[1:]),
-                lambda batch: batch.unsqueeze(0).expand(len(batch), 3, *batch.shape[1:]),
-                lambda batch: batch.expand(-1, 3, -1, -1),
-                lambda batch: batch.unsqueeze(0).expand(-1, 3, -1, -1),
-            ],
+            "Your 3 met the batch axis, because shapes are lined up from the right. It needs an "
+            "axis of size 1 to stretch, just after the batch axis.",
+            lambda batch: batch.repeat(1, 3, 1, 1),
+            lambda batch: batch.expand(len(batch), 3, *batch.shape[1:]),
+            lambda batch: batch.unsqueeze(0).expand(len(batch), 3, *batch.shape[1:]),
+            lambda batch: batch.expand(-1, 3, -1, -1),
+            lambda batch: batch.unsqueeze(0).expand(-1, 3, -1, -1),
         ),
-        Mistake(
-            "counts_for_sizes",
-            "You gave `expand` counts, as for `repeat`. It takes the sizes that you want, so a 1 "
-            "asks for size 1. To keep a size, write `-1`.",
-            lambda batch: batch.unsqueeze(1).expand(1, 3, 1, 1),
+        slip.expand_or_repeat(
+            "counts_for_sizes", lambda batch: batch.unsqueeze(1).expand(1, 3, 1, 1)
         ),
-        Mistake(
+        slip.expand_or_repeat(
             "too_few_sizes",
-            "`expand` needs a size for every axis, not only for the one that grows. Write `-1` "
-            "for each axis that stays.",
-            [
-                lambda batch: batch.unsqueeze(1).expand(3),
-                lambda batch: batch[:, None].expand(-1, 3),
-            ],
+            lambda batch: batch.unsqueeze(1).expand(3),
+            lambda batch: batch[:, None].expand(-1, 3),
         ),
-        Mistake(
+        slip.axis_order(
             "channel_axis_misplaced",
-            "Your channel axis is at one end of the shape. It belongs between N and H, and "
-            "`unsqueeze` takes the place that the new axis has in the result.",
-            [
-                lambda batch: batch.expand(3, -1, -1, -1),
-                lambda batch: batch.unsqueeze(3).expand(-1, -1, -1, 3),
-            ],
-            section="Axes of size 1",
+            lambda batch: batch.expand(3, -1, -1, -1),
+            lambda batch: batch.unsqueeze(3).expand(-1, -1, -1, 3),
         ),
-        Mistake(
+        slip.expand_or_repeat(
             "reshaped_to_grow",
-            "`reshape` and `view` keep the number of elements, and this result has three times "
-            "as many. Add an axis of size 1, and then stretch it.",
+            "A reshape keeps the number of elements, and this result has three times as many.",
             lambda batch: batch.reshape(len(batch), 3, *batch.shape[1:]),
         ),
     ],
@@ -379,48 +329,32 @@ editable_copies = Exercise(
     random=lambda draw: {"image": pixels(draw, 2), "n": draw.size()},
     oracle=lambda image, n: as_tensor([image] * n, image.dtype),
     mistakes=[
-        Mistake(
+        slip.aliased_write(
             "one_copy_expanded",
-            "You made one copy and showed it `n` times: after `expand`, all the images are the "
-            "same cells, so editing one edits all. The copying must happen when the images are "
-            "multiplied, or after that.",
+            "You made one copy and showed it `n` times: all the images are the same cells, so "
+            "editing one edits all.",
             lambda image, n: image.clone().expand(n, -1, -1),
             section="Writing into an expanded tensor",
         ),
-        Mistake(
+        slip.view_or_copy(
             "nothing_copied",
-            "Nothing has been copied: every image in your result is a view of the input's own "
-            "cells. `expand` is for reading only.",
             lambda image, n: image.expand(n, -1, -1),
+            section="Writing into an expanded tensor",
         ),
-        Mistake(
+        slip.view_or_copy(
             "contiguous_is_no_copy",
-            "For `n = 1` your result is still the input's memory. `contiguous()` copies only "
-            "when the order is wrong, and here it was right. Use a method that always copies.",
+            "For `n = 1` your result is still the input's memory. A method that copies only when "
+            "it has to finds nothing to do there. Use one that always copies.",
             lambda image, n: image.expand(n, -1, -1).contiguous(),
             section="Making a real copy",
         ),
-        Mistake(
+        slip.expand_or_repeat(
             "sizes_for_counts",
-            "You gave `repeat` sizes, as for `expand`. It takes how many times to lay out each "
-            "axis, so an axis that stays as it is gets a 1.",
-            [
-                lambda image, n: image.repeat(n, *image.shape),
-                lambda image, n: image.repeat(n, -1, -1),
-            ],
+            lambda image, n: image.repeat(n, *image.shape),
+            lambda image, n: image.repeat(n, -1, -1),
         ),
-        Mistake(
-            "no_new_axis",
-            "Your copies are joined into one tall image. They need an axis of their own in "
-            "front: `repeat` makes one if you give it three counts.",
-            lambda image, n: image.repeat(n, 1),
-        ),
-        Mistake(
-            "too_few_counts",
-            "`repeat` needs a count for every axis of the result: one for the new axis, one for "
-            "the rows and one for the columns.",
-            lambda image, n: image.repeat(n),
-        ),
+        slip.missing_axis("no_new_axis", lambda image, n: image.repeat(n, 1)),
+        slip.expand_or_repeat("too_few_counts", lambda image, n: image.repeat(n)),
     ],
     hints=(
         "Run the example, and look at the result with `pictures.memory`. How many cells are there?",

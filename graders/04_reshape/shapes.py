@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, tensor
 
-from tensorcourse.grading import Draw, Exercise, Mistake, Rule, as_tensor
+from tensorcourse.grading import Draw, Exercise, Rule, as_tensor, slip
 
 
 def counting(*shape: int) -> Tensor:
@@ -41,71 +41,32 @@ flatten_batch = Exercise(
     random=lambda draw: {"batch": draw.floats(*draw.shape(draw.choice([3, 4, 2, 3])))},
     oracle=lambda batch: as_tensor([list(sample.flat) for sample in batch], "float32"),
     mistakes=[
-        Mistake(
-            "flattened_everything",
-            "You ran all the samples together into one line. Axis 0 says which sample is which, "
-            "so it must stay: merge only the axes after it.",
-            reshape_or_view(lambda batch: [-1]),
-        ),
-        Mistake(
-            "one_row_for_all",
-            "You put the whole batch in a single row. There should be one row per sample, so the "
-            "first size is the input's first size.",
-            reshape_or_view(lambda batch: (1, -1)),
-        ),
-        Mistake(
-            "view_of_any_layout",
-            "`view` works only when the strides allow the new shape, and this batch is not "
-            "contiguous. Use the method that copies when it has to.",
-            lambda batch: batch.view(batch.shape[0], -1),
-            section="view and reshape",
-        ),
-        Mistake(
+        slip.lost_batch_axis("flattened_everything", *reshape_or_view(lambda batch: [-1])),
+        slip.lost_batch_axis("one_row_for_all", *reshape_or_view(lambda batch: (1, -1))),
+        slip.impossible_view("view_of_any_layout", lambda batch: batch.view(batch.shape[0], -1)),
+        slip.fixed_size(
             "fixed_row_length",
-            "Your rows always have 64 numbers, which suits only 8 by 8 images. State the size "
-            "that you do know, the number of samples, and let `-1` be the length of a row.",
-            [
-                *reshape_or_view(lambda batch: (-1, 64)),
-                lambda batch: batch.reshape(len(batch), 64),
-            ],
-            section="Writing a size in by hand",
+            *reshape_or_view(lambda batch: (-1, 64)),
+            lambda batch: batch.reshape(len(batch), 64),
         ),
-        Mistake(
-            "kept_the_last_axis",
-            "You kept the last axis and merged the others, so the number of samples changed. "
-            "It is the first axis that must stay.",
-            reshape_or_view(lambda batch: (-1, batch.shape[-1])),
+        slip.lost_batch_axis(
+            "kept_the_last_axis", *reshape_or_view(lambda batch: (-1, batch.shape[-1]))
         ),
-        Mistake(
-            "sizes_exchanged",
-            "Your shape is `(rest, N)`, so each row holds N numbers, not one sample. The number "
-            "of samples comes first, and the `-1` second.",
-            reshape_or_view(lambda batch: (-1, len(batch))),
-        ),
-        Mistake(
+        slip.swapped_operands("sizes_exchanged", *reshape_or_view(lambda batch: (-1, len(batch)))),
+        slip.fixed_size(
             "three_axes_assumed",
-            "Your code counts on three axes, `(N, H, W)`, but a batch may have any number from two "
-            "up. You need only the first size: let torch work out the rest.",
-            [
-                *reshape_or_view(three_sizes),
-                *reshape_or_view(lambda batch: (len(batch), batch.shape[1] * batch.shape[2])),
-                lambda batch: batch.reshape(-1, batch.shape[1] * batch.shape[2]),
-                lambda batch: batch.flatten(1, 2),
-                lambda batch: batch.flatten(-2),
-            ],
+            "Your code counts on three axes, but a batch may have any number from two up.",
+            *reshape_or_view(three_sizes),
+            *reshape_or_view(lambda batch: (len(batch), batch.shape[1] * batch.shape[2])),
+            lambda batch: batch.reshape(-1, batch.shape[1] * batch.shape[2]),
+            lambda batch: batch.flatten(1, 2),
+            lambda batch: batch.flatten(-2),
         ),
-        Mistake(
-            "started_too_late",
-            "You merged from axis 2 on, which leaves axis 1 standing. Axes count from 0, and only "
-            "axis 0 should be left alone.",
-            lambda batch: batch.flatten(2),
-        ),
-        Mistake(
+        slip.off_by_one("started_too_late", lambda batch: batch.flatten(2)),
+        slip.bare_squeeze(
             "squeezed_the_batch",
-            "You lose an axis when there is one sample, or one number per sample. A bare "
-            "`squeeze()` removes every axis of size 1, and the result must always have two axes.",
-            [lambda batch: batch.flatten(1).squeeze(), lambda batch: batch.squeeze().flatten(1)],
-            section="Squeezing without a dim",
+            lambda batch: batch.flatten(1).squeeze(),
+            lambda batch: batch.squeeze().flatten(1),
         ),
     ],
     hints=(
@@ -137,48 +98,45 @@ mirror_images = Exercise(
     random=images_to_mirror,
     oracle=lambda batch: as_tensor(batch[:, :, ::-1], batch.dtype),
     mistakes=[
-        Mistake(
+        slip.strides(
             "negative_step",
             "A slice is a view, and torch has no negative strides, so a slice cannot step "
             "backwards. Use the method that makes a reversed copy.",
             lambda batch: batch[:, :, ::-1],
+            section="Reversing with flip",
         ),
-        Mistake(
+        slip.wrong_dim(
             "upside_down",
-            "You turned the images upside down. In a batch, axis 1 counts the rows, and that is "
-            "the axis that `flip(1)` and `fliplr` reverse. Left and right lie along W.",
+            "You turned the images upside down. Axis 1 counts rows; left and right lie along W.",
             lambda batch: batch.flip(1),
+            section="Reversing with flip",
         ),
-        Mistake(
+        slip.wrong_dim(
             "reversed_the_batch",
-            "You reversed the order of the images and left each one as it was. Axis 0 counts the "
-            "images; left and right lie along W.",
+            "You reversed the order of the images. Left and right lie along W.",
             lambda batch: batch.flip(0),
+            section="Reversing with flip",
         ),
-        Mistake(
+        slip.wrong_dim(
             "flipped_too_much",
-            "You exchanged left and right, and also top and bottom. Reverse only the W axis.",
-            [lambda batch: batch.flip(1, 2), lambda batch: batch.flip(0, 1, 2)],
+            "You exchanged top and bottom as well. Reverse only the W axis.",
+            lambda batch: batch.flip(1, 2),
+            lambda batch: batch.flip(0, 1, 2),
+            section="Reversing with flip",
         ),
-        Mistake(
+        slip.wrong_index(
             "took_one_column",
-            "Here `-1` means the last column, so you keep or drop that column and reverse nothing. "
-            "No slice can reverse a tensor, but there is a method that does.",
-            [
-                lambda batch: batch[:, :, -1],
-                lambda batch: batch[:, :, -1:],
-                lambda batch: batch[:, :, :-1],
-            ],
+            "You keep or drop the last column, and reverse nothing. No slice can reverse a tensor.",
+            lambda batch: batch[:, :, -1],
+            lambda batch: batch[:, :, -1:],
+            lambda batch: batch[:, :, :-1],
         ),
-        Mistake(
+        slip.wrong_call(
             "flip_arguments",
-            "`flip` is the right tool, but it wants its axes as `dims`, a list: write "
-            "`batch.flip([axis])`. As a method it also takes a bare number, with no keyword.",
-            [
-                lambda batch: torch.flip(batch, 2),  # type: ignore[arg-type]
-                lambda batch: torch.flip(batch, dims=2),  # type: ignore[arg-type]
-                lambda batch: batch.flip(dim=2),
-            ],
+            "`flip` wants its axes as `dims`, a list: `batch.flip([axis])`.",
+            lambda batch: torch.flip(batch, 2),  # type: ignore[arg-type]
+            lambda batch: torch.flip(batch, dims=2),  # type: ignore[arg-type]
+            lambda batch: batch.flip(dim=2),
         ),
     ],
     hints=(
@@ -203,51 +161,29 @@ pooled_to_table = Exercise(
     random=lambda draw: {"pooled": draw.floats(*draw.shape(2), 1, 1)},
     oracle=lambda pooled: as_tensor(pooled[:, :, 0, 0], "float32"),
     mistakes=[
-        Mistake(
-            "squeezed_every_axis",
-            "A bare `squeeze()` removes every axis of size 1, and N or C can be 1 too. Say which "
-            "axes should go.",
-            lambda pooled: pooled.squeeze(),
-        ),
-        Mistake(
-            "one_axis_left",
-            "One of the two axes of size 1 is still there. `squeeze(dim)` removes one axis at "
-            "most, and there are two to remove.",
-            lambda pooled: pooled.squeeze(2),
-        ),
-        Mistake(
+        slip.bare_squeeze("squeezed_every_axis", lambda pooled: pooled.squeeze()),
+        slip.extra_axis("one_axis_left", lambda pooled: pooled.squeeze(2)),
+        slip.wrong_dim(
             "axes_renumbered",
-            "You asked for axis 3 when only three axes were left. Removing an axis renumbers the "
-            "ones after it, so remove the last one first.",
+            "Axis 3 is no longer there: removing an axis renumbers the ones after it.",
             lambda pooled: pooled.squeeze(2).squeeze(3),
+            section="Axes of size 1",
         ),
-        Mistake(
+        slip.wrong_dim(
             "squeezed_the_front",
-            "You squeezed N or C, which should stay, and `squeeze(dim)` silently does nothing "
-            "unless that size is 1. The axes that must go are the last two.",
-            [
-                lambda pooled: pooled.squeeze(0),
-                lambda pooled: pooled.squeeze(1),
-                lambda pooled: pooled.squeeze(1).squeeze(1),
-            ],
+            "An axis of size 1 is left at the end. It is the last two axes that must go.",
+            lambda pooled: pooled.squeeze(0),
+            lambda pooled: pooled.squeeze(1),
+            lambda pooled: pooled.squeeze(1).squeeze(1),
+            section="Axes of size 1",
         ),
-        Mistake(
+        slip.fixed_size(
             "sizes_of_the_example",
-            "You wrote in a size from the example, but N and C differ from call to call. Read "
-            "them from `pooled.shape`, or remove the last two axes.",
-            [
-                lambda pooled: pooled.reshape(2, 3),
-                lambda pooled: pooled.reshape(-1, 3),
-                lambda pooled: pooled.reshape(2, -1),
-            ],
+            lambda pooled: pooled.reshape(2, 3),
+            lambda pooled: pooled.reshape(-1, 3),
+            lambda pooled: pooled.reshape(2, -1),
         ),
-        Mistake(
-            "merged_every_axis",
-            "You ran all the samples together into one vector. Keep axis 0, and merge only the "
-            "axes after it.",
-            lambda pooled: pooled.flatten(),
-            section="Keep the batch axis",
-        ),
+        slip.lost_batch_axis("merged_every_axis", lambda pooled: pooled.flatten()),
     ],
     hints=(
         "The last batch of a dataset can be very small. What shape comes back then?",
@@ -272,62 +208,43 @@ channels_first = Exercise(
     random=lambda draw: {"batch": draw.floats(*draw.shape(4))},
     oracle=lambda batch: as_tensor(np.moveaxis(batch, 3, 1), "float32"),
     mistakes=[
-        Mistake(
+        slip.reshape_for_permute(
             "reshaped_to_swap",
-            "The shape is right, but the channels are scrambled. `reshape` and `view` keep the "
-            "reading order and only cut it up anew. Here whole axes must change places.",
-            reshape_or_view(lambda batch: [batch.shape[axis] for axis in (0, 3, 1, 2)]),
-            section="Swapping two axes",
+            *reshape_or_view(lambda batch: [batch.shape[axis] for axis in (0, 3, 1, 2)]),
         ),
-        Mistake(
-            "rows_and_columns_swapped",
-            "You got `(N, C, W, H)`: exchanging C with H sends H to the end, so every image is "
-            "transposed. Three axes have to move, and H must stay in front of W.",
-            lambda batch: batch.transpose(1, 3),
-        ),
-        Mistake(
+        slip.axis_order("rows_and_columns_swapped", lambda batch: batch.transpose(1, 3)),
+        slip.axis_order(
             "permuted_backwards",
-            "You got `(N, W, C, H)`. The arguments of `permute` do not say where each axis goes. "
-            "They say, for each place in the result, which old axis comes there.",
+            "You got `(N, W, C, H)`. The arguments of `permute` do not say where each axis goes, "
+            "but for each place in the result, which old axis comes there.",
             lambda batch: batch.permute(0, 2, 3, 1),
         ),
-        Mistake(
+        slip.axis_order(
             "channels_before_batch",
-            "You put the channels in front of the batch axis. N stays first, and C comes second.",
-            [lambda batch: batch.permute(3, 0, 1, 2), lambda batch: batch.transpose(0, 3)],
+            lambda batch: batch.permute(3, 0, 1, 2),
+            lambda batch: batch.transpose(0, 3),
         ),
-        Mistake(
-            "channels_moved_one_place",
-            "You got `(N, H, C, W)`: the channel axis has moved only one place. It must pass both "
-            "W and H.",
-            lambda batch: batch.transpose(2, 3),
-        ),
-        Mistake(
+        slip.axis_order("channels_moved_one_place", lambda batch: batch.transpose(2, 3)),
+        slip.wrong_call(
             "sizes_for_axes",
-            "You gave `permute` the sizes of the axes. It wants their numbers: 0, 1, 2 and 3, in "
-            "the new order.",
+            "You named an axis that is not there. Axes go by their numbers, 0 to 3, not by size.",
             lambda batch: batch.permute([batch.shape[axis] for axis in (0, 3, 1, 2)]),
         ),
-        Mistake(
+        slip.wrong_call(
             "axes_for_sizes",
-            "You gave axis numbers to `reshape` or `view`, which read them as sizes. The method "
-            "that takes axis numbers and reorders the axes is `permute`.",
+            "Your axis numbers were read as sizes. The method that reorders axes is `permute`.",
             lambda batch: batch.reshape(0, 3, 1, 2),
         ),
-        Mistake(
+        slip.wrong_call(
             "batch_axis_left_out",
-            "You gave `permute` only three axes. It needs all four, each once, and that "
-            "includes the batch axis, which stays where it is.",
+            "`permute` needs all four axes, each once, even the batch axis, which stays put.",
             lambda batch: batch.permute(2, 0, 1),
         ),
-        Mistake(
+        slip.wrong_call(
             "transpose_of_four",
-            "In torch, `transpose` exchanges exactly two axes. The method that takes a whole new "
-            "order is `permute`.",
-            [
-                lambda batch: batch.transpose(0, 3, 1, 2),
-                lambda batch: batch.transpose((0, 3, 1, 2)),
-            ],
+            "`transpose` exchanges exactly two axes. `permute` takes a whole new order.",
+            lambda batch: batch.transpose(0, 3, 1, 2),
+            lambda batch: batch.transpose((0, 3, 1, 2)),
         ),
     ],
     hints=(
@@ -360,25 +277,15 @@ deinterleave = Exercise(
         [samples[channel::channels] for channel in range(channels)], "float32"
     ),
     mistakes=[
-        Mistake(
+        slip.reshape_for_permute(
             "reshaped_to_swap",
-            "Your first row is simply the start of the recording, with all the channels mixed: "
-            "`reshape` keeps the reading order. Split the line into the shape that it really "
-            "has, and then swap the axes.",
+            "Your first row is simply the start of the recording, with all the channels mixed. "
+            "The line must get the shape that it really has before its axes can change places.",
             lambda samples, channels: samples.reshape(channels, -1),
         ),
-        Mistake(
-            "swap_missing",
-            "Your split is right: each row is one moment, and each column one channel. Now the "
-            "two axes have to change places.",
-            lambda samples, channels: samples.reshape(-1, channels),
-        ),
-        Mistake(
-            "split_backwards",
-            "You swapped the axes, but the split before it is the wrong way round. The channel "
-            "changes fastest along the line, so `channels` is the last size of the split.",
-            lambda samples, channels: samples.reshape(channels, -1).t(),
-            section="Splitting and merging axes",
+        slip.axis_order("swap_missing", lambda samples, channels: samples.reshape(-1, channels)),
+        slip.wrong_split(
+            "split_backwards", lambda samples, channels: samples.reshape(channels, -1).t()
         ),
     ],
     hints=(

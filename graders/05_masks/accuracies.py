@@ -6,7 +6,7 @@ import torch
 from score_tables import TIES, WIDE_TIE, is_highest, last_argmax, ranking, table, untied_scores
 from torch import Tensor, tensor
 
-from tensorcourse.grading import Draw, Exercise, Mistake, Rule, Tolerance
+from tensorcourse.grading import Draw, Exercise, Rule, Tolerance, slip
 
 # A share is one division, so only float32's own rounding has to be forgiven.
 SHARE = Tolerance(relative=1e-5, absolute=1e-6)
@@ -60,130 +60,86 @@ accuracy = Exercise(
     random=partly_right,
     oracle=share_in_top,
     mistakes=[
-        Mistake(
-            "flat_argmax",
-            "Without a `dim`, `argmax` gives one flat index for the whole table, and every label "
-            "was compared with that. You need a prediction for each row.",
-            lambda scores, labels: share(scores.argmax() == labels),
-            section="Forgetting the dim of argmax",
+        slip.missing_dim("flat_argmax", lambda scores, labels: share(scores.argmax() == labels)),
+        slip.wrong_dim(
+            "best_sample_per_class", lambda scores, labels: share(scores.argmax(dim=0) == labels)
         ),
-        Mistake(
-            "best_sample_per_class",
-            "`argmax(dim=0)` gives the best sample for each class: `K` results, where there are "
-            "`N` labels. The class axis is the one that must go.",
-            lambda scores, labels: share(scores.argmax(dim=0) == labels),
-            section="Forgetting the dim of argmax",
-        ),
-        Mistake(
+        slip.accidental_broadcast(
             "compared_all_pairs",
-            "You compared a column `(N, 1)` with a vector `(N,)`. They broadcast to `(N, N)`, so "
-            "every prediction met every label. Give both the shape `(N,)`.",
-            [
-                lambda scores, labels: share(scores.argmax(1, keepdim=True) == labels),
-                lambda scores, labels: (
-                    (scores.argmax(1, keepdim=True) == labels).sum().item() / len(labels)
-                ),
-            ],
+            lambda scores, labels: share(scores.argmax(1, keepdim=True) == labels),
+            lambda scores, labels: (
+                (scores.argmax(1, keepdim=True) == labels).sum().item() / len(labels)
+            ),
             section="Comparing a column with a vector",
         ),
-        Mistake(
+        slip.total_for_mean(
             "count_for_share",
-            "This is the number of right predictions. The share is that number divided by the "
-            "number of samples.",
-            [
-                lambda scores, labels: hits(scores, labels).sum().item(),
-                lambda scores, labels: hits(scores, labels).float().sum().item(),
-                lambda scores, labels: hits(scores, labels).sum(),
-            ],
+            lambda scores, labels: hits(scores, labels).sum().item(),
+            lambda scores, labels: hits(scores, labels).float().sum().item(),
+            lambda scores, labels: hits(scores, labels).sum(),
         ),
-        Mistake(
+        slip.missing_step(
             "matches_not_averaged",
-            "You have one answer for each sample, saying whether it is right. Reduce them to one "
-            "number: the share that are True.",
-            [hits, lambda scores, labels: hits(scores, labels).float()],
+            "You have one answer for each sample, not one number: the share that is right.",
+            hits,
+            lambda scores, labels: hits(scores, labels).float(),
         ),
-        Mistake(
+        slip.extra_step(
             "argmax_of_labels",
             "The labels are already class numbers, not one-hot rows. Compare them as they are.",
-            [
-                lambda scores, labels: share(hits(scores, labels.argmax())),
-                lambda scores, labels: share(hits(scores, labels.argmax(dim=1))),
-            ],
+            lambda scores, labels: share(hits(scores, labels.argmax())),
+            lambda scores, labels: share(hits(scores, labels.argmax(dim=1))),
         ),
-        Mistake(
+        slip.missing_step(
             "no_predictions",
-            "You compared the whole table of scores with the labels. Turn each row into one "
-            "predicted class first.",
+            "The whole table of scores meets the labels. Each row must first become one class.",
             lambda scores, labels: share(scores == labels),
-            section="From scores to predictions",
         ),
-        Mistake(
+        slip.values_or_indices(
             "compared_a_pair",
-            "One side of your `==` is no tensor, so it gave a plain False. `max` with a `dim` "
-            "returns a pair: compare its `.indices` with the labels.",
+            "One side of your `==` is no tensor, so it gave a plain False. Is it a whole pair?",
             lambda scores, labels: share(scores.max(dim=1) == labels),
-            section="From scores to predictions",
         ),
-        Mistake(
+        slip.wrong_scale(
             "percentage",
             "This is a percentage. The task wants a share from 0 to 1.",
             lambda scores, labels: 100 * share(hits(scores, labels)),
         ),
-        Mistake(
+        slip.wrong_count(
             "divided_by_classes",
-            "You divided by the number of classes or of scores. Divide by the number of samples.",
-            [
-                lambda scores, labels: hits(scores, labels).sum().item() / scores.shape[1],
-                lambda scores, labels: hits(scores, labels).sum().item() / scores.numel(),
-                lambda scores, labels: hits(scores, labels).sum().item() / len(labels.unique()),
-            ],
+            lambda scores, labels: hits(scores, labels).sum().item() / scores.shape[1],
+            lambda scores, labels: hits(scores, labels).sum().item() / scores.numel(),
+            lambda scores, labels: hits(scores, labels).sum().item() / len(labels.unique()),
         ),
-        Mistake(
+        slip.wrong_operation(
             "all_or_nothing",
-            "You get 1 if every prediction is right, and 0 otherwise. `//` rounds a share down "
-            "like that, and so do `all` and `torch.equal`. Count the matches and divide with `/`.",
-            [
-                lambda scores, labels: hits(scores, labels).sum().item() // len(labels),
-                lambda scores, labels: float(hits(scores, labels).all()),
-            ],
+            "You get 1 if every prediction is right, and 0 otherwise. The task wants the fraction.",
+            lambda scores, labels: hits(scores, labels).sum().item() // len(labels),
+            lambda scores, labels: float(hits(scores, labels).all()),
         ),
-        Mistake(
-            "scores_for_positions",
-            "You compared the highest scores themselves with the labels. A label is a position, so "
-            "compare it with the position of the highest score.",
-            lambda scores, labels: share(scores.amax(dim=1) == labels),
-            section="From scores to predictions",
+        slip.values_or_indices(
+            "scores_for_positions", lambda scores, labels: share(scores.amax(dim=1) == labels)
         ),
-        Mistake(
-            "lowest_score",
-            "Your predictions are the classes with the lowest scores. The highest one wins.",
-            lambda scores, labels: share(scores.argmin(dim=1) == labels),
-            section="From scores to predictions",
+        slip.wrong_extreme(
+            "lowest_score", lambda scores, labels: share(scores.argmin(dim=1) == labels)
         ),
-        Mistake(
+        slip.inverted_mask(
             "error_rate",
-            "This is the share of wrong predictions. Count the ones that equal their label.",
+            "This is the share of wrong predictions.",
             lambda scores, labels: share(~hits(scores, labels)),
+            section="Accuracy",
         ),
-        Mistake(
+        slip.ties(
             "ties_mishandled",
-            "On a tie the prediction is the first of the tied classes, and only that one counts as "
-            "right. `argmax` follows that rule.",
-            [
-                lambda scores, labels: share(is_highest(scores).gather(1, labels.unsqueeze(1))),
-                lambda scores, labels: share(last_argmax(scores) == labels),
-                lambda scores, labels: share(scores.topk(1, dim=1).indices[:, 0] == labels),
-            ],
-            section="From scores to predictions",
+            lambda scores, labels: share(is_highest(scores).gather(1, labels.unsqueeze(1))),
+            lambda scores, labels: share(last_argmax(scores) == labels),
+            lambda scores, labels: share(scores.topk(1, dim=1).indices[:, 0] == labels),
         ),
-        Mistake(
+        slip.wrong_rounding(
             "rounded",
-            "Your share is rounded. Return it as it is, and leave rounding to whoever prints it.",
-            [
-                lambda scores, labels: round(share(hits(scores, labels)), 2),
-                lambda scores, labels: round(share(hits(scores, labels)), 3),
-                lambda scores, labels: round(share(hits(scores, labels)), 4),
-            ],
+            lambda scores, labels: round(share(hits(scores, labels)), 2),
+            lambda scores, labels: round(share(hits(scores, labels)), 3),
+            lambda scores, labels: round(share(hits(scores, labels)), 4),
         ),
     ],
     hints=(
@@ -227,74 +183,54 @@ top_k_accuracy = Exercise(
     random=some_in_top,
     oracle=share_in_top,
     mistakes=[
-        Mistake(
+        slip.misaligned_axes(
             "labels_met_columns",
-            "Labels of shape `(N,)` line up with the columns of your `(N, k)` guesses. Each label "
-            "belongs to a row, so make them a column, `(N, 1)`.",
-            [
-                lambda scores, labels, k: share((scores.topk(k).indices == labels).any(dim=1)),
-                lambda scores, labels, k: share(scores.topk(k).indices == labels),
-            ],
+            "Your labels line up with the columns of the `(N, k)` guesses. Each label belongs to "
+            "a row, so they must be a column, `(N, 1)`.",
+            lambda scores, labels, k: share((scores.topk(k).indices == labels).any(dim=1)),
+            lambda scores, labels, k: share(scores.topk(k).indices == labels),
             section="Comparing a column with a vector",
         ),
-        Mistake(
-            "share_of_guesses",
-            "You averaged over all `N * k` guesses, so the result is `k` times too small. First "
-            "ask of each sample whether any of its guesses is right.",
-            lambda scores, labels, k: share(guessed(scores, labels, k)),
-            section="any and all",
+        slip.wrong_count(
+            "share_of_guesses", lambda scores, labels, k: share(guessed(scores, labels, k))
         ),
-        Mistake(
+        slip.mask_logic(
             "all_for_any",
             "You ask that all of a sample's guesses equal its label. One is enough.",
             lambda scores, labels, k: share(guessed(scores, labels, k).all(dim=1)),
             section="any and all",
         ),
-        Mistake(
+        slip.wrong_dim(
             "any_over_samples",
-            "Your `any` merges different samples. You need one answer for each sample, so only the "
-            "axis of the `k` guesses should disappear.",
-            [
-                lambda scores, labels, k: share(guessed(scores, labels, k).any(dim=0)),
-                lambda scores, labels, k: share(guessed(scores, labels, k).any()),
-            ],
-            section="any and all",
+            lambda scores, labels, k: share(guessed(scores, labels, k).any(dim=0)),
+            lambda scores, labels, k: share(guessed(scores, labels, k).any()),
         ),
-        Mistake(
+        slip.values_or_indices(
             "scores_for_positions",
-            "You compared the labels with the best scores. The classes are in `.indices`.",
             lambda scores, labels, k: share((scores.topk(k).values == labels[:, None]).any(dim=1)),
+            section="The best few with topk",
         ),
-        Mistake(
-            "lowest_scores",
-            "You took the `k` lowest scores. Sorting puts the smallest first, unless told "
-            "otherwise; `topk` takes the largest.",
-            lambda scores, labels, k: share(guessed(-scores, labels, k).any(dim=1)),
+        slip.wrong_extreme(
+            "lowest_scores", lambda scores, labels, k: share(guessed(-scores, labels, k).any(dim=1))
         ),
-        Mistake(
+        slip.part_of_input(
             "only_the_kth",
             "You check only the last of the `k` guesses. Any one of them may be the right one.",
             lambda scores, labels, k: share(guessed(scores, labels, k)[:, -1]),
         ),
-        Mistake(
+        slip.total_for_mean(
             "count_for_share",
-            "This is the number of samples that were found. Divide it by the number of samples.",
-            [
-                lambda scores, labels, k: guessed(scores, labels, k).sum().item(),
-                lambda scores, labels, k: guessed(scores, labels, k).float().sum().item(),
-            ],
-            section="Accuracy",
+            lambda scores, labels, k: guessed(scores, labels, k).sum().item(),
+            lambda scores, labels, k: guessed(scores, labels, k).float().sum().item(),
         ),
-        Mistake(
+        slip.values_or_indices(
             "compared_a_pair",
-            "One side of your `==` is no tensor, so it gave a plain False. `topk` returns a pair: "
-            "compare its `.indices` with the labels.",
+            "One side of your `==` is no tensor, so it gave a plain False. Is it a whole pair?",
             lambda scores, labels, k: share((scores.topk(k) == labels.unsqueeze(1)).any(dim=1)),
         ),
-        Mistake(
+        slip.misaligned_axes(
             "pooled_guesses",
-            "You look for each label among the guesses of all the samples. Compare it with its own "
-            "row only.",
+            "You look for each label among the guesses of all the samples, not in its own row.",
             lambda scores, labels, k: share(torch.isin(labels, scores.topk(k).indices)),
         ),
     ],

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, tensor
 
 from tensorcourse.data import load_digits
-from tensorcourse.grading import Draw, Exercise, Mistake, Rule, Tolerance, as_tensor
+from tensorcourse.grading import Draw, Exercise, Rule, Tolerance, as_tensor, slip
 
 IMAGES, LABELS = load_digits()
 
@@ -44,50 +44,38 @@ pick_two_digits = Exercise(
     random=random_digits,
     oracle=images_labelled,
     mistakes=[
-        Mistake(
+        slip.mask_as_bool(
             "one_truth_value",
             "Python needed one True or False here and got a whole mask. `or` and `in` ask for "
-            "that, and so does `|` between comparisons that have no brackets. Use `|`, and "
-            "bracket each comparison.",
-            [
-                lambda images, labels, a, b: images[labels == a or labels == b],  # noqa: SIM109
-                lambda images, labels, a, b: images[labels == a | labels == b],
-            ],
+            "that, and so does `|` between comparisons that have no brackets.",
+            lambda images, labels, a, b: images[labels == a or labels == b],  # noqa: SIM109
+            lambda images, labels, a, b: images[labels == a | labels == b],
         ),
-        Mistake(
+        slip.mask_logic(
             "both_at_once",
-            "You keep an image only if its label equals both digits at once. It is enough that one "
-            "of the two comparisons is True.",
+            "You keep an image only if its label equals both digits at once. One is enough.",
             lambda images, labels, a, b: images[(labels == a) & (labels == b)],
         ),
-        Mistake(
+        slip.mask_logic(
             "combined_the_digits",
-            "You combined the two digits into one number, and compared the labels with that. Make "
-            "a mask for each digit, and combine the masks.",
+            "You combined the two digits into one number. It is their masks that must be combined.",
             lambda images, labels, a, b: images[labels == a | b],
         ),
-        Mistake(
+        slip.lost_order(
             "grouped_by_digit",
-            "You selected each digit on its own and joined the results, which loses the original "
-            "order. Combine the two masks, and select once.",
             lambda images, labels, a, b: torch.cat([images[labels == a], images[labels == b]]),
         ),
-        Mistake(
+        slip.mask_logic(
             "one_digit_only",
-            "You select only one of the two digits (`first or second` is just one number, too). "
-            "Make a mask for each digit, and combine the masks.",
-            [
-                lambda images, labels, a, b: images[labels == (a or b)],
-                lambda images, labels, a, b: images[labels == a],
-                lambda images, labels, a, b: images[labels == b],
-            ],
+            "You select only one of the two digits. Each needs a comparison of its own.",
+            lambda images, labels, a, b: images[labels == (a or b)],
+            lambda images, labels, a, b: images[labels == a],
+            lambda images, labels, a, b: images[labels == b],
         ),
-        Mistake(
+        slip.wrong_index(
             "digits_as_positions",
-            "You used the digits as positions in the batch. Compare `labels` with them to find out "
-            "where their images are.",
+            "You used the digits as positions in the batch. `labels` says where their images are.",
             lambda images, labels, a, b: images[[a, b]],
-            section="Selecting with a mask",
         ),
     ],
     hints=(
@@ -147,133 +135,97 @@ values_between = Exercise(
         [value for value in x.ravel().tolist() if low <= value <= high], "float32"
     ),
     mistakes=[
-        Mistake(
+        slip.off_by_one(
             "bound_left_out",
-            "A value that equals a bound was dropped. Both bounds belong to the range, and `<` and "
-            "`>` leave them out.",
-            [
-                lambda x, low, high: x[(x > low) & (x < high)],
-                lambda x, low, high: x[(x >= low) & (x < high)],
-                lambda x, low, high: x[(x > low) & (x <= high)],
-            ],
+            "A value that equals a bound was dropped. Both bounds belong to the range.",
+            lambda x, low, high: x[(x > low) & (x < high)],
+            lambda x, low, high: x[(x >= low) & (x < high)],
+            lambda x, low, high: x[(x > low) & (x <= high)],
             section="Comparisons make masks",
         ),
-        Mistake(
+        slip.mask_logic(
             "either_bound",
-            "You keep a value if it passes either test, and `|` lets nearly everything through. It "
-            "has to pass both.",
+            "You keep a value if it passes either test. It has to pass both.",
             lambda x, low, high: x[(x >= low) | (x <= high)],
             section="Combining masks",
         ),
-        Mistake(
+        slip.mask_logic(
             "comparisons_reversed",
-            "Your comparisons point the wrong way. Keep the values that are at least `low` and at "
-            "most `high`.",
-            [
-                lambda x, low, high: x[~inside(x, low, high)],
-                lambda x, low, high: x[(x <= low) & (x >= high)],
-                lambda x, low, high: x[(x <= low) | (x >= high)],
-            ],
+            lambda x, low, high: x[~inside(x, low, high)],
+            lambda x, low, high: x[(x <= low) & (x >= high)],
+            lambda x, low, high: x[(x <= low) | (x >= high)],
             section="Combining masks",
         ),
-        Mistake(
+        slip.missing_step(
             "returned_the_mask",
             "This is the mask, which says where the values are. Index `x` with it to get them.",
-            [inside, lambda x, low, high: inside(x, low, high).flatten()],
+            inside,
+            lambda x, low, high: inside(x, low, high).flatten(),
         ),
-        Mistake(
+        slip.extra_step(
             "reduced_to_a_number",
-            "You added up or counted the values in the range. The task wants the values "
-            "themselves.",
-            [
-                lambda x, low, high: inside(x, low, high).sum(),
-                lambda x, low, high: x[inside(x, low, high)].sum(),
-            ],
+            lambda x, low, high: inside(x, low, high).sum(),
+            lambda x, low, high: x[inside(x, low, high)].sum(),
         ),
-        Mistake(
+        slip.misaligned_axes(
             "mask_of_another_shape",
-            "Your mask has the shape of `x`, but what it indexes has already been flattened or "
-            "filtered. Combine both tests in one mask, and apply it to `x` itself.",
-            [
-                lambda x, low, high: x[x >= low][x <= high],
-                lambda x, low, high: x.flatten()[inside(x, low, high)],
-            ],
+            "Your mask has the shape of `x`, but what it indexes is flattened or filtered already.",
+            lambda x, low, high: x[x >= low][x <= high],
+            lambda x, low, high: x.flatten()[inside(x, low, high)],
+            section="Selecting with a mask",
         ),
-        Mistake(
+        slip.mask_logic(
             "joined_two_selections",
-            "You selected for each bound on its own and joined the results. A value has to pass "
-            "both tests, so combine the masks and select once.",
+            "You select for each bound on its own. A value has to pass both tests at once.",
             lambda x, low, high: torch.cat([x[x >= low], x[x <= high]]),
             section="Combining masks",
         ),
-        Mistake(
+        slip.wrong_rounding(
             "bounds_as_integers",
-            "You treated the bounds as whole numbers. They and the values can have fractions, so "
-            "compare with `low` and `high` exactly as they are.",
-            [
-                lambda x, low, high: x[inside(x, int(low), int(high))],
-                lambda x, low, high: x[(x >= low) & (x < high + 1)],
-                lambda x, low, high: x[(x > low - 1) & (x < high + 1)],
-            ],
-            section="Comparisons make masks",
+            "You treat the bounds as whole numbers, but they and the values can have fractions.",
+            lambda x, low, high: x[inside(x, int(low), int(high))],
+            lambda x, low, high: x[(x >= low) & (x < high + 1)],
+            lambda x, low, high: x[(x > low - 1) & (x < high + 1)],
         ),
-        Mistake(
+        slip.wrong_index(
             "bounds_as_positions",
-            "A slice picks by position, and `low` and `high` are limits on the values. Compare `x` "
-            "with them to make a mask.",
-            [lambda x, low, high: x[low:high], lambda x, low, high: x.flatten()[low : high + 1]],
+            "A slice picks by position, and `low` and `high` are limits on the values.",
+            lambda x, low, high: x[low:high],
+            lambda x, low, high: x.flatten()[low : high + 1],
         ),
-        Mistake(
+        slip.values_or_indices(
             "returned_positions",
-            "These are the positions of the values. Index `x` with the mask to get the values.",
-            [
-                lambda x, low, high: inside(x, low, high).nonzero(),
-                lambda x, low, high: torch.where(inside(x, low, high)),
-                lambda x, low, high: torch.where(inside(x, low, high).flatten())[0],
-            ],
+            lambda x, low, high: inside(x, low, high).nonzero(),
+            lambda x, low, high: torch.where(inside(x, low, high)),
+            lambda x, low, high: torch.where(inside(x, low, high).flatten())[0],
         ),
-        Mistake(
+        slip.hidden_entries(
             "zeroed_not_removed",
-            "You replaced the other values with 0, and they should be gone. Multiplying, `where` "
-            "and `masked_fill` keep every position; indexing with the mask does not.",
-            [
-                lambda x, low, high: x * inside(x, low, high),
-                lambda x, low, high: (x * inside(x, low, high)).flatten(),
-            ],
+            "The other values became 0, and they should be gone. Indexing with a mask drops them.",
+            lambda x, low, high: x * inside(x, low, high),
+            lambda x, low, high: (x * inside(x, low, high)).flatten(),
+            section="Selecting with a mask",
         ),
-        Mistake(
+        slip.wrong_operation(
             "clamped",
-            "`clamp` moves the other values onto the bounds, and they should be gone. Select with "
-            "a mask.",
-            [
-                lambda x, low, high: x.clamp(low, high),
-                lambda x, low, high: x.clamp(low, high).flatten(),
-            ],
+            "The other values were moved onto the bounds, and they should be gone.",
+            lambda x, low, high: x.clamp(low, high),
+            lambda x, low, high: x.clamp(low, high).flatten(),
         ),
-        Mistake(
+        slip.edge_case(
             "real_zeros_lost",
-            "A 0 that lies in the range was dropped. If 0 stands for 'not wanted', a real 0 looks "
-            "the same. Let the mask itself do the selecting.",
+            "A 0 that lies in the range was dropped. It is a value like any other.",
             lambda x, low, high: drop_zeros(x * inside(x, low, high)),
         ),
-        Mistake(
+        slip.lost_order(
             "sorted_values",
-            "Your values come out sorted, as `sort` and `unique` leave them. The task wants "
-            "reading order with repeats kept, which is what a mask gives by itself.",
-            [
-                lambda x, low, high: x[inside(x, low, high)].unique(),
-                lambda x, low, high: x[inside(x, low, high)].sort().values,
-            ],
+            lambda x, low, high: x[inside(x, low, high)].unique(),
+            lambda x, low, high: x[inside(x, low, high)].sort().values,
         ),
-        Mistake(
+        slip.integer_mask(
             "integers_for_mask",
-            "Your index holds the integers 0 and 1, and integers are read as positions. Keep the "
-            "mask as bool.",
-            [
-                lambda x, low, high: x[inside(x, low, high).long()],
-                lambda x, low, high: x.flatten()[inside(x, low, high).flatten().long()],
-            ],
-            section="Zeros and ones as a mask",
+            lambda x, low, high: x[inside(x, low, high).long()],
+            lambda x, low, high: x.flatten()[inside(x, low, high).flatten().long()],
         ),
     ],
     hints=(
@@ -314,43 +266,32 @@ fill_dead_pixels = Exercise(
     random=random_scan,
     oracle=lambda image, dead, value: as_tensor(np.choose(dead, [image, value]), "float32"),
     mistakes=[
-        Mistake(
+        slip.integer_mask(
             "integers_for_mask",
             "Whole rows were overwritten. `dead` holds integers, so as an index it is a list of "
             "row numbers, all 0 or 1. Only a bool tensor is a mask.",
             lambda image, dead, value: write(image[:], dead, value),
-            section="Zeros and ones as a mask",
         ),
-        Mistake(
+        slip.aliased_write(
             "wrote_into_the_input",
-            "Your result is right, but an input was changed too. Unlike a list's, a tensor's slice "
-            "is a view, and a second name is no copy either. Write into a real copy.",
             lambda image, dead, value: write(image[:], dead.bool(), value),
             section="Slices are views",
         ),
-        Mistake(
+        slip.inverted_mask(
             "filled_the_live_pixels",
-            "You replaced the good pixels and kept the dead ones. Assignment and `masked_fill` "
-            "write where the mask is True, and there `where` takes the first of its two choices.",
             lambda image, dead, value: torch.where(dead.bool(), image, value),
-            section="where and masked_fill",
         ),
-        Mistake(
-            "condition_not_bool",
-            "`where` needs a bool mask, and `dead` holds integers. Convert it, or compare it with "
-            "1.",
-            lambda image, dead, value: torch.where(dead, value, image),
-            section="Zeros and ones as a mask",
+        slip.integer_mask(
+            "condition_not_bool", lambda image, dead, value: torch.where(dead, value, image)
         ),
-        Mistake(
+        slip.wrong_operation(
             "added_the_value",
             "You added `value` to the dead pixels. It should replace what they hold.",
             lambda image, dead, value: image + dead * value,
         ),
-        Mistake(
+        slip.discarded_result(
             "nothing_filled",
-            "No pixel changed. `masked_fill` and `where` return a new tensor, which you have to "
-            "keep, and writing to the result of `image[mask]` changes only a copy.",
+            "No pixel changed: whatever you fill does not reach the tensor that you return.",
             lambda image, dead, value: image,
             section="where and masked_fill",
         ),
@@ -408,135 +349,86 @@ masked_mean = Exercise(
     random=random_padded,
     oracle=row_means,
     mistakes=[
-        Mistake(
+        slip.hidden_entries(
             "counted_the_padding",
-            "You divided by the full length of the row. Zeroing the hidden entries keeps them out "
-            "of the total, but they are still counted. Divide by the number of True entries.",
+            "You divide by the full length of the row, so the hidden entries are still counted.",
             lambda x, mask: (x * mask).mean(dim=1),
             section="Counting the padding",
         ),
-        Mistake(
+        slip.not_finite(
             "empty_row",
-            "A row with no True entry has a count of 0, and dividing by that gives no number. The "
-            "task wants 0 there: keep the count above 0, or mend those rows afterwards.",
+            "A row with no True entry has a count of 0, and 0 / 0 is NaN. The task wants 0 there.",
             lambda x, mask: totals(x, mask) / mask.sum(dim=1),
         ),
-        Mistake(
+        slip.mask_as_bool(
             "one_decision_for_all",
-            "An `if` makes one decision for the whole batch, but some rows can be empty while "
-            "others are not. Decide row by row, with `where` or `clamp`.",
-            [
-                lambda x, m: totals(x, m) / m.sum(dim=1) if m.any() else torch.zeros(len(x)),
-                lambda x, m: totals(x, m) / m.sum(dim=1) if m.any() else 0,
-                lambda x, m: totals(x, m) / counts(m) * m.any(dim=1).all(),
-            ],
+            "You make one decision for the whole batch, but only some of the rows may be empty.",
+            lambda x, m: totals(x, m) / m.sum(dim=1) if m.any() else torch.zeros(len(x)),
+            lambda x, m: totals(x, m) / m.sum(dim=1) if m.any() else 0,
+            lambda x, m: totals(x, m) / counts(m) * m.any(dim=1).all(),
         ),
-        Mistake(
+        slip.missing_dim(
             "one_total_for_all",
-            "You divided the total of the whole table by each row's count. Each row needs its own "
-            "total, so keep the shape and give `sum` a `dim`.",
-            [
-                lambda x, mask: x[mask].sum() / mask.sum(dim=1),
-                lambda x, mask: x[mask].sum() / counts(mask),
-            ],
+            lambda x, mask: x[mask].sum() / mask.sum(dim=1),
+            lambda x, mask: x[mask].sum() / counts(mask),
         ),
-        Mistake(
-            "floored",
-            "`//` rounds the mean down to a whole number. Divide with `/`.",
-            lambda x, mask: totals(x, mask) // counts(mask),
-        ),
-        Mistake(
+        slip.integer_truncation("floored", lambda x, mask: totals(x, mask) // counts(mask)),
+        slip.hidden_entries(
             "padding_in_the_total",
-            "Your totals include the hidden entries, which need not be 0. Turn them into zeros "
-            "before you add up.",
-            [
-                lambda x, mask: x.sum(dim=1) / counts(mask),
-                lambda x, mask: x.sum(dim=1) / mask.sum(dim=1),
-                lambda x, mask: x.sum(dim=1) / counts(mask) * mask.any(dim=1),
-            ],
+            lambda x, mask: x.sum(dim=1) / counts(mask),
+            lambda x, mask: x.sum(dim=1) / mask.sum(dim=1),
+            lambda x, mask: x.sum(dim=1) / counts(mask) * mask.any(dim=1),
         ),
-        Mistake(
+        slip.missing_dim(
             "one_mean_for_all",
-            "You took one mean over all the rows together. `x[mask]` forgets the rows, and so does "
-            "`sum` with no `dim`. Keep the shape, and add up along each row.",
-            [
-                lambda x, mask: x[mask].mean(),
-                lambda x, mask: x[mask].mean().nan_to_num(),
-                lambda x, mask: (x * mask).mean(),
-            ],
+            lambda x, mask: x[mask].mean(),
+            lambda x, mask: x[mask].mean().nan_to_num(),
+            lambda x, mask: (x * mask).mean(),
         ),
-        Mistake(
+        slip.missing_axis(
             "selected_then_reduced",
             "You reduce along axis 1 of something that has only one axis. If that is `x[mask]`: a "
             "mask selects one flat vector, with no rows. `where` keeps the shape.",
             lambda x, mask: x[mask].mean(dim=1),
         ),
-        Mistake(
+        slip.missing_dim(
             "one_count_for_all",
-            "You divided each row by the number of True entries in the whole mask. Each row needs "
-            "its own count, so that `sum` needs a `dim` too.",
-            [
-                lambda x, mask: totals(x, mask) / mask.sum(),
-                lambda x, mask: totals(x, mask) / mask.sum().clamp(min=1),
-            ],
+            lambda x, mask: totals(x, mask) / mask.sum(),
+            lambda x, mask: totals(x, mask) / mask.sum().clamp(min=1),
         ),
-        Mistake(
+        slip.wrong_count(
             "counted_by_value",
-            "You counted entries by their values, but a real entry can be 0 or negative. Count the "
-            "True entries of the mask.",
-            [
-                lambda x, mask: totals(x, mask) / counts(x * mask != 0),
-                lambda x, mask: totals(x, mask) / (x * mask != 0).sum(dim=1),
-                lambda x, mask: totals(x, mask) / counts(x * mask > 0),
-                lambda x, mask: totals(x, mask) / counts(x != 0),
-            ],
+            "You count entries by their values, but a real entry can be 0 or negative.",
+            lambda x, mask: totals(x, mask) / counts(x * mask != 0),
+            lambda x, mask: totals(x, mask) / (x * mask != 0).sum(dim=1),
+            lambda x, mask: totals(x, mask) / counts(x * mask > 0),
+            lambda x, mask: totals(x, mask) / counts(x != 0),
             section="Counting the padding",
         ),
-        Mistake(
+        slip.inverted_mask(
             "mask_inverted",
-            "You added up the entries where the mask is False. `masked_fill` replaces the entries "
-            "where its mask is True, and here True means keep.",
-            [
-                lambda x, mask: totals(x, ~mask) / counts(mask),
-                lambda x, mask: totals(x, ~mask) / mask.sum(dim=1),
-                lambda x, mask: totals(x, ~mask) / counts(~mask),
-                lambda x, mask: (x * ~mask).mean(dim=1),
-            ],
-            section="where and masked_fill",
+            lambda x, mask: totals(x, ~mask) / counts(mask),
+            lambda x, mask: totals(x, ~mask) / mask.sum(dim=1),
+            lambda x, mask: totals(x, ~mask) / counts(~mask),
+            lambda x, mask: (x * ~mask).mean(dim=1),
         ),
-        Mistake(
+        slip.wrong_dim(
             "averaged_columns",
-            "You added up or counted down the columns. One number for each row means that axis 1 "
-            "is the one that disappears, for the totals and for the counts.",
-            [
-                lambda x, mask: totals(x, mask) / mask.sum(dim=0),
-                lambda x, mask: totals(x.T, mask.T) / counts(mask.T),
-                lambda x, mask: totals(x.T, mask.T) / mask.sum(dim=0),
-            ],
+            lambda x, mask: totals(x, mask) / mask.sum(dim=0),
+            lambda x, mask: totals(x.T, mask.T) / counts(mask.T),
+            lambda x, mask: totals(x.T, mask.T) / mask.sum(dim=0),
         ),
-        Mistake(
+        slip.wrong_count(
             "every_count_raised",
-            "Every count is too high, so every mean is too close to 0. Only a count of 0 needs "
-            "raising.",
-            [
-                lambda x, mask: totals(x, mask) / (mask.sum(dim=1) + 1),
-                lambda x, mask: totals(x, mask) / (mask.sum(dim=1) + 1e-3),
-            ],
+            lambda x, mask: totals(x, mask) / (mask.sum(dim=1) + 1),
+            lambda x, mask: totals(x, mask) / (mask.sum(dim=1) + 1e-3),
         ),
-        Mistake(
-            "never_divided",
-            "These are the totals of the True entries. Divide each by how many there are.",
-            totals,
-        ),
-        Mistake(
+        slip.total_for_mean("never_divided", totals),
+        slip.accidental_broadcast(
             "column_against_vector",
-            "Of your totals and your counts, one is a column `(N, 1)` and the other a vector "
-            "`(N,)`, so they broadcast to `(N, N)`. Neither needs `keepdim` here.",
-            [
-                lambda x, mask: totals(x, mask) / counts(mask).unsqueeze(1),
-                lambda x, mask: totals(x, mask).unsqueeze(1) / counts(mask),
-                lambda x, mask: totals(x, mask) / mask.sum(dim=1, keepdim=True),
-            ],
+            lambda x, mask: totals(x, mask) / counts(mask).unsqueeze(1),
+            lambda x, mask: totals(x, mask).unsqueeze(1) / counts(mask),
+            lambda x, mask: totals(x, mask) / mask.sum(dim=1, keepdim=True),
         ),
     ],
     hints=(

@@ -7,7 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, tensor
 
-from tensorcourse.grading import Draw, Exercise, Mistake, Rule, as_tensor
+from tensorcourse.grading import Draw, Exercise, Rule, as_tensor, slip
 
 
 def counting(*shape: int) -> Tensor:
@@ -43,84 +43,61 @@ trim_border = Exercise(
     random=bordered_batch,
     oracle=inner_pixels,
     mistakes=[
-        Mistake(
+        slip.edge_case(
             "minus_zero",
-            "With a margin of 0, your slice stops at `-0`. That is just 0, the front of the axis, "
-            "so nothing is left. Work out the stop from the size of the axis.",
+            "With a margin of 0 nothing is left: as a stop, `-0` is just 0, the front of the "
+            "axis. Work out the stop from the size of the axis.",
             lambda batch, m: batch[:, m:-m, m:-m],
         ),
-        Mistake(
+        slip.wrong_index(
             "sliced_the_batch_axis",
-            "Indices are matched to the axes from the left, so your first slice dropped whole "
-            "images. Keep all of axis 0, and cut axes 1 and 2.",
-            [
-                lambda batch, m: batch[m:-m, m:-m],
-                lambda batch, m: batch[m:-m, m:-m, m:-m],
-                lambda batch, m: batch[m : batch.shape[1] - m, m : batch.shape[2] - m],
-            ],
+            "You dropped whole images. Indices meet the axes from the left, so keep all of axis 0.",
+            lambda batch, m: batch[m:-m, m:-m],
+            lambda batch, m: batch[m:-m, m:-m, m:-m],
+            lambda batch, m: batch[m : batch.shape[1] - m, m : batch.shape[2] - m],
         ),
-        Mistake(
+        slip.wrong_index(
             "chained_brackets",
-            "Each new pair of square brackets starts again at axis 0, so your slices all cut the "
-            "batch axis. Put them in one pair of brackets, with commas between them.",
-            [
-                lambda batch, m: batch[:][m:-m][m:-m],
-                lambda batch, m: batch[:][m : batch.shape[1] - m][m : batch.shape[2] - m],
-            ],
+            "Your slices all cut the batch axis. Each new pair of brackets starts again at axis 0.",
+            lambda batch, m: batch[:][m:-m][m:-m],
+            lambda batch, m: batch[:][m : batch.shape[1] - m][m : batch.shape[2] - m],
         ),
-        Mistake(
+        slip.missing_step(
             "cut_two_sides",
-            "You cut the top and the left only. A slice needs a stop as well, to cut the far side.",
+            "You cut the top and the left only. The bottom and the right are still there.",
             lambda batch, m: batch[:, m:, m:],
         ),
-        Mistake(
+        slip.wrong_index(
             "started_at_the_edge",
             "Your slices start at 0, so the top and the left border are still there.",
-            [
-                lambda batch, m: batch[:, :-m, :-m],
-                lambda batch, m: batch[:, : batch.shape[1] - 2 * m, : batch.shape[2] - 2 * m],
-            ],
+            lambda batch, m: batch[:, :-m, :-m],
+            lambda batch, m: batch[:, : batch.shape[1] - 2 * m, : batch.shape[2] - 2 * m],
         ),
-        Mistake(
+        slip.missing_step(
             "cut_one_axis",
             "You cut along one axis only. The rows and the columns each need a slice.",
-            [
-                lambda batch, m: batch[:, m:-m],
-                lambda batch, m: batch[..., m:-m],
-                lambda batch, m: batch[:, m : batch.shape[1] - m],
-            ],
+            lambda batch, m: batch[:, m:-m],
+            lambda batch, m: batch[..., m:-m],
+            lambda batch, m: batch[:, m : batch.shape[1] - m],
         ),
-        Mistake(
+        slip.wrong_index(
             "size_for_stop",
-            "The second number in a slice is the position at which it stops, not how many to take. "
-            "Yours stops a whole margin too early.",
+            "You stop a whole margin too early. A slice's stop is a position, not a count.",
             lambda batch, m: batch[:, m : batch.shape[1] - 2 * m, m : batch.shape[2] - 2 * m],
         ),
-        Mistake(
+        slip.off_by_one(
             "stop_off_by_one",
-            "Your slices stop one position off. A slice leaves out its stop, so the stop is the "
-            "first position that you do not want.",
-            [
-                lambda batch, m: batch[:, m : -m - 1, m : -m - 1],
-                lambda batch, m: batch[:, m : batch.shape[1] - m + 1, m : batch.shape[2] - m + 1],
-            ],
+            lambda batch, m: batch[:, m : -m - 1, m : -m - 1],
+            lambda batch, m: batch[:, m : batch.shape[1] - m + 1, m : batch.shape[2] - m + 1],
         ),
-        Mistake(
+        slip.wrong_size(
             "mixed_up_sizes",
-            "A slice takes its stop from the size of another axis. The rows must go by the height, "
-            "`shape[1]`, and the columns by the width, `shape[2]`.",
-            [
-                lambda batch, m: batch[:, m : batch.shape[0] - m, m : batch.shape[1] - m],
-                lambda batch, m: batch[:, m : batch.shape[1] - m, m : batch.shape[1] - m],
-                lambda batch, m: batch[:, m : batch.shape[2] - m, m : batch.shape[2] - m],
-                lambda batch, m: batch[:, m : batch.shape[2] - m, m : batch.shape[1] - m],
-            ],
+            lambda batch, m: batch[:, m : batch.shape[0] - m, m : batch.shape[1] - m],
+            lambda batch, m: batch[:, m : batch.shape[1] - m, m : batch.shape[1] - m],
+            lambda batch, m: batch[:, m : batch.shape[2] - m, m : batch.shape[2] - m],
+            lambda batch, m: batch[:, m : batch.shape[2] - m, m : batch.shape[1] - m],
         ),
-        Mistake(
-            "assumed_eight",
-            "Your slices are right for 8 x 8 images only. Read the height and width from `shape`.",
-            lambda batch, m: batch[:, m : 8 - m, m : 8 - m],
-        ),
+        slip.fixed_size("assumed_eight", lambda batch, m: batch[:, m : 8 - m, m : 8 - m]),
     ],
     hints=(
         "There are three axes. Which one stays whole, and where do the other two start and stop?",
@@ -153,42 +130,35 @@ true_class_scores = Exercise(
         [row[label] for row, label in zip(scores, labels, strict=True)], "float32"
     ),
     mistakes=[
-        Mistake(
+        slip.wrong_index(
             "all_from_first_row",
             "Every value came from the first sample's scores. In `gather`, row `i` of the index "
             "picks from row `i` of the table, and an index of shape `(1, N)` has only one row.",
-            [
-                lambda scores, labels: scores.gather(1, labels.unsqueeze(0)).squeeze(0),
-                lambda scores, labels: scores.gather(1, labels.unsqueeze(0)).squeeze(1),
-            ],
+            lambda scores, labels: scores.gather(1, labels.unsqueeze(0)).squeeze(0),
+            lambda scores, labels: scores.gather(1, labels.unsqueeze(0)).squeeze(1),
         ),
-        Mistake(
+        slip.wrong_dim(
             "labels_as_rows",
-            "You used the labels as row numbers. A label is a class, so it is a position along "
-            "axis 1.",
-            [
-                lambda scores, labels: scores.gather(0, labels.unsqueeze(0)).squeeze(0),
-                lambda scores, labels: scores.gather(0, labels.unsqueeze(1)).squeeze(1),
-                lambda scores, labels: scores[labels],
-                lambda scores, labels: scores[labels, torch.arange(len(labels))],
-            ],
+            "You used the labels as row numbers. A label is a class: a position along axis 1.",
+            lambda scores, labels: scores.gather(0, labels.unsqueeze(0)).squeeze(0),
+            lambda scores, labels: scores.gather(0, labels.unsqueeze(1)).squeeze(1),
+            lambda scores, labels: scores[labels],
+            lambda scores, labels: scores[labels, torch.arange(len(labels))],
+            section="One entry from each row",
         ),
-        Mistake(
+        slip.wrong_index(
             "every_label_for_every_row",
-            "A `:` for the rows takes every label's column from every row, which gives `(N, N)`. "
-            "To pair each row with its own label, list the row numbers too.",
+            "You take every label's column from every row, which gives `(N, N)`. To pair each row "
+            "with its own label, list the row numbers too.",
             lambda scores, labels: scores[:, labels],
         ),
-        Mistake(
+        slip.extra_axis(
             "squeezed_the_wrong_axis",
-            "You pick the right scores now, but they stand in a column `(N, 1)`. Remove axis 1, "
-            "and never axis 0.",
             lambda scores, labels: scores.gather(1, labels.unsqueeze(1)).squeeze(0),
         ),
-        Mistake(
+        slip.ignored_parameter(
             "highest_score",
-            "You returned each sample's highest score. The true class is not always the one that "
-            "scores highest: `labels` says which column to take.",
+            "You returned each sample's highest score. `labels` says which column to take.",
             lambda scores, labels: scores.amax(dim=1),
         ),
     ],
@@ -237,87 +207,70 @@ brightest_pixels = Exercise(
     random=peaked_batch,
     oracle=lambda batch: as_tensor([first_peak(image) for image in batch], "int64"),
     mistakes=[
-        Mistake(
+        slip.wrong_size(
             "split_by_height",
-            "You used the height to take the flat index apart. Reading order finishes one row "
-            "before the next, so both `//` and `%` need the length of a row: the width.",
-            [
-                lambda batch: split(flat_peaks(batch), batch.shape[1], batch.shape[1]),
-                lambda batch: split(flat_peaks(batch), batch.shape[1], batch.shape[2]),
-                lambda batch: split(flat_peaks(batch), batch.shape[2], batch.shape[1]),
-            ],
+            "You take the flat index apart by the height. Reading order finishes one row before "
+            "the next, so both the row and the column come from the width.",
+            lambda batch: split(flat_peaks(batch), batch.shape[1], batch.shape[1]),
+            lambda batch: split(flat_peaks(batch), batch.shape[1], batch.shape[2]),
+            lambda batch: split(flat_peaks(batch), batch.shape[2], batch.shape[1]),
         ),
-        Mistake(
-            "assumed_eight",
-            "You took the flat index apart as if every image were 8 wide. Read the width from "
-            "`shape`.",
-            lambda batch: split(flat_peaks(batch), 8, 8),
-        ),
-        Mistake(
+        slip.fixed_size("assumed_eight", lambda batch: split(flat_peaks(batch), 8, 8)),
+        slip.swapped_operands(
             "column_first",
-            "You put the column before the row. `//` counts whole rows, and `%` gives the column.",
             lambda batch: split(flat_peaks(batch), batch.shape[2], batch.shape[2]).flip(1),
         ),
-        Mistake(
+        slip.missing_step(
             "left_flat",
-            "These are flat indices, one for each image. Each still has to be split into a row and "
-            "a column.",
+            "These are flat indices. Each still has to be split into a row and a column.",
             flat_peaks,
         ),
-        Mistake(
+        slip.missing_dim(
             "one_peak_for_the_batch",
-            "Without a `dim`, `argmax` finds one winner in the whole batch. Make each image a row, "
-            "and find the winner of each row.",
-            [
-                lambda batch: batch.argmax(),
-                lambda batch: split(batch.argmax(), batch.shape[2], batch.shape[2], dim=0),
-                lambda batch: split(batch.argmax(), batch.shape[2], batch.shape[2]),
-            ],
+            lambda batch: batch.argmax(),
+            lambda batch: split(batch.argmax(), batch.shape[2], batch.shape[2], dim=0),
+            lambda batch: split(batch.argmax(), batch.shape[2], batch.shape[2]),
+            section="argmax without a dim",
         ),
-        Mistake(
+        slip.ties(
             "row_and_column_apart",
-            "You found the best row and the best column separately. On a tie they can belong to "
-            "different pixels. Find one flat index for each image, and take that apart.",
+            "On a tie your row and your column can belong to different pixels. One flat index for "
+            "each image keeps them together.",
             lambda batch: torch.stack([batch.amax(2).argmax(1), batch.amax(1).argmax(1)], dim=1),
         ),
-        Mistake(
+        slip.ties(
             "every_tied_pixel",
-            "You list every pixel that equals its image's maximum, so a tie gives too many rows. "
-            "`argmax` gives just the first.",
             lambda batch: (batch == batch.amax((1, 2), keepdim=True)).nonzero()[:, 1:],
         ),
-        Mistake(
+        slip.stack_or_cat(
             "not_stacked",
-            "You have the right rows and columns. Put them side by side in one `(N, 2)` tensor: "
-            "`torch.stack` makes a new axis, at the `dim` that you give it.",
-            [
-                lambda batch: split(flat_peaks(batch), batch.shape[2], batch.shape[2]).unbind(1),
-                lambda batch: split(flat_peaks(batch), batch.shape[2], batch.shape[2]).T.flatten(),
-            ],
+            "Your rows and columns are right. They belong side by side in one `(N, 2)` tensor.",
+            lambda batch: split(flat_peaks(batch), batch.shape[2], batch.shape[2]).unbind(1),
+            lambda batch: split(flat_peaks(batch), batch.shape[2], batch.shape[2]).T.flatten(),
         ),
-        Mistake(
+        slip.wrong_type(
             "divmod_of_a_tensor",
             "Python's `divmod` does not take tensors. Use `//` and `%`.",
             lambda batch: divmod(flat_peaks(batch), batch.shape[2]),
         ),
-        Mistake(
+        slip.extra_axis(
             "one_axis_searched",
-            "You searched along only one axis of each image, and got a winner for every row or "
-            "column. Lay each whole image out along one axis first.",
-            [lambda batch: batch.argmax(dim=1), lambda batch: batch.argmax(dim=2)],
+            "You search along one axis of each image, and get a winner for every row or column.",
+            lambda batch: batch.argmax(dim=1),
+            lambda batch: batch.argmax(dim=2),
         ),
-        Mistake(
+        slip.wrong_rounding(
             "true_division",
-            "`/` gives a fraction, and a row number is whole. Use `//`.",
+            "Your row numbers have fractions, and a row number is whole. `//` divides that way.",
             lambda batch: torch.stack(
                 [flat_peaks(batch) / batch.shape[2], flat_peaks(batch) % batch.shape[2]], dim=1
             ),
         ),
-        Mistake(
+        slip.wrong_call(
             "argmax_over_two_axes",
-            "Unlike `amax`, `argmax` takes only one `dim`. Merge the rows and columns of each "
-            "image into one axis first.",
-            [lambda batch: batch.argmax(dim=(1, 2)), lambda batch: batch.argmax((1, 2))],
+            "`argmax` takes only one `dim`, so an image's rows and columns must become one axis.",
+            lambda batch: batch.argmax(dim=(1, 2)),
+            lambda batch: batch.argmax((1, 2)),
         ),
     ],
     hints=(
@@ -378,61 +331,44 @@ confusion_matrix = Exercise(
     random=random_guesses,
     oracle=tally,
     mistakes=[
-        Mistake(
+        slip.repeated_index(
             "repeats_counted_once",
-            "No count goes above 1. Writing through index tensors, even with `+= 1`, sets a cell "
-            "once, however often it is named. Use something that adds up repeats.",
-            [
-                lambda labels, predictions, k: plus_one(labels, predictions, k, torch.int64),
-                lambda labels, predictions, k: plus_one(labels, predictions, k, torch.float32),
-            ],
-            section="Counting through repeated indices",
+            lambda labels, predictions, k: plus_one(labels, predictions, k, torch.int64),
+            lambda labels, predictions, k: plus_one(labels, predictions, k, torch.float32),
         ),
-        Mistake(
+        slip.edge_case(
             "no_minlength",
-            "`bincount` stops at the largest value that it sees, so there are too few counts when "
-            "the last cells are empty. Tell it how many there must be.",
-            [
-                lambda labels, guess, k: torch.bincount(labels * k + guess).reshape(k, k),
-                lambda labels, guess, k: torch.bincount(labels * k + guess).reshape(k, -1),
-            ],
+            "There are too few counts when the last cells are empty. Counting stops at the "
+            "largest value that it sees, unless it is told how many there must be.",
+            lambda labels, guess, k: torch.bincount(labels * k + guess).reshape(k, k),
+            lambda labels, guess, k: torch.bincount(labels * k + guess).reshape(k, -1),
         ),
-        Mistake(
+        slip.ignored_parameter(
             "classes_guessed",
-            "The size of your matrix comes from the largest class in the data, but a class may "
-            "never occur. Use `num_classes`, and pass it to `one_hot` if you call that.",
-            [
-                lambda labels, predictions, k: F.one_hot(labels).T @ F.one_hot(predictions),
-                lambda labels, predictions, k: sized_by(labels, predictions, labels.max()),
-                lambda labels, predictions, k: sized_by(
-                    labels, predictions, torch.cat([labels, predictions]).max()
-                ),
-            ],
-            section="One-hot rows",
+            "Your matrix takes its size from the data, but a class may never occur.",
+            lambda labels, predictions, k: F.one_hot(labels).T @ F.one_hot(predictions),
+            lambda labels, predictions, k: sized_by(labels, predictions, labels.max()),
+            lambda labels, predictions, k: sized_by(
+                labels, predictions, torch.cat([labels, predictions]).max()
+            ),
         ),
-        Mistake(
+        slip.wrong_index(
             "cells_collide",
-            "Adding or multiplying a label and a prediction gives different pairs the same number, "
-            "such as (0, 1) and (1, 0). A cell's flat index is `row * width + column`.",
-            [
-                lambda labels, guess, k: torch.bincount(labels + guess, minlength=k * k).view(k, k),
-                lambda labels, guess, k: torch.bincount(labels * guess, minlength=k * k).view(k, k),
-            ],
-            section="argmax without a dim",
+            "Different pairs share a cell, such as (0, 1) and (1, 0). A cell's flat index is `row "
+            "* width + column`.",
+            lambda labels, guess, k: torch.bincount(labels + guess, minlength=k * k).view(k, k),
+            lambda labels, guess, k: torch.bincount(labels * guess, minlength=k * k).view(k, k),
         ),
-        Mistake(
+        slip.wrong_dtype(
             "product_of_masks",
-            "`@` needs numbers, and one-hot rows that come from `==` are bools. Cast both tables "
-            "with `.float()` before the product, and the counts back with `.long()`.",
+            "A matrix product needs numbers, and your tables are bools.",
             lambda labels, guess, k: F.one_hot(labels, k).bool().T @ F.one_hot(guess, k).bool(),
             section="One-hot rows",
         ),
-        Mistake(
+        slip.matrix_product(
             "summed_over_classes",
-            "Your product adds up along the classes and gives `(N, N)`. The axis to add along is "
-            "the samples, so transpose the other table.",
+            "Your product adds up along the classes, not the samples, and gives `(N, N)`.",
             lambda labels, predictions, k: F.one_hot(labels, k) @ F.one_hot(predictions, k).T,
-            section="One-hot rows",
         ),
     ],
     hints=(

@@ -6,7 +6,7 @@ import torch
 from score_tables import TIES, WIDE_TIE, is_highest, last_argmax, ranking, table, untied_scores
 from torch import Tensor, tensor
 
-from tensorcourse.grading import Draw, Exercise, Mistake, Rule, as_tensor
+from tensorcourse.grading import Draw, Exercise, Rule, as_tensor, slip
 
 LOWEST, HIGHEST = torch.finfo(torch.float32).min, torch.finfo(torch.float32).max
 
@@ -30,95 +30,53 @@ predict_classes = Exercise(
     random=lambda draw: {"scores": untied_scores(draw)},
     oracle=lambda scores: as_tensor([ranking(row)[0] for row in scores], "int64"),
     mistakes=[
-        Mistake(
-            "flat_argmax",
-            "Without a `dim`, `argmax` finds one winner in the whole table and gives its flat "
-            "index. You want a winner in each row.",
-            [lambda scores: scores.argmax(), lambda scores: scores.argmax().item()],
-            section="Forgetting the dim of argmax",
+        slip.missing_dim(
+            "flat_argmax", lambda scores: scores.argmax(), lambda scores: scores.argmax().item()
         ),
-        Mistake(
-            "best_sample_per_class",
-            "You found the best sample for each class: `dim=0` removes the sample axis. You want "
-            "one result for each sample, so the class axis must go.",
-            lambda scores: scores.argmax(dim=0),
-        ),
-        Mistake(
+        slip.wrong_dim("best_sample_per_class", lambda scores: scores.argmax(dim=0)),
+        slip.values_or_indices(
             "scores_for_positions",
-            "These come from the highest scores themselves. The predicted class is where that "
-            "score stands in its row, which `argmax` tells you.",
-            [lambda scores: scores.amax(dim=1), lambda scores: scores.amax(dim=1).long()],
+            lambda scores: scores.amax(dim=1),
+            lambda scores: scores.amax(dim=1).long(),
         ),
-        Mistake(
-            "one_highest_score",
-            "This is the highest score in the whole table. You want a position, not a score, and "
-            "one for each row: `argmax` with a `dim`.",
-            lambda scores: scores.max(),
+        slip.values_or_indices("one_highest_score", lambda scores: scores.max()),
+        slip.wrong_extreme("lowest_score", lambda scores: scores.argmin(dim=1)),
+        slip.ties(
+            "later_on_a_tie", last_argmax, lambda scores: scores.topk(1, dim=1).indices[:, 0]
         ),
-        Mistake(
-            "lowest_score",
-            "You picked each row's lowest score. The highest one wins.",
-            lambda scores: scores.argmin(dim=1),
-        ),
-        Mistake(
-            "later_on_a_tie",
-            "On a tie you took a later column, and the task wants the first. `argmax` promises "
-            "that; `topk` and sorting do not.",
-            [
-                last_argmax,
-                lambda scores: scores.topk(1, dim=1).indices[:, 0],
-            ],
-        ),
-        Mistake(
-            "every_tied_class",
-            "You list every column that equals its row's maximum, so a tie gives too many results. "
-            "`argmax` gives just the first.",
-            lambda scores: is_highest(scores).nonzero()[:, 1],
-        ),
-        Mistake(
+        slip.ties("every_tied_class", lambda scores: is_highest(scores).nonzero()[:, 1]),
+        slip.missing_step(
             "returned_a_mask",
             "This mask marks each row's highest score. The task wants its position, as a number.",
             is_highest,
         ),
-        Mistake(
+        slip.extra_axis(
             "axis_left_over",
-            "`topk` and sorting keep the class axis, and the result should have only one number "
-            "for each sample. `argmax` removes that axis, and also takes the first on a tie.",
-            [
-                lambda scores: scores.topk(1, dim=1).indices,
-                lambda scores: scores.argsort(dim=1),
-                lambda scores: scores.argsort(dim=1, descending=True),
-            ],
+            lambda scores: scores.topk(1, dim=1).indices,
+            lambda scores: scores.argsort(dim=1),
+            lambda scores: scores.argsort(dim=1, descending=True),
         ),
-        Mistake(
+        slip.wrong_dim(
             "softmax_down_the_columns",
-            "A softmax along `dim=0` compares different samples, and changes which class leads in "
-            "a row. You need no softmax to find the highest score.",
+            "Scores of different samples are weighed against each other, which changes the leader "
+            "of a row. The highest score needs no softmax.",
             lambda scores: scores.softmax(dim=0).argmax(dim=1),
+            section="03_reductions#Normalizing along the wrong axis",
         ),
-        Mistake(
-            "squeezed_an_axis",
-            "A bare `squeeze()` also removes the sample axis or the class axis when it has size 1. "
-            "The scores already have the shape that you need.",
-            lambda scores: scores.squeeze().argmax(dim=-1),
-        ),
-        Mistake(
+        slip.bare_squeeze("squeezed_an_axis", lambda scores: scores.squeeze().argmax(dim=-1)),
+        slip.extra_step(
             "largest_magnitude",
-            "You compared the scores without their signs, so -4 beat -1. A negative score is "
-            "simply a low one.",
+            "You compared the scores without their signs, so -4 beat -1.",
             lambda scores: scores.abs().argmax(dim=1),
         ),
-        Mistake(
+        slip.extra_step(
             "scores_altered",
-            "You changed the scores before comparing them, by a cast, rounding or clamping, say, "
-            "and different scores became equal. Compare them as they are.",
-            [
-                lambda scores: scores.long().argmax(dim=1),
-                lambda scores: scores.round().argmax(dim=1),
-                lambda scores: scores.half().argmax(dim=1),
-                lambda scores: scores.exp().argmax(dim=1),
-                lambda scores: scores.relu().argmax(dim=1),
-            ],
+            "Different scores become equal before you compare them. Compare them as they are.",
+            lambda scores: scores.long().argmax(dim=1),
+            lambda scores: scores.round().argmax(dim=1),
+            lambda scores: scores.half().argmax(dim=1),
+            lambda scores: scores.exp().argmax(dim=1),
+            lambda scores: scores.relu().argmax(dim=1),
         ),
     ],
     hints=(
@@ -184,156 +142,108 @@ masked_argmax = Exercise(
     random=random_choices,
     oracle=best_allowed,
     mistakes=[
-        Mistake(
+        slip.hidden_entries(
             "hidden_with_zero",
-            "You turned the forbidden scores into 0, and 0 beats every negative score. They need a "
-            "value that loses to everything.",
+            "The forbidden scores count as 0, and 0 beats every negative score.",
             lambda scores, allowed: (scores * allowed).argmax(dim=1),
             section="Hiding scores with zero",
         ),
-        Mistake(
+        slip.hidden_entries(
             "finite_filler",
-            "You gave the forbidden columns a low number, but an allowed score can be lower still. "
-            "Floats have a value that is below every finite number.",
-            [
-                lambda scores, allowed: filled(scores, allowed, -1e9).argmax(dim=1),
-                lambda scores, allowed: filled(scores, allowed, -1.0).argmax(dim=1),
-            ],
+            "You gave the forbidden columns a low number, but an allowed score can be lower still.",
+            lambda scores, allowed: filled(scores, allowed, -1e9).argmax(dim=1),
+            lambda scores, allowed: filled(scores, allowed, -1.0).argmax(dim=1),
         ),
-        Mistake(
+        slip.hidden_entries(
             "lowest_float_filler",
-            "Even the lowest finite float32 can tie with an allowed score, and then a forbidden "
-            "column that comes first wins. Floats have one value that is lower.",
             lambda scores, allowed: filled(scores, allowed, LOWEST).argmax(dim=1),
         ),
-        Mistake(
+        slip.hidden_entries(
             "filler_from_the_scores",
-            "Your filler comes from the lowest score, and can tie with it. Subtracting 1 does not "
-            "help: on a huge float it is lost in rounding. Use a value below every finite number.",
-            [
-                lambda scores, allowed: filled(scores, allowed, scores.min() - 1).argmax(dim=1),
-                lambda scores, allowed: filled(scores, allowed, scores.min()).argmax(dim=1),
-                lambda scores, allowed: filled(scores, allowed, scores.amin(1, True)).argmax(dim=1),
-            ],
+            lambda scores, allowed: filled(scores, allowed, scores.min() - 1).argmax(dim=1),
+            lambda scores, allowed: filled(scores, allowed, scores.min()).argmax(dim=1),
+            lambda scores, allowed: filled(scores, allowed, scores.amin(1, True)).argmax(dim=1),
         ),
-        Mistake(
-            "finite_penalty",
-            "You take a penalty off the forbidden scores, but a large enough score survives any "
-            "finite penalty. Replace those scores, with a value below every finite number.",
-            lambda scores, allowed: (scores - 1e9 * ~allowed).argmax(dim=1),
+        slip.hidden_entries(
+            "finite_penalty", lambda scores, allowed: (scores - 1e9 * ~allowed).argmax(dim=1)
         ),
-        Mistake(
+        slip.lost_precision(
             "scores_altered",
-            "You do arithmetic on the allowed scores, such as a shift or a softmax. When they are "
-            "very large or very close, it overflows or rounds their differences away. Leave them "
-            "as they are, and replace only the forbidden ones.",
-            [
-                lambda scores, allowed: (scores + 1e9 * allowed).argmax(dim=1),
-                lambda scores, allowed: (scores + 1e3 * allowed).argmax(dim=1),
-                lambda scores, allowed: ((scores + 1e3) * allowed).argmax(dim=1),
-                lambda scores, allowed: (scores.sigmoid() * allowed).argmax(dim=1),
-                lambda scores, allowed: filled(scores, allowed).softmax(dim=1).argmax(dim=1),
-                lambda scores, allowed: shifted(scores, allowed, scores.min()),
-                lambda scores, allowed: shifted(scores, allowed, scores.amin(1, keepdim=True)),
-                lambda scores, allowed: (scores.softmax(dim=1) * allowed).argmax(dim=1),
-                lambda scores, allowed: (scores.exp() * allowed).argmax(dim=1),
-            ],
+            "Arithmetic on the allowed scores overflows, or rounds their differences away. Leave "
+            "them as they are, and replace only the forbidden ones.",
+            lambda scores, allowed: (scores + 1e9 * allowed).argmax(dim=1),
+            lambda scores, allowed: (scores + 1e3 * allowed).argmax(dim=1),
+            lambda scores, allowed: ((scores + 1e3) * allowed).argmax(dim=1),
+            lambda scores, allowed: (scores.sigmoid() * allowed).argmax(dim=1),
+            lambda scores, allowed: filled(scores, allowed).softmax(dim=1).argmax(dim=1),
+            lambda scores, allowed: shifted(scores, allowed, scores.min()),
+            lambda scores, allowed: shifted(scores, allowed, scores.amin(1, keepdim=True)),
+            lambda scores, allowed: (scores.softmax(dim=1) * allowed).argmax(dim=1),
+            lambda scores, allowed: (scores.exp() * allowed).argmax(dim=1),
+            section="Ruling out candidates",
         ),
-        Mistake(
+        slip.hidden_entries(
             "lowest_ties_with_zero",
-            "After your shift the lowest score is 0, and ties with the forbidden columns. Leave "
-            "the allowed scores alone, and replace the others with a value below every finite "
-            "number.",
-            [
-                lambda scores, allowed: ((scores - scores.min()) * allowed).argmax(dim=1),
-                lambda scores, allowed: ((scores - scores.amin(1, True)) * allowed).argmax(dim=1),
-            ],
+            lambda scores, allowed: ((scores - scores.min()) * allowed).argmax(dim=1),
+            lambda scores, allowed: ((scores - scores.amin(1, True)) * allowed).argmax(dim=1),
         ),
-        Mistake(
+        slip.not_finite(
             "first_allowed_column",
-            "You always get the first allowed column, whatever the scores. If you multiplied a "
-            "mask by infinity: 0 times infinity is NaN, which wipes out the scores that you meant "
-            "to keep. Put the infinity in with `where` or `masked_fill`.",
+            "You always get the first allowed column, whatever the scores. If you multiply a mask "
+            "by infinity: 0 times infinity is NaN, which wipes out the scores that should stay.",
             lambda scores, allowed: (scores + ~allowed * -torch.inf).argmax(dim=1),
         ),
-        Mistake(
+        slip.inverted_mask(
             "mask_inverted",
-            "You hid the allowed columns. `masked_fill` and assignment write where their mask is "
-            "True, while `where(mask, scores, ...)` keeps the scores there.",
-            [
-                lambda scores, allowed: filled(scores, ~allowed).argmax(dim=1),
-                lambda scores, allowed: filled(scores, ~allowed, -1e9).argmax(dim=1),
-                lambda scores, allowed: filled(scores, ~allowed, 0.0).argmax(dim=1),
-            ],
-            section="where and masked_fill",
+            lambda scores, allowed: filled(scores, ~allowed).argmax(dim=1),
+            lambda scores, allowed: filled(scores, ~allowed, -1e9).argmax(dim=1),
+            lambda scores, allowed: filled(scores, ~allowed, 0.0).argmax(dim=1),
         ),
-        Mistake(
+        slip.hidden_entries(
             "filler_wins",
-            "A forbidden column always wins. `argmax` ranks plus infinity and NaN above every "
-            "number, and your filler has to rank below them all.",
+            "A forbidden column always wins. Plus infinity and NaN rank above every number.",
             lambda scores, allowed: filled(scores, allowed, torch.inf).argmax(dim=1),
         ),
-        Mistake(
+        slip.hidden_entries(
             "mask_had_no_effect",
-            "This is the best column of all, allowed or not. Hide the forbidden scores first, and "
-            "keep what `masked_fill` or `where` returns: they leave `scores` as it was.",
+            "This is the best column of all, allowed or not: the mask has no effect on it.",
             lambda scores, allowed: scores.argmax(dim=1),
-            section="where and masked_fill",
         ),
-        Mistake(
+        slip.missing_axis(
             "selected_first",
-            "You seem to have lost the rows before `argmax`. `scores[allowed]` is one flat vector, "
-            "in which the column numbers are gone too. Hide scores in a way that keeps the shape.",
-            [
-                lambda scores, allowed: scores[allowed].argmax(),
-                lambda scores, allowed: scores[allowed].argmax(dim=1),
-            ],
-            section="where and masked_fill",
+            "The rows are gone when you look for the winners. Selecting with a mask gives one "
+            "flat vector, so hide scores in a way that keeps the shape.",
+            lambda scores, allowed: scores[allowed].argmax(),
+            lambda scores, allowed: scores[allowed].argmax(dim=1),
         ),
-        Mistake(
+        slip.wrong_index(
             "counted_among_the_allowed",
-            "Your numbers count only the allowed columns. Selecting closes the gaps, and so "
-            "changes the positions. Hide scores in a way that keeps the shape.",
+            "Your numbers count only the allowed columns. Selecting closes the gaps between them.",
             lambda scores, allowed: torch.stack(
                 [row[may].argmax() for row, may in zip(scores, allowed, strict=True)]
             ),
-            section="where and masked_fill",
         ),
-        Mistake(
+        slip.ties(
             "found_by_value",
-            "You look the best allowed score up by its value, and a forbidden column can hold the "
-            "same value. Take the position from the table in which those are hidden.",
+            "You look the best score up by its value, and a forbidden column can hold the same.",
             lambda scores, allowed: (
                 (scores == filled(scores, allowed).amax(1, keepdim=True)).long().argmax(dim=1)
             ),
         ),
-        Mistake(
+        slip.wrong_dim(
             "not_along_the_rows",
-            "You need one winner in each row. With no `dim`, `argmax` gives one flat index, and "
-            "with `dim=0` a winner in each column.",
-            [
-                lambda scores, allowed: filled(scores, allowed).argmax(),
-                lambda scores, allowed: filled(scores, allowed, -1e9).argmax(),
-                lambda scores, allowed: filled(scores, allowed, 0.0).argmax(),
-                lambda scores, allowed: filled(scores, allowed).argmax(dim=0),
-            ],
-            section="Forgetting the dim of argmax",
+            lambda scores, allowed: filled(scores, allowed).argmax(),
+            lambda scores, allowed: filled(scores, allowed, -1e9).argmax(),
+            lambda scores, allowed: filled(scores, allowed, 0.0).argmax(),
+            lambda scores, allowed: filled(scores, allowed).argmax(dim=0),
         ),
-        Mistake(
-            "scores_for_positions",
-            "These are the best allowed scores. The task wants the columns that they stand in.",
-            lambda scores, allowed: filled(scores, allowed).amax(dim=1),
-            section="From scores to predictions",
+        slip.values_or_indices(
+            "scores_for_positions", lambda scores, allowed: filled(scores, allowed).amax(dim=1)
         ),
-        Mistake(
+        slip.ties(
             "later_on_a_tie",
-            "On a tie you took a later column, and the task wants the first. `argmax` promises "
-            "that; `topk` and sorting do not.",
-            [
-                lambda scores, allowed: last_argmax(filled(scores, allowed)),
-                lambda scores, allowed: filled(scores, allowed).topk(1, dim=1).indices[:, 0],
-            ],
-            section="From scores to predictions",
+            lambda scores, allowed: last_argmax(filled(scores, allowed)),
+            lambda scores, allowed: filled(scores, allowed).topk(1, dim=1).indices[:, 0],
         ),
     ],
     hints=(

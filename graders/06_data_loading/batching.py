@@ -11,8 +11,6 @@ from streams import (
     IS_STREAM,
     LIMIT,
     LIST,
-    NOT_LAZY,
-    ONE_SHOT,
     RESTARTED,
     SECOND,
     SHARDED,
@@ -27,7 +25,7 @@ from streams import (
 from torch import tensor
 from torch.utils.data import DataLoader, IterableDataset, get_worker_info
 
-from tensorcourse.grading import Draw, Exercise, Mistake, as_tensor, epoch
+from tensorcourse.grading import Draw, Exercise, as_tensor, epoch, slip
 
 START, SEPARATE = "taking the first three batches", "counting the different list objects"
 WITH_WORKERS = "an epoch with two workers"
@@ -206,136 +204,105 @@ batched = Exercise(
     probe=read_batches,
     oracle=right_batches,
     mistakes=[
-        Mistake(
+        slip.last_batch(
             "last_batch_lost",
-            "The items that do not fill a last batch never come out. After the loop, yield them "
-            "unless `drop_last` is True.",
+            "The items that do not fill a last batch never come out, even without `drop_last`.",
             gathering(lambda rest, drop_last: False),
         ),
-        Mistake(
+        slip.last_batch(
             "drop_last_ignored",
-            "You yield the short last batch even when `drop_last` is True. The rest comes out only "
-            "if there is any *and* `drop_last` is False.",
-            [
-                gathering(lambda rest, drop_last: bool(rest)),
-                gathering(lambda rest, drop_last: True),
-                gathering(lambda rest, drop_last: bool(rest) or not drop_last),
-            ],
+            "You yield the short last batch even when `drop_last` is True.",
+            gathering(lambda rest, drop_last: bool(rest)),
+            gathering(lambda rest, drop_last: True),
+            gathering(lambda rest, drop_last: bool(rest) or not drop_last),
         ),
-        Mistake(
+        slip.last_batch(
             "drop_last_inverted",
-            "You have `drop_last` the wrong way round: True means that the short batch is left "
-            "out, and False that it is kept.",
+            "You have `drop_last` the wrong way round: True leaves the short batch out.",
             gathering(lambda rest, drop_last: bool(rest) and drop_last),
         ),
-        Mistake(
+        slip.last_batch(
             "empty_batch",
-            "When nothing is left over, you yield an empty list at the end. Yield the rest only "
-            "if there is any.",
+            "When nothing is left over, you yield an empty list at the end.",
             gathering(lambda rest, drop_last: not drop_last),
         ),
-        Mistake(
+        slip.aliased_write(
             "list_reused",
             "You yield one list again and again, and empty it while the caller still holds it. "
-            "`yield` makes no copy, so start a new list with `batch = []`.",
+            "`yield` makes no copy, so each batch needs a new list.",
             gathering(restart=emptied),
+            section="Batching a stream",
         ),
-        Mistake(
+        slip.loop_control(
             "list_never_restarted",
             "After yielding a batch you keep adding to the same list. Start a new, empty one.",
             gathering(restart=lambda batch: batch),
         ),
-        Mistake(
+        slip.state_between_passes(
             "batch_kept_on_self",
-            "Your half-filled batch lives on `self`, so what one pass leaves behind turns up in "
-            "the next. Make it a local variable of `__iter__`.",
+            "Your half-filled batch outlives the pass, so its items turn up in the next one.",
             BatchOnSelf,
             section="Stages",
         ),
-        Mistake(
+        slip.not_lazy(
             "not_lazy",
-            NOT_LAZY,
-            [
-                stage_of(lambda *arguments: list(chunks(*arguments))),
-                lambda source, *options: stage_of(chunks)(list(source), *options),
-                stage_of(lambda source, size, drop_last=False: chunks(list(source), size)),
-            ],
-            section="Stages",
+            stage_of(lambda *arguments: list(chunks(*arguments))),
+            lambda source, *options: stage_of(chunks)(list(source), *options),
+            stage_of(lambda source, size, drop_last=False: chunks(list(source), size)),
         ),
-        Mistake(
+        slip.loading_protocol(
             "source_needs_length",
-            "You ask the source for its length, but a stream or a generator has none, and cannot "
-            "be sliced either. All that you may do is loop over it.",
+            "You ask the source for its length, but all that a stream allows is a loop over it.",
             stage_of(by_slicing),
-            section="Stages",
         ),
-        Mistake(
+        slip.state_between_passes(
             "one_shot_iterator",
-            ONE_SHOT,
-            [
-                stage_of(chunks, shared=True),
-                lambda source, *options: stage_of(chunks)(iter(source), *options),
-            ],
-            section="An empty second epoch",
+            stage_of(chunks, shared=True),
+            lambda source, *options: stage_of(chunks)(iter(source), *options),
         ),
-        Mistake(
-            "slices_start_over",
-            "You give the first batch for ever: each `islice(source, ...)` starts a new pass over "
-            "the source. Call `iter` on it once, and slice that iterator.",
-            [stage_of(from_the_start), stage_of(from_the_start_skipping)],
+        slip.new_iterator(
+            "slices_start_over", stage_of(from_the_start), stage_of(from_the_start_skipping)
         ),
-        Mistake(
+        slip.last_batch(
             "full_batch_dropped",
-            "With `drop_last` you leave out the last batch even when it is full. Only a short "
-            "one is dropped.",
+            "With `drop_last` you leave out the last batch even when it is full.",
             stage_of(
                 lambda source, size, drop_last=False: (
                     list(chunks(source, size))[:-1] if drop_last else chunks(source, size)
                 )
             ),
         ),
-        Mistake(
+        slip.wrong_shares(
             "sharded_twice",
-            "Your stage shards too. The source has already kept only this worker's share, so a "
-            "second sharding loses samples.",
+            "Your stage shards too. The source has kept only this worker's share already.",
             stage_of(sharded_again),
-            section="Stages",
         ),
-        Mistake(
+        slip.loading_protocol(
             "wrong_parent",
-            "Your class must inherit from `IterableDataset`, as the stub does. A loader tries to "
-            "index anything else.",
+            "Your class must inherit from `IterableDataset`, as the stub does.",
             stage_of(chunks, parent=object),
             section="Iterable datasets",
         ),
-        Mistake(
-            "size_off_by_one",
-            "Your batches are one item too long or too short. Append the item first, and then test "
-            "whether `len(batch) == size`.",
-            [resized(1), resized(-1)],
-        ),
-        Mistake(
+        slip.off_by_one("size_off_by_one", resized(1), resized(-1)),
+        slip.loop_control(
             "item_lost_between_batches",
-            "One item is lost after each batch: the one that arrives when the list is full is "
-            "never appended. Append first, and then test.",
+            "The item that arrives when a batch is full is lost: it goes into neither batch.",
             stage_of(losing_one),
         ),
-        Mistake(
+        slip.loop_control(
             "never_ends",
-            "Your pass never ends: once the source has run out, `islice` gives empty lists for "
-            "ever. Stop at the first empty one.",
+            "Your pass never ends: once the source has run out, it gives empty lists for ever.",
             stage_of(never_ending),
         ),
-        Mistake(
+        slip.loop_control(
             "item_taken_for_end",
-            "You take None to mean that the source has ended, but an item may be None. A `for` "
-            "loop knows the real end.",
+            "You take None to mean that the source has ended, but an item may be None.",
             stage_of(until_none),
         ),
-        Mistake(
+        slip.loop_control(
             "returned_for_yielded",
             "Nothing comes out once a batch is full. In a generator, `return` ends the pass and "
-            "its value is lost; hand each batch over with `yield`.",
+            "its value is lost; only `yield` hands a batch over.",
             stage_of(
                 lambda source, size, drop_last=False: [
                     b for b in one_pass(chunks(source, size, drop_last), 1) if len(b) < size
@@ -343,15 +310,14 @@ batched = Exercise(
             ),
             section="Generators and yield",
         ),
-        Mistake(
+        slip.loading_protocol(
             "items_for_batches",
-            "Your stage gives single items. Yield each list as a whole: `yield`, not `yield from`.",
+            "Your stage gives single items. Each list must be yielded as a whole.",
             stage_of(lambda *arguments: chain.from_iterable(chunks(*arguments))),
         ),
-        Mistake(
+        slip.last_batch(
             "default_changed",
-            "When `drop_last` is not given, you drop the short batch. Its default is False, as in "
-            "the stub.",
+            "When `drop_last` is not given, you drop the short batch. Its default is False.",
             stage_of(lambda source, size, drop_last=True: chunks(source, size, drop_last)),
         ),
     ],

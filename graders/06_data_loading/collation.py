@@ -10,7 +10,7 @@ from torch.utils.data import (
     default_collate,
 )
 
-from tensorcourse.grading import Draw, Exercise, Mistake, as_tensor
+from tensorcourse.grading import Draw, Exercise, as_tensor, slip
 
 Findings = dict[str, Any]
 
@@ -58,36 +58,28 @@ collate_readable = Exercise(
     random=random_records,
     oracle=right_records,
     mistakes=[
-        Mistake(
+        slip.loading_protocol(
             "none_collated",
-            "A None still reaches `default_collate`, which has no way to stack it with the other "
-            "samples. Make a new list that has no None in it, and collate that.",
-            [
-                lambda samples: default_collate(samples),
-                lambda samples: default_collate(without_first_none(samples)),
-            ],
+            "A None still reaches `default_collate`, which cannot stack it with the other samples.",
+            lambda samples: default_collate(samples),
+            lambda samples: default_collate(without_first_none(samples)),
             section="A sample that cannot be collated",
         ),
-        Mistake(
+        slip.edge_case(
             "collated_nothing",
-            "When every sample is None, nothing remains, and `default_collate` cannot batch an "
-            "empty list. Test for that after filtering, and return None.",
+            "When every sample is None, nothing remains to collate. The task wants None then.",
             lambda samples: default_collate(list(filter(None, samples))),
         ),
-        Mistake(
+        slip.part_of_input(
             "whole_batch_dropped",
-            "One damaged file makes you give up the whole batch. Leave out only the None, and "
-            "batch the rest.",
+            "One damaged file makes you give up the whole batch. Leave out only the None.",
             lambda samples: None if None in samples else default_collate(samples),
         ),
-        Mistake(
+        slip.missing_step(
             "not_collated",
-            "You return the list of readable samples. A `collate_fn` must also join them into "
-            "one batch, which `default_collate` can do for you.",
-            [
-                lambda samples: list(filter(None, samples)) or None,
-                lambda samples: list(filter(None, samples)),
-            ],
+            "You return the list of readable samples. A `collate_fn` must also join them into one.",
+            lambda samples: list(filter(None, samples)) or None,
+            lambda samples: list(filter(None, samples)),
         ),
     ],
     hints=(
@@ -168,124 +160,93 @@ pad_collate = Exercise(
     random=random_vectors,
     oracle=right_padding,
     mistakes=[
-        Mistake(
+        slip.wrong_padding(
             "not_padded",
-            "You stack vectors of different lengths, and a tensor must be a rectangle. Bring "
-            "them all to the longest length first.",
+            "The vectors still have different lengths when they are joined into a rectangle.",
             padding(torch.stack),
             section="Samples of different sizes",
         ),
-        Mistake(
+        slip.wrong_dtype(
             "padding_is_float",
-            "Your padded batch is float32 even when the vectors are int64. `torch.zeros` makes "
-            "floats unless you pass it the vectors' `dtype`.",
+            "Your batch is float32 even when the vectors are int64. It should take their dtype.",
             padding(lambda vectors: pad_sequence(vectors, True).float()),
         ),
-        Mistake(
+        slip.integer_truncation(
             "padding_is_int",
-            "Your padded batch is always int64, which cuts the fractions off float vectors. Take "
-            "the `dtype` from the vectors.",
             padding(lambda vectors: pad_sequence(vectors, True).long()),
+            section="02_dtypes#Storing fractions in an integer tensor",
         ),
-        Mistake(
+        slip.lost_precision(
             "passed_through_float",
-            "Large ints changed on their way through a float tensor, and casting back does not "
-            "restore them. Make the zeros in the vectors' own `dtype` from the start.",
-            [
-                padding(lambda vectors: pad_sequence(vectors, True).float().to(vectors[0].dtype)),
-                padding(lambda vectors: pad_sequence(vectors, True).double().to(vectors[0].dtype)),
-            ],
+            padding(lambda vectors: pad_sequence(vectors, True).float().to(vectors[0].dtype)),
+            padding(lambda vectors: pad_sequence(vectors, True).double().to(vectors[0].dtype)),
         ),
-        Mistake(
+        slip.axis_order(
             "batch_axis_second",
-            "Your samples stand in columns: `(longest, B)`. `pad_sequence` does that unless you "
-            "pass `batch_first=True`.",
             lambda samples: (pad_sequence([v for v, _ in samples]), *padding()(samples)[1:]),
         ),
-        Mistake(
+        slip.wrong_padding(
             "padded_on_the_left",
-            "Your zeros come before the data. Each vector starts at column 0, and the zeros "
-            "follow it.",
             padding(lambda vectors: pad_sequence([v.flip(0) for v in vectors], True).flip(1)),
         ),
-        Mistake(
+        slip.wrong_padding(
             "padded_with_other_value",
-            "The cells after each vector's end are not 0. Fill them with zeros; `lengths` is what "
-            "tells padding from data.",
-            [
-                padding(lambda vectors: pad_sequence(vectors, True, -1)),
-                padding(lambda vectors: pad_sequence(vectors, True, 1)),
-                padding(lambda vectors: padded_to(max(map(len, vectors)), vectors, torch.empty)),
-            ],
+            padding(lambda vectors: pad_sequence(vectors, True, -1)),
+            padding(lambda vectors: pad_sequence(vectors, True, 1)),
+            padding(lambda vectors: padded_to(max(map(len, vectors)), vectors, torch.empty)),
         ),
-        Mistake(
+        slip.wrong_padding(
             "width_not_longest",
-            "Your rows are not exactly as wide as the longest vector, which can be anywhere in the "
-            "list. Take the `max` of all the lengths.",
-            [
-                padding(lambda vectors: padded_to(len(vectors[0]), vectors)),
-                padding(lambda vectors: padded_to(len(vectors[-1]), vectors)),
-                padding(lambda vectors: padded_to(2, vectors)),
-                padding(lambda vectors: padded_to(min(map(len, vectors)), vectors)),
-                padding(lambda vectors: padded_to(len(vectors), vectors)),
-                padding(lambda vectors: padded_to(sum(map(len, vectors)), vectors)),
-                padding(lambda vectors: padded_to(max(map(len, vectors)) + 1, vectors)),
-                padding(lambda vectors: cut_to(len(vectors[0]), vectors)),
-                padding(lambda vectors: cut_to(min(map(len, vectors)), vectors)),
-            ],
+            padding(lambda vectors: padded_to(len(vectors[0]), vectors)),
+            padding(lambda vectors: padded_to(len(vectors[-1]), vectors)),
+            padding(lambda vectors: padded_to(2, vectors)),
+            padding(lambda vectors: padded_to(min(map(len, vectors)), vectors)),
+            padding(lambda vectors: padded_to(len(vectors), vectors)),
+            padding(lambda vectors: padded_to(sum(map(len, vectors)), vectors)),
+            padding(lambda vectors: padded_to(max(map(len, vectors)) + 1, vectors)),
+            padding(lambda vectors: cut_to(len(vectors[0]), vectors)),
+            padding(lambda vectors: cut_to(min(map(len, vectors)), vectors)),
         ),
-        Mistake(
+        slip.step_order(
             "lengths_after_padding",
-            "All your lengths are the padded length. Measure each vector before you pad it.",
+            "All your lengths are the padded length, not each vector's own.",
             padding(measure=lambda vector, row: len(row)),
         ),
-        Mistake(
+        slip.wrong_operation(
             "lengths_from_nonzeros",
-            "You find the lengths by counting values, but a 0 or a negative number can be real "
-            "data. Take each vector's `len`.",
-            [
-                padding(measure=lambda vector, row: (row != 0).sum()),
-                padding(measure=lambda vector, row: (row > 0).sum()),
-            ],
+            "You find the lengths from the values, but a 0 or a negative number can be real data.",
+            padding(measure=lambda vector, row: (row != 0).sum()),
+            padding(measure=lambda vector, row: (row > 0).sum()),
         ),
-        Mistake(
+        slip.lost_order(
             "sorted_by_length",
-            "You sorted the samples by length. The batch must keep the order they came in.",
-            [
-                padding(order=lambda sample: -len(sample[0])),
-                padding(order=lambda sample: len(sample[0])),
-            ],
+            padding(order=lambda sample: -len(sample[0])),
+            padding(order=lambda sample: len(sample[0])),
         ),
-        Mistake(
+        slip.wrong_parts(
             "labels_before_lengths",
-            "Your last two results are swapped. The order is `(padded, lengths, labels)`.",
             lambda samples: tuple(padding()(samples)[place] for place in (0, 2, 1)),
         ),
-        Mistake(
+        slip.wrong_parts(
             "result_missing",
-            "You return two tensors, and the task asks for three: `(padded, lengths, labels)`.",
-            [lambda samples: padding()(samples)[::2], lambda samples: padding()(samples)[:2]],
+            lambda samples: padding()(samples)[::2],
+            lambda samples: padding()(samples)[:2],
         ),
-        Mistake(
+        slip.stack_or_cat(
             "vectors_joined",
-            "`torch.cat` lays the vectors end to end. The batch needs a row for each: pad them, "
-            "and then `stack`.",
-            [
-                lambda samples: (padding()(samples)[0].flatten(), *padding()(samples)[1:]),
-                lambda samples: (torch.cat([v for v, _ in samples]), *padding()(samples)[1:]),
-            ],
+            lambda samples: (padding()(samples)[0].flatten(), *padding()(samples)[1:]),
+            lambda samples: (torch.cat([v for v, _ in samples]), *padding()(samples)[1:]),
         ),
-        Mistake(
+        slip.wrong_type(
             "ints_stacked",
-            "`torch.stack` joins tensors, and the labels and lengths are Python ints. "
-            "`torch.tensor` makes a tensor from a list of those.",
+            "Only tensors can be joined, and these are Python ints. `torch.tensor` takes those.",
             lambda samples: torch.stack([label for _, label in samples]),
         ),
-        Mistake(
+        slip.wrong_parts(
             "samples_not_unpacked",
-            "Each sample is a pair `(vector, label)`, and you pass the pairs on as though they "
-            "were vectors. Take them apart first.",
-            [lambda samples: pad_sequence(samples, True), lambda samples: torch.stack(samples)],
+            "Each sample is a pair `(vector, label)`, and you pass the pairs on as vectors.",
+            lambda samples: pad_sequence(samples, True),
+            lambda samples: torch.stack(samples),
         ),
     ],
     hints=(

@@ -12,7 +12,7 @@ from torch import Tensor, tensor
 from torch.utils.data import Dataset, IterableDataset
 
 from tensorcourse.data import load_digits
-from tensorcourse.grading import Draw, Exercise, Mistake, OneOf, as_tensor
+from tensorcourse.grading import Draw, Exercise, OneOf, as_tensor, slip
 
 Findings = dict[str, Any]
 DIGITS, DIGIT_LABELS = load_digits()
@@ -161,140 +161,104 @@ pair_dataset = Exercise(
     probe=read_pairs,
     oracle=right_pairs,
     mistakes=[
-        Mistake(
+        slip.ignored_parameter(
             "transform_unused",
-            "Your images come out untransformed. Call the stored transform on the image in "
-            "`__getitem__`, and keep what it returns: it does not change its argument.",
+            "Your images come out untransformed: what the transform returns is not in the item.",
             pairs_with(image=lambda self, i: self.images[i]),
             section="Transforms",
         ),
-        Mistake(
+        slip.same_order(
             "transformed_once",
-            "Each image is transformed once and the result is kept, so a random transform would "
-            "give the same variant in every epoch. Call it in `__getitem__`, on every access, "
-            "and store nothing.",
+            "Each image is transformed only once, so a random transform would give the same "
+            "variant in every epoch. It must run on every access.",
             pairs_with(prepare=transform_each, image=lambda self, i: self.kept[i]),
             section="Transforms",
         ),
-        Mistake(
+        slip.step_order(
             "transformed_all_images",
-            "You gave the transform the whole `(N, H, W)` stack, but it is made for one `(H, W)` "
-            "image. In `__getitem__`, pick the image first and then transform it.",
-            [
-                pairs_with(prepare=transform_stack, image=lambda self, i: self.kept[i]),
-                pairs_with(image=lambda self, i: self.apply(self.images)[i]),
-                pairs_with(
-                    image=lambda self, i: (
-                        self.apply(self.images) if self.transform else self.images[i]
-                    )
-                ),
-                pairs_with(image=transform_stack_in_place_of_images),
-            ],
+            "The transform gets the whole `(N, H, W)` stack, but it is made for one image.",
+            pairs_with(prepare=transform_stack, image=lambda self, i: self.kept[i]),
+            pairs_with(image=lambda self, i: self.apply(self.images)[i]),
+            pairs_with(
+                image=lambda self, i: self.apply(self.images) if self.transform else self.images[i]
+            ),
+            pairs_with(image=transform_stack_in_place_of_images),
             section="Transforms",
         ),
-        Mistake(
+        slip.edge_case(
             "called_missing_transform",
-            "Without a transform, `self.transform` is None, and None cannot be called. Apply it "
-            "only if there is one.",
+            "You call something that is None. A dataset need not have a transform.",
             pairs_with(image=lambda self, i: self.transform(self.images[i])),
             section="Transforms",
         ),
-        Mistake(
+        slip.aliased_write(
             "transform_stored_back",
-            "You write the transformed image back into the stored images, so the next access "
-            "transforms it a second time. Keep the result in a local variable.",
-            [
-                pairs_with(__getitem__=write_back),
-                pairs_with(prepare=own_copy, __getitem__=write_back),
-            ],
+            "The transformed image is stored back, so the next access transforms it a second time.",
+            pairs_with(__getitem__=write_back),
+            pairs_with(prepare=own_copy, __getitem__=write_back),
             section="A transform that changes the stored data",
         ),
-        Mistake(
+        slip.extra_step(
             "label_transformed",
             "The label went through the transform too. `transform` is for the image alone.",
             pairs_with(label=lambda self, i: self.apply(self.labels[i])),
             section="Transforms",
         ),
-        Mistake(
-            "label_first",
-            "Your item is `(label, image)`. Training loops unpack `image, label`, in that order.",
-            pairs_as(lambda image, label: (label, image)),
-        ),
-        Mistake(
+        slip.wrong_parts("label_first", *pairs_as(lambda image, label: (label, image))),
+        slip.wrong_parts(
             "label_missing",
-            "Your item is the image alone. A sample is the pair `(image, label)`, so that the two "
-            "stay together when the loader shuffles.",
-            [
-                pairs_with(__getitem__=Pairs.image),
-                pairs_with(
-                    __getitem__=lambda self, i: (
-                        self.image(i) if self.transform else (self.image(i), self.label(i))
-                    )
-                ),
-            ],
+            pairs_with(__getitem__=Pairs.image),
+            pairs_with(
+                __getitem__=lambda self, i: (
+                    self.image(i) if self.transform else (self.image(i), self.label(i))
+                )
+            ),
         ),
-        Mistake(
+        slip.ignored_parameter(
             "index_unused",
-            "Your item holds all the labels or all the images. `__getitem__` gives one sample: "
-            "use `index` on both.",
-            [
-                pairs_with(label=lambda self, i: self.labels),
-                pairs_with(__getitem__=lambda self, i: (self.apply(self.images), self.labels)),
-            ],
+            "Your item holds all the labels or all the images. It should be one sample.",
+            pairs_with(label=lambda self, i: self.labels),
+            pairs_with(__getitem__=lambda self, i: (self.apply(self.images), self.labels)),
         ),
-        Mistake(
+        slip.wrong_size(
             "length_of_other_axis",
-            "Your length is not the number of images. That is the size of axis 0 alone; the other "
-            "axes count pixels.",
-            [
-                pairs_with(__len__=lambda self: self.images.numel()),
-                pairs_with(__len__=lambda self: self.images.shape[1]),
-                pairs_with(__len__=lambda self: self.images.shape[2]),
-                pairs_with(__len__=lambda self: self.images.ndim),
-            ],
+            pairs_with(__len__=lambda self: self.images.numel()),
+            pairs_with(__len__=lambda self: self.images.shape[1]),
+            pairs_with(__len__=lambda self: self.images.shape[2]),
+            pairs_with(__len__=lambda self: self.images.ndim),
         ),
-        Mistake(
+        slip.loading_protocol(
             "length_is_shape",
-            "`__len__` must return one int, and yours returns a whole shape. Take the size of "
-            "axis 0.",
+            "`__len__` must return one int, and yours returns a whole shape.",
             pairs_with(__len__=lambda self: self.images.shape),
         ),
-        Mistake(
-            "length_is_last_index",
-            "Your length is one too small, so a loader would never ask for the last sample. "
-            "`__len__` is the number of samples, not the last index.",
-            pairs_with(__len__=lambda self: len(self.labels) - 1),
+        slip.off_by_one(
+            "length_is_last_index", pairs_with(__len__=lambda self: len(self.labels) - 1)
         ),
-        Mistake(
+        slip.loading_protocol(
             "wrong_parent",
-            "Your class must inherit from `Dataset`, as the stub does, and not from "
-            "`IterableDataset`, which a loader would loop over in place of indexing it.",
-            [Pairs, pairs_with(IterableDataset, __iter__=lambda self: iter([]))],
+            "Your class must inherit from `Dataset`, as the stub does, not from `IterableDataset`.",
+            Pairs,
+            pairs_with(IterableDataset, __iter__=lambda self: iter([])),
         ),
-        Mistake(
+        slip.wrong_index(
             "label_of_other_sample",
-            "Your label is not this image's own. It is `labels[index]`, with the same index as the "
-            "image.",
-            [pairs_with(label=lambda self, i: i), pairs_with(label=lambda self, i: self.labels[0])],
+            pairs_with(label=lambda self, i: i),
+            pairs_with(label=lambda self, i: self.labels[0]),
         ),
-        Mistake(
+        slip.extra_axis(
             "sliced_for_indexed",
-            "A slice such as `[i:i + 1]` keeps an axis of size 1. A sample has no batch axis, "
-            "since the loader adds it, so index with `[i]`.",
-            [
-                pairs_with(label=lambda self, i: self.labels[i : i + 1]),
-                pairs_with(
-                    __getitem__=lambda self, i: (
-                        self.apply(self.images[i : i + 1]),
-                        self.labels[i : i + 1],
-                    )
-                ),
-            ],
+            pairs_with(label=lambda self, i: self.labels[i : i + 1]),
+            pairs_with(
+                __getitem__=lambda self, i: (
+                    self.apply(self.images[i : i + 1]),
+                    self.labels[i : i + 1],
+                )
+            ),
         ),
-        Mistake(
+        slip.loading_protocol(
             "item_yielded",
-            "`yield` turns `__getitem__` into a generator, which a loader cannot batch. It gives "
-            "one sample, so use `return`.",
+            "`__getitem__` gives a generator, which a loader cannot batch, and not a sample.",
             pairs_with(__getitem__=lambda self, i: (item for item in [i])),
         ),
     ],
@@ -363,39 +327,29 @@ rescaled_images = Exercise(
     probe=read_twice,
     oracle=right_rescaled,
     mistakes=[
-        Mistake(
+        slip.aliased_write(
             "divided_stored_image",
             "Each access divides the stored image again, so the digits fade from epoch to epoch. "
-            "Indexing gives a view, `.float()` on floats is no copy, and `/=` writes in place.",
+            "Indexing gives a view, and an in-place step writes through it.",
             rescaled_by(lambda image, max_value: image.div_(max_value)),
             section="A transform that changes the stored data",
         ),
-        Mistake(
+        slip.missing_step(
             "not_rescaled",
-            "Your items are not divided at all. `/` and `div` return a new tensor, so hand back "
-            "what they return.",
+            "The items that you return are not divided at all.",
             rescaled_by(lambda image, max_value: image),
         ),
-        Mistake(
+        slip.ignored_parameter(
             "fixed_divisor",
-            "You divide by a fixed number. The divisor is `max_value`, which differs from one "
-            "sensor to the next.",
-            [
-                rescaled_by(lambda image, max_value: image / 16),
-                rescaled_by(lambda image, max_value: image / 255),
-            ],
-            section="Transforms",
+            "You divide by a fixed number, and `max_value` differs from sensor to sensor.",
+            rescaled_by(lambda image, max_value: image / 16),
+            rescaled_by(lambda image, max_value: image / 255),
         ),
-        Mistake(
-            "own_maximum",
-            "You divide each image by its own brightest pixel, so a dark image comes out as "
-            "bright as any other. The divisor is `max_value`, the same for all.",
-            rescaled_by(lambda image, max_value: image / image.max()),
+        slip.scaled_by_data(
+            "own_maximum", rescaled_by(lambda image, max_value: image / image.max())
         ),
-        Mistake(
-            "floored",
-            "`//` drops the fraction, so every pixel below `max_value` becomes 0. Divide with `/`.",
-            rescaled_by(lambda image, max_value: image // max_value),
+        slip.integer_truncation(
+            "floored", rescaled_by(lambda image, max_value: image // max_value)
         ),
     ],
     hints=(
@@ -511,67 +465,53 @@ file_dataset = Exercise(
     probe=read_files,
     oracle=right_files,
     mistakes=[
-        Mistake(
+        slip.not_lazy(
             "read_files_early",
             "Your code reads a file whose item nobody has asked for, so a large dataset would "
-            "fill the memory. (The check leaves each file empty until then.) Keep the paths in "
-            "`__init__`, and read the one file in `__getitem__`.",
+            "fill the memory. (The check leaves each file empty until then.)",
             files_with(prepare=lambda self: [self.read(path) for path in self.paths]),
+            section="Reading files lazily",
         ),
-        Mistake(
+        slip.not_lazy(
             "images_kept",
-            "You keep each image once it has been read, so after one epoch they are all in "
-            "memory. Read the file on every access.",
+            "You keep each image once it is read, so after one epoch they are all in memory.",
             files_with(read=cache(Files.read)),
+            section="Reading files lazily",
         ),
-        Mistake(
+        slip.wrong_type(
             "array_for_tensor",
-            "`np.load` gives a NumPy array. Turn it into a tensor first, before the transform "
-            "sees it.",
+            "Your image is still a NumPy array. It must be a tensor before the transform sees it.",
             files_with(read=lambda self, path: np.load(path)),
+            section="01_tensors#The NumPy bridge",
         ),
-        Mistake(
+        slip.wrong_type(
             "label_left_as_text",
-            "A piece of a file name is a string, such as `'7'`. Convert it with `int` before the "
-            "target transform sees it.",
+            "Your label is still a string, such as `'7'`. It must be an int from the start.",
             files_with(parse=lambda self, name: name.partition("_")[0]),
         ),
-        Mistake(
+        slip.fixed_size(
             "first_character_as_label",
-            "You take a fixed number of characters from the name, so a longer label such as 120 "
-            "is cut short. The label is everything before the first underscore.",
-            [
-                files_with(parse=lambda self, name: int(name[0])),
-                files_with(parse=lambda self, name: int(name[:2].strip("_"))),
-            ],
+            "A label such as 120 is cut short. It is everything before the first underscore.",
+            files_with(parse=lambda self, name: int(name[0])),
+            files_with(parse=lambda self, name: int(name[:2].strip("_"))),
         ),
-        Mistake(
+        slip.ignored_parameter(
             "target_transform_unused",
-            "Your labels come out untransformed. `target_transform` does for the label what "
-            "`transform` does for the image.",
+            "Your labels come out untransformed, even when there is a `target_transform`.",
             files_with(prepare=lambda self: setattr(self, "target_transform", None)),
             section="Transforms",
         ),
-        Mistake(
-            "paths_sorted",
-            "You put the paths in another order. Item `i` belongs to `paths[i]`, as it was given.",
-            files_with(prepare=lambda self: self.paths.sort()),
-        ),
-        Mistake(
+        slip.lost_order("paths_sorted", files_with(prepare=lambda self: self.paths.sort())),
+        slip.edge_case(
             "one_transform_at_most",
-            "When both transforms are given, you apply only the first. They are independent, so "
-            "each needs an `if` of its own, not an `elif`.",
+            "When both transforms are given, you apply only the first. They are independent.",
             lambda paths, first=None, second=None: Files(paths, first, None if first else second),
-            section="Transforms",
         ),
-        Mistake(
+        slip.ignored_parameter(
             "transform_unused",
-            "Your images come out untransformed. If there is a `transform`, call it on the image "
-            "and keep what it returns.",
-            [
-                files_with(prepare=lambda self: setattr(self, "transform", None)),
-                lambda paths, *transforms: Files(paths),
-            ],
+            "Your images come out untransformed, even when there is a `transform`.",
+            files_with(prepare=lambda self: setattr(self, "transform", None)),
+            lambda paths, *transforms: Files(paths),
             section="Transforms",
         ),
     ],

@@ -17,7 +17,7 @@ from torch.utils.data import (
     TensorDataset,
 )
 
-from tensorcourse.grading import AnyOrder, Draw, Exercise, Mistake, Satisfies, as_tensor, epoch
+from tensorcourse.grading import AnyOrder, Draw, Exercise, Satisfies, as_tensor, epoch, slip
 
 Findings = dict[str, Any]
 
@@ -139,51 +139,40 @@ configure_loader = Exercise(
     ),
     oracle=right_settings,
     mistakes=[
-        Mistake("not_a_loader", NOT_A_LOADER, lambda dataset, batch_size, training: None),
-        Mistake(
-            "not_reshuffled",
-            "Your training loader has the same order in every epoch. Let the loader do the "
-            "shuffling: it then draws a new order each time.",
-            loader_with(shuffle=False),
-        ),
-        Mistake(
+        slip.wrong_type("not_a_loader", NOT_A_LOADER, lambda dataset, batch_size, training: None),
+        slip.same_order("not_reshuffled", loader_with(shuffle=False)),
+        slip.loader_options(
             "test_data_shuffled",
-            "You shuffle when `training` is False too. Test predictions should line up with the "
-            "dataset, so keep its order there.",
+            "You shuffle when `training` is False too. Test predictions must keep their order.",
             loader_with(shuffle=True),
         ),
-        Mistake(
+        slip.last_batch(
             "short_batch_kept",
-            "Your training loader ends with a short batch. A loader keeps that batch unless "
-            "`drop_last` says otherwise.",
+            "Your training loader ends with a short batch, which the task wants dropped.",
             loader_with(drop_last=False),
             section="Batch size and drop_last",
         ),
-        Mistake(
+        slip.last_batch(
             "test_samples_dropped",
-            "You drop the short batch when `training` is False too, so those samples would never "
-            "be tested.",
+            "You drop the short batch when `training` is False too, so it is never tested.",
             loader_with(drop_last=True),
             section="Batch size and drop_last",
         ),
-        Mistake(
+        slip.ignored_parameter(
             "training_ignored",
-            "Your loader has the same settings for training and for testing. Both the shuffling "
-            "and the fate of the short batch depend on `training`.",
-            [loader_with(True, True), loader_with(True, False), loader_with(False, False)],
+            loader_with(True, True),
+            loader_with(True, False),
+            loader_with(False, False),
         ),
-        Mistake(
+        slip.loader_options(
             "settings_inverted",
-            "A setting is the wrong way round. It is the training loader that shuffles and that "
-            "drops a short batch.",
-            [
-                lambda dataset, size, training: DataLoader(
-                    dataset, size, training, drop_last=not training
-                ),
-                lambda dataset, size, training: DataLoader(
-                    dataset, size, not training, drop_last=training
-                ),
-            ],
+            "A setting is the wrong way round: training shuffles, and drops a short batch.",
+            lambda dataset, size, training: DataLoader(
+                dataset, size, training, drop_last=not training
+            ),
+            lambda dataset, size, training: DataLoader(
+                dataset, size, not training, drop_last=training
+            ),
         ),
     ],
     hints=(
@@ -228,68 +217,62 @@ load_subset = Exercise(
     ),
     oracle=right_subset,
     mistakes=[
-        Mistake(
+        slip.loader_options(
             "sampler_with_shuffle",
             "A sampler settles the order, and `shuffle=True` asks for a second sampler that would "
             "settle it too. Choose one way that both picks these samples and shuffles them.",
             lambda dataset, indices, size: DataLoader(dataset, size, sampler=indices, shuffle=True),
             section="A sampler together with shuffle",
         ),
-        Mistake(
+        slip.same_order(
             "not_reshuffled",
-            "The error is gone, but every epoch has the same order. A `Subset`, or a plain list "
-            "as the sampler, is read from left to right each time, even if you shuffled it once. "
-            "Let the loader or its sampler do the shuffling.",
+            "Every epoch has the same order. A list of indices is read from left to right each "
+            "time, even one that was shuffled once: the loader or its sampler must shuffle.",
             lambda dataset, indices, size: DataLoader(dataset, size, sampler=indices),
             section="The same order every epoch",
         ),
-        Mistake(
+        slip.ignored_parameter(
             "whole_dataset",
             "Your loader gives the whole dataset. It should give only the samples at `indices`.",
             lambda dataset, indices, size: DataLoader(dataset, size, shuffle=True),
         ),
-        Mistake(
+        slip.values_or_indices(
             "positions_for_indices",
-            "You load samples 0, 1, 2, ..., as many as there are indices. `RandomSampler` looks "
-            "only at the length of what it is given, and a loader over `indices` never sees the "
-            "dataset; the values in `indices` must choose the samples.",
+            "You load samples 0, 1, 2, ..., as many as there are indices. It is the values in "
+            "`indices` that must choose the samples.",
             lambda dataset, indices, size: DataLoader(
                 dataset, size, sampler=RandomSampler(indices)
             ),
+            section="The samplers that come with torch",
         ),
-        Mistake(
+        slip.loader_options(
             "sampler_as_batch_sampler",
-            "A `batch_sampler` must give lists of indices, and yours gives single ones. Pass it "
-            "as `sampler`, and let `batch_size` do the grouping.",
+            "A `batch_sampler` must give lists of indices, and yours gives single ones.",
             lambda dataset, indices, size: DataLoader(
                 dataset,
                 batch_sampler=SubsetRandomSampler(indices),  # type: ignore[arg-type]
             ),
             section="A sampler passed as batch_sampler",
         ),
-        Mistake(
+        slip.wrong_index(
             "subset_taken_twice",
-            "A `Subset` numbers its samples from 0 again, so the old `indices` no longer fit it. "
-            "Use either the `Subset` or a sampler of `indices`, not both.",
+            "A `Subset` numbers its samples from 0 again, so the old `indices` no longer fit it.",
             lambda dataset, indices, size: DataLoader(
                 Subset(dataset, indices), size, sampler=SubsetRandomSampler(indices)
             ),
             section="Wrapping and splitting datasets",
         ),
-        Mistake("not_a_loader", NOT_A_LOADER, lambda dataset, indices, size: None),
-        Mistake(
+        slip.wrong_type("not_a_loader", NOT_A_LOADER, lambda dataset, indices, size: None),
+        slip.state_between_passes(
             "one_shot_iterator",
-            "Your second epoch is empty: the sampler is an iterator or a generator, and the first "
-            "epoch used it up.",
+            "Your second epoch is empty: the sampler is an iterator, and the first used it up.",
             lambda dataset, indices, size: DataLoader(
                 dataset, size, sampler=iter(SubsetRandomSampler(indices))
             ),
-            section="An empty second epoch",
         ),
-        Mistake(
+        slip.loading_protocol(
             "indexed_with_a_list",
-            "You indexed the dataset with the whole list. A tensor allows that, but a dataset "
-            "gives one sample for one int. `Subset` makes a dataset of just those samples.",
+            "A dataset gives one sample for one int, and got a whole list. `Subset` takes a list.",
             lambda dataset, indices, size: DataLoader(dataset[indices], size, shuffle=True),
             section="Wrapping and splitting datasets",
         ),
@@ -383,120 +366,90 @@ dataset_mean = Exercise(
     probe=mean_of_loader,
     oracle=right_mean,
     mistakes=[
-        Mistake(
+        slip.mean_of_means(
             "mean_of_batch_means",
-            "You averaged the batches' means, which gives a short batch as much say as a full "
-            "one. Add up the samples, count them, and divide once at the end.",
-            [
-                lambda loader: batch_means(loader).mean(0),
-                lambda loader: batch_means(loader).sum(0) / len(loader),
-            ],
-            section="Averaging the batch means",
+            lambda loader: batch_means(loader).mean(0),
+            lambda loader: batch_means(loader).sum(0) / len(loader),
         ),
-        Mistake(
+        slip.wrong_count(
             "divided_by_dataset_length",
             "You divide by the length of the dataset, but with a sampler or `drop_last` the "
-            "loader yields another number of samples. Count the rows as they arrive.",
+            "loader yields another number of samples.",
             sum_over(lambda loader: len(loader.dataset)),
             section="Dividing by the length of the dataset",
         ),
-        Mistake(
+        slip.wrong_count(
             "divided_by_sampler_length",
-            "You divide by the length of the sampler, which knows nothing of `drop_last` or of a "
-            "batch sampler. Count the rows as they arrive.",
+            "You divide by the length of the sampler, which knows nothing of `drop_last`.",
             sum_over(lambda loader: len(loader.sampler)),
             section="Dividing by the length of the dataset",
         ),
-        Mistake(
+        slip.wrong_count(
             "divided_by_batch_count",
-            "You divide the sum of the samples by the number of batches, which is also what "
-            "`len(loader)` gives. Count the rows of each batch.",
-            [sum_over(len), sum_over(lambda loader: sum(1 for _ in loader))],
+            "You divide the sum of the samples by the number of batches.",
+            sum_over(len),
+            sum_over(lambda loader: sum(1 for _ in loader)),
         ),
-        Mistake(
+        slip.wrong_count(
             "batches_assumed_full",
-            "You count `batch_size` samples for every batch, but the last one may be short. "
-            "`len(x)` says how many really came.",
-            [
-                sum_over(lambda loader: len(loader) * loader.batch_size),
-                sum_over(lambda loader: sum(loader.batch_size for _ in loader)),
-                sum_over(count_as_full),
-            ],
+            "You count `batch_size` samples for every batch, but the last one may be short.",
+            sum_over(lambda loader: len(loader) * loader.batch_size),
+            sum_over(lambda loader: sum(loader.batch_size for _ in loader)),
+            sum_over(count_as_full),
         ),
-        Mistake(
+        slip.wrong_variable(
             "loader_bypassed",
-            "You read the dataset directly, so the loader's sampler and `drop_last` have no say. "
-            "Loop over the loader itself.",
-            [
-                lambda loader: loader.dataset.tensors[0].mean(0),
-                lambda loader: loader.dataset[:][0].mean(0),
-                lambda loader: torch.stack([x for x, _ in loader.dataset]).mean(0),
-            ],
+            "You read the dataset directly, so the loader's sampler and `drop_last` have no say.",
+            lambda loader: loader.dataset.tensors[0].mean(0),
+            lambda loader: loader.dataset[:][0].mean(0),
+            lambda loader: torch.stack([x for x, _ in loader.dataset]).mean(0),
         ),
-        Mistake(
+        slip.part_of_input(
             "one_batch_only",
-            "Only a single batch goes into your result. Add every batch to the running total, "
-            "and return only after the loop has ended.",
-            [
-                lambda loader: batch_means(loader)[0],
-                lambda loader: batch_means(loader)[-1],
-                lambda loader: list(loader)[-1][0].sum(0) / len(rows(loader)),
-            ],
+            "Your result comes from a single batch. The others never reach it.",
+            lambda loader: batch_means(loader)[0],
+            lambda loader: batch_means(loader)[-1],
+            lambda loader: list(loader)[-1][0].sum(0) / len(rows(loader)),
         ),
-        Mistake(
+        slip.missing_dim(
             "features_merged",
-            "You reduced over the features too, so one number is left in place of `(D,)`. Sum "
-            "each batch along `dim=0` only.",
-            [
-                lambda loader: rows(loader).mean(),
-                lambda loader: batch_means(loader).mean(),
-                lambda loader: rows(loader).sum() / len(rows(loader)),
-            ],
+            lambda loader: rows(loader).mean(),
+            lambda loader: batch_means(loader).mean(),
+            lambda loader: rows(loader).sum() / len(rows(loader)),
         ),
-        Mistake(
+        slip.wrong_count(
             "means_for_sums",
-            "You add up each batch's mean and then divide by the number of samples, so you have "
-            "divided twice. Add up each batch's sum.",
+            "You add up the batches' means, not their sums, so the result is divided twice.",
             lambda loader: batch_means(loader).sum(0) / len(rows(loader)),
         ),
-        Mistake(
-            "never_divided",
-            "Your result is the sum of the samples. Divide it by how many there were.",
-            sum_over(lambda loader: 1),
-        ),
-        Mistake(
+        slip.total_for_mean("never_divided", sum_over(lambda loader: 1)),
+        slip.wrong_parts(
             "batch_not_unpacked",
-            "Each batch is a pair `(x, y)`, and you use the pair as though it were `x`. Unpack "
-            "it: `for x, y in loader`.",
-            [
-                lambda loader: [batch.sum(0) for batch in loader],
-                lambda loader: [batch.mean(0) for batch in loader],
-                lambda loader: torch.cat(list(loader)),
-            ],
+            "Each batch is a pair `(x, y)`, and you use the pair as though it were `x`.",
+            lambda loader: [batch.sum(0) for batch in loader],
+            lambda loader: [batch.mean(0) for batch in loader],
+            lambda loader: torch.cat(list(loader)),
+            section="Looking at one batch",
         ),
-        Mistake(
+        slip.stack_or_cat(
             "batches_stacked",
-            "`torch.stack` needs batches of one size, and the last may be short. `torch.cat` "
-            "joins them along the sample axis; a running sum and count need no joining at all.",
+            "`torch.stack` needs batches of one size, and the last may be short.",
             lambda loader: torch.stack([x for x, _ in loader]).mean((0, 1)),
         ),
-        Mistake(
+        slip.misaligned_axes(
             "total_cannot_grow",
-            "`+=` writes into the tensor on its left and cannot make it larger, and your total has "
-            "room for one number, not `D`. Start from Python's plain `0`, or write "
-            "`total = total + ...`, which makes a new tensor.",
-            [adding_into(), adding_into(1)],
+            "An in-place addition cannot make its left side larger, and your total has room for "
+            "one number, not `D`. `total = total + ...` makes a new tensor.",
+            adding_into(),
+            adding_into(1),
+            section="03_reductions#Growing a tensor in place",
         ),
-        Mistake(
+        slip.wrong_count(
             "wrong_count",
-            "Your sum is right, but what you divide by is not the number of samples. Add `len(x)`, "
-            "the number of rows, to the count for every batch.",
-            [
-                sum_over(lambda loader: len(list(loader)[-1][0])),
-                sum_over(lambda loader: rows(loader).numel()),
-                sum_over(lambda loader: sum(x.shape[1] for x, _ in loader)),
-                sum_over(lambda loader: len(rows(loader)) - 1),
-            ],
+            sum_over(lambda loader: len(list(loader)[-1][0])),
+            sum_over(lambda loader: rows(loader).numel()),
+            sum_over(lambda loader: sum(x.shape[1] for x, _ in loader)),
+            sum_over(lambda loader: len(rows(loader)) - 1),
         ),
     ],
     hints=(

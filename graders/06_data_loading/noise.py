@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 from torch.utils.data import DataLoader, Dataset, get_worker_info
 
-from tensorcourse.grading import Exercise, Mistake, Satisfies, as_tensor, epoch
+from tensorcourse.grading import Exercise, Satisfies, as_tensor, epoch, slip
 
 Findings = dict[str, Any]
 IS_DATASET = "isinstance(dataset, Dataset)"
@@ -129,61 +129,55 @@ noisy_images = Exercise(
     probe=read_noisy,
     oracle=right_noise,
     mistakes=[
-        Mistake(
+        slip.seeding(
             "generator_copied_to_workers",
             "Every worker gets a copy of the dataset's generator, in the same state, so they all "
             "add the same noise. Another seed would be copied too. The loader seeds only the "
             "global generators differently in each worker.",
             noisy_with(lambda self, index: self.rand()),
         ),
-        Mistake(
+        slip.seeding(
             "same_seed_every_epoch",
-            "The noise now differs within an epoch, but the next epoch repeats it: an index or a "
-            "worker's id is the same every time, and so is noise that was made in advance.",
-            [noisy_with(lambda self, index: self.rand(index)), noisy_with(seeded_by_worker)],
+            "The next epoch repeats the noise. Whatever settles it is the same in every epoch.",
+            noisy_with(lambda self, index: self.rand(index)),
+            noisy_with(seeded_by_worker),
         ),
-        Mistake(
+        slip.seeding(
             "seeded_on_every_access",
-            "You reseed on every access, so the numbers start again and image after image gets the "
-            "same noise. A worker's `seed` and `id` do not change between accesses, and a new "
-            "`torch.Generator` always starts in the same state too. Seed once, or not at all.",
-            [noisy_with(lambda self, index: self.rand(0)), noisy_with(reseeded_in_workers)],
+            "Image after image gets the same noise, so the random numbers start again from the "
+            "same state on every access. Seed once, or not at all.",
+            noisy_with(lambda self, index: self.rand(0)),
+            noisy_with(reseeded_in_workers),
         ),
-        Mistake(
+        slip.edge_case(
             "no_worker_info",
-            "Without workers, `get_worker_info()` returns None, and the class must work then too. "
-            "There is a cure that does not need to know about workers at all.",
-            [
-                noisy_with(lambda self, index: get_worker_info().seed),  # type: ignore[union-attr]
-                noisy_with(lambda self, index: get_worker_info().id),  # type: ignore[union-attr]
-            ],
+            "Without workers, `get_worker_info()` returns None, and the class must work then too.",
+            noisy_with(lambda self, index: get_worker_info().seed),  # type: ignore[union-attr]
+            noisy_with(lambda self, index: get_worker_info().id),  # type: ignore[union-attr]
         ),
-        Mistake(
+        slip.wrong_scale(
             "other_noise",
-            "Your noise is missing or has another range. Keep `strength` times `rand`, which is "
-            "even from 0 to 1; `randn` is not.",
+            "Your noise is missing, or does not run evenly from 0 to `strength`.",
             noisy_with(lambda self, index: torch.zeros(())),
         ),
-        Mistake(
+        slip.misaligned_axes(
             "one_number_per_image",
-            "You draw one number and add it to every pixel. Draw a tensor of the image's shape.",
+            "You add one number to every pixel of an image. Each pixel needs a draw of its own.",
             noisy_with(lambda self, index: torch.rand(())),
+            section="03_reductions#Broadcasting",
         ),
-        Mistake(
+        slip.misaligned_axes(
             "noise_broadcast",
-            "You draw one row or one column of noise, and broadcasting repeats it across the "
-            "image. Every pixel needs an amount of its own: draw a tensor of the image's whole "
-            "shape.",
-            [
-                noisy_with(lambda self, index: torch.rand(self.images.shape[2])),
-                noisy_with(lambda self, index: torch.rand(self.images.shape[1], 1)),
-            ],
+            "One row or column of noise is repeated across the image. Each pixel needs its own.",
+            noisy_with(lambda self, index: torch.rand(self.images.shape[2])),
+            noisy_with(lambda self, index: torch.rand(self.images.shape[1], 1)),
+            section="03_reductions#Broadcasting",
         ),
-        Mistake(
+        slip.aliased_write(
             "noise_piles_up",
-            "You add the noise to the stored image, so it piles up from epoch to epoch. Indexing "
-            "gives a view, and `+=` writes into it. Return a new tensor, made with `+`.",
-            [NoiseInPlace, lambda images, strength: NoiseInPlace(images.clone(), strength)],
+            "You add the noise to the stored image, so it piles up from epoch to epoch.",
+            NoiseInPlace,
+            lambda images, strength: NoiseInPlace(images.clone(), strength),
             section="A transform that changes the stored data",
         ),
     ],

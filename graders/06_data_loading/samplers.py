@@ -9,17 +9,11 @@ import numpy as np
 import torch
 from torch.utils.data import Sampler
 
-from tensorcourse.grading import AnyOrder, Draw, Exercise, Mistake, Satisfies
+from tensorcourse.grading import AnyOrder, Draw, Exercise, Satisfies, slip
 
 Findings = dict[str, Any]
 IS_SAMPLER, LENGTH = "isinstance(sampler, Sampler)", "len(sampler)"
 FIRST, SECOND, RESTARTED = "the first pass", "the second pass", "a pass after an abandoned one"
-ONE_SHOT = (
-    "Your sampler can be used up: a later pass carries on where an earlier one stopped, so the "
-    "second epoch is empty. An iterator or a position that is set up in `__init__` is shared by "
-    "all passes. Start afresh in `__iter__`."
-)
-NOT_A_SAMPLER = "Your class must inherit from `Sampler`, as the stub does."
 TENSOR_INDICES = (
     "Your indices are tensors: looping over a tensor gives 0-d tensors. `.tolist()` turns it into "
     "Python ints first."
@@ -121,106 +115,80 @@ every_kth_sampler = Exercise(
         f"{LENGTH} after a pass": how_many(n, k),
     },
     mistakes=[
-        Mistake(
+        slip.wrong_rounding(
             "length_rounded_down",
-            "Your length is `n / k` rounded down, but a last, incomplete step still starts with "
-            "an index: 0, 3 and 6 are all below 7. Round up, or let a `range` count for you.",
+            "Your length is `n / k` rounded down, but 0, 3 and 6 are all below 7.",
             sampler_of(multiples, lambda n, k: n // k),
         ),
-        Mistake(
+        slip.off_by_one(
             "length_one_too_many",
-            "Your length is one too large when `k` divides `n`: it counts `n` itself, which is "
-            "not below `n`. Round `n / k` up, or let a `range` count for you.",
+            "Your length is one too large when `k` divides `n`: `n` itself is not below `n`.",
             sampler_of(multiples, lambda n, k: n // k + 1),
         ),
-        Mistake(
-            "length_rounded_to_nearest",
-            "Your length is `n / k` rounded to the nearest number. Any remainder, however small, "
-            "means one more index, so always round up.",
-            sampler_of(multiples, lambda n, k: round(n / k)),
+        slip.wrong_rounding(
+            "length_rounded_to_nearest", sampler_of(multiples, lambda n, k: round(n / k))
         ),
-        Mistake(
+        slip.loading_protocol(
             "length_of_dataset",
-            "Your length is `n`, the size of the dataset. A sampler's length is the number of "
-            "indices in one pass.",
+            "Your length is `n`. A sampler's length is the number of indices in one pass.",
             sampler_of(multiples, lambda n, k: n),
         ),
-        Mistake(
+        slip.wrong_type(
             "length_is_float",
-            "A length or a `range` needs an int, and yours got a float. `/` always gives one, "
-            "and so does NumPy's `ceil`; `//` and `math.ceil` give ints.",
-            [
-                sampler_of(multiples, lambda n, k: n / k),
-                sampler_of(multiples, lambda n, k: np.ceil(n / k)),
-            ],
+            "A length or a `range` needs an int, and yours got a float.",
+            sampler_of(multiples, lambda n, k: n / k),
+            sampler_of(multiples, lambda n, k: np.ceil(n / k)),
+            section="02_dtypes#Two kinds of division",
         ),
-        Mistake(
-            "one_shot_iterator",
-            ONE_SHOT,
-            sampler_of(lambda n, k: iter(multiples(n, k)), how_many, kept=True),
-            section="An empty second epoch",
+        slip.state_between_passes(
+            "one_shot_iterator", sampler_of(lambda n, k: iter(multiples(n, k)), how_many, kept=True)
         ),
-        Mistake(
-            "n_included",
-            "You include `n` itself when a step lands on it. A dataset of `n` samples has no "
-            "index `n`, so stop below it.",
-            with_either_length(lambda n, k: range(0, n + 1, k)),
-        ),
-        Mistake(
+        slip.off_by_one("n_included", *with_either_length(lambda n, k: range(0, n + 1, k))),
+        slip.off_by_one(
             "last_index_lost",
-            "You stop too early and can lose the last index. `range` already leaves out its end, "
-            "so it may run right up to `n`.",
-            [
-                *with_either_length(lambda n, k: range(0, n - 1, k)),
-                *with_either_length(lambda n, k: range(0, n // k * k, k)),
-            ],
+            *with_either_length(lambda n, k: range(0, n - 1, k)),
+            *with_either_length(lambda n, k: range(0, n // k * k, k)),
         ),
-        Mistake(
+        slip.off_by_one(
             "not_from_zero",
-            "Your indices do not start at 0. The first sample is taken, and then every k-th "
-            "after it.",
-            [
-                *with_either_length(lambda n, k: range(k, n, k)),
-                *with_either_length(lambda n, k: range(k - 1, n, k)),
-                *with_either_length(lambda n, k: range(1, n, k)),
-            ],
+            "Your indices do not start at 0. The first sample is taken, and then every k-th.",
+            *with_either_length(lambda n, k: range(k, n, k)),
+            *with_either_length(lambda n, k: range(k - 1, n, k)),
+            *with_either_length(lambda n, k: range(1, n, k)),
         ),
-        Mistake(
+        slip.swapped_operands(
             "step_misplaced",
-            "Your indices do not go up in steps of `k`. `range` takes the start, the end and the "
-            "step, in that order.",
-            [
-                *with_either_length(lambda n, k: range(n)),
-                *with_either_length(lambda n, k: range(n, k)),
-                *with_either_length(lambda n, k: range(0, k, n)),
-                sampler_of(lambda n, k: range(how_many(n, k))),
-            ],
+            "Your indices do not go up in steps of `k`.",
+            *with_either_length(lambda n, k: range(n)),
+            *with_either_length(lambda n, k: range(n, k)),
+            *with_either_length(lambda n, k: range(0, k, n)),
+            sampler_of(lambda n, k: range(how_many(n, k))),
         ),
-        Mistake("tensor_indices", TENSOR_INDICES, sampler_of(lambda n, k: torch.arange(0, n, k))),
-        Mistake(
+        slip.wrong_type(
+            "tensor_indices", TENSOR_INDICES, sampler_of(lambda n, k: torch.arange(0, n, k))
+        ),
+        slip.loading_protocol(
             "yielded_all_at_once",
-            "You yield all the indices as one item. A sampler yields them one at a time: use a "
-            "loop, or `yield from`.",
-            [
-                sampler_of(lambda n, k: [range(0, n, k)], how_many),
-                sampler_of(lambda n, k: [multiples(n, k)], how_many),
-            ],
+            "You yield all the indices as one item. A sampler yields them one at a time.",
+            sampler_of(lambda n, k: [range(0, n, k)], how_many),
+            sampler_of(lambda n, k: [multiples(n, k)], how_many),
             section="Generators and yield",
         ),
-        Mistake("wrong_parent", NOT_A_SAMPLER, sampler_of(multiples, parent=object)),
-        Mistake(
-            "n_taken_for_count",
-            "You give `n` indices, and run past the end of the dataset. `n` is the bound that they "
-            "stay below, not how many there are.",
-            with_either_length(lambda n, k: range(0, n * k, k)),
+        slip.loading_protocol(
+            "wrong_parent",
+            "Your class must inherit from `Sampler`, as the stub does.",
+            sampler_of(multiples, parent=object),
         ),
-        Mistake(
+        slip.wrong_variable(
+            "n_taken_for_count",
+            "You give `n` indices, but `n` is the bound that they stay below.",
+            *with_either_length(lambda n, k: range(0, n * k, k)),
+        ),
+        slip.edge_case(
             "length_never_zero",
             "With `n` equal to 0 there is no index at all, not even 0, so the length is 0.",
-            [
-                sampler_of(multiples, lambda n, k: max(1, how_many(n, k))),
-                sampler_of(multiples, lambda n, k: int((n - 1) / k) + 1),
-            ],
+            sampler_of(multiples, lambda n, k: max(1, how_many(n, k))),
+            sampler_of(multiples, lambda n, k: int((n - 1) / k) + 1),
         ),
     ],
     hints=(
@@ -342,69 +310,54 @@ reshuffling_sampler = Exercise(
     probe=compare_shufflers,
     oracle=right_shuffles,
     mistakes=[
-        Mistake(
+        slip.same_order(
             "same_order_every_epoch",
-            "Every pass has the same order: you shuffle only once, or start from the same seed "
-            "each time. Nobody calls `set_epoch` here, so the sampler itself must move on with "
-            "each pass.",
+            "Every pass has the same order. Nobody calls `set_epoch` here, so the sampler itself "
+            "must move on with each pass.",
             shuffler(int, shuffled),
             section="The same order every epoch",
         ),
-        Mistake(
+        slip.state_between_passes(
             "moves_on_only_at_the_end",
             "Your sampler moves on only when a pass runs to its end. If the loop stops early, the "
-            "lines after the last `yield` never run, and the next pass repeats the order. Move on "
-            "before the first `yield`.",
+            "lines after the last `yield` never run, and the next pass repeats the order.",
             shuffler(lambda seed: {"seed": seed}, counted_at_the_end),
             section="Generators and yield",
         ),
-        Mistake(
+        slip.seeding(
             "global_generator",
             "You seed or draw from a global generator, which the whole program shares: your "
-            "sampler and other code would change each other's random numbers. Make a private "
-            "`torch.Generator`, and pass it to `randperm`.",
-            [
-                shuffler(int, lambda n, seed: permutation(n, None)),
-                shuffler(int, globally_seeded),
-                shuffler(lambda seed: torch.default_generator.manual_seed(seed), permutation),
-                shuffler(
-                    lambda seed: iter(range(seed, seed + 9)),
-                    lambda n, seeds: globally_seeded(n, next(seeds)),
-                ),
-            ],
+            "sampler and other code would change each other's random numbers.",
+            shuffler(int, lambda n, seed: permutation(n, None)),
+            shuffler(int, globally_seeded),
+            shuffler(lambda seed: torch.default_generator.manual_seed(seed), permutation),
+            shuffler(
+                lambda seed: iter(range(seed, seed + 9)),
+                lambda n, seeds: globally_seeded(n, next(seeds)),
+            ),
         ),
-        Mistake(
+        slip.seeding(
             "seed_unused",
-            "Your orders do not follow `seed`. A new generator starts from a state of its own "
-            "choosing until you seed it.",
-            [
-                shuffler(lambda seed: torch.Generator(), permutation),
-                shuffler(
-                    lambda seed: np.random.default_rng(), lambda n, g: g.permutation(n).tolist()
-                ),
-            ],
+            shuffler(lambda seed: torch.Generator(), permutation),
+            shuffler(lambda seed: np.random.default_rng(), lambda n, g: g.permutation(n).tolist()),
         ),
-        Mistake(
+        slip.wrong_type(
             "tensor_indices",
             TENSOR_INDICES,
             shuffler(seeded, lambda n, generator: torch.randperm(n, generator=generator)),
         ),
-        Mistake(
+        slip.missing_step(
             "not_shuffled",
-            "Your indices come in order. `torch.randperm` returns the shuffled numbers; yield "
-            "those.",
+            "Your indices come in order: no shuffled order reaches the pass.",
             shuffler(int, lambda n, seed: range(n)),
         ),
-        Mistake(
+        slip.state_between_passes(
             "one_shot_iterator",
-            ONE_SHOT,
             sampler_of(lambda n, seed: iter(shuffled(n, seed)), lambda n, seed: n, kept=True),
-            section="An empty second epoch",
         ),
-        Mistake(
+        slip.loading_protocol(
             "whole_order_yielded",
-            "You yield the whole order as one item. A sampler gives one index at a time: write "
-            "`yield from`.",
+            "You yield the whole order as one item. A sampler gives one index at a time.",
             shuffler(seeded, lambda n, generator: [permutation(n, generator)]),
             section="Generators and yield",
         ),
@@ -481,80 +434,59 @@ budget_batch_sampler = Exercise(
     probe=lambda answer, lengths, budget: three_passes(answer(lengths, budget)),
     oracle=right_batches,
     mistakes=[
-        Mistake(
+        slip.wrong_operation(
             "padding_not_counted",
-            "You add up the lengths, but every row of a batch is padded to the longest. A batch "
-            "takes up its number of samples times that length.",
+            "You add up the lengths, but every row of a batch is padded to the longest.",
             grouped(cells=sum),
         ),
-        Mistake(
+        slip.off_by_one(
             "exact_fit_refused",
-            "You start a new batch when the budget would be met exactly. A batch may take up "
-            "all of it.",
+            "You start a new batch when the budget would be met exactly. It may all be used.",
             grouped(cells=lambda batch: len(batch) * max(batch) + 1),
         ),
-        Mistake(
+        slip.step_order(
             "newcomer_not_counted",
-            "Your batches can exceed the budget, because you test a batch as it is now. Test "
-            "what it would be with the new sample: one row more, at the new sample's length.",
-            [
-                grouped(cells=lambda batch: (len(batch) - 1) * max(batch)),
-                grouped(cells=lambda batch: len(batch) * max(batch[:-1], default=0)),
-            ],
+            "Your batches can exceed the budget. What counts is a batch as it would be with the "
+            "new sample: one row more, at the new sample's length.",
+            grouped(cells=lambda batch: (len(batch) - 1) * max(batch)),
+            grouped(cells=lambda batch: len(batch) * max(batch[:-1], default=0)),
         ),
-        Mistake(
+        slip.missing_step(
             "not_sorted",
-            "You take the samples in their stored order, so short and long ones share batches. "
-            "Sort the indices by length first.",
-            [
-                grouped(by_length=False),
-                grouped(by_length=False, cells=lambda batch: len(batch) * batch[-1]),
-            ],
+            "You take the samples in their stored order, so short and long ones share batches.",
+            grouped(by_length=False),
+            grouped(by_length=False, cells=lambda batch: len(batch) * batch[-1]),
         ),
-        Mistake(
+        slip.values_or_indices(
             "lengths_sorted_for_indices",
-            "Your batches hold lengths, or places in a sorted list of them, and not the samples' "
-            "own indices. Sort the *indices*, with the lengths as the `key`, and put those in the "
-            "batches.",
-            [
-                sampler_of(lambda lengths, budget: group(sorted(lengths), budget)),
-                sampler_of(
-                    lambda lengths, budget: [
-                        [lengths[index] for index in batch] for batch in group(lengths, budget)
-                    ]
-                ),
-            ],
+            "Your batches hold lengths, or places in a sorted list, and not the samples' indices.",
+            sampler_of(lambda lengths, budget: group(sorted(lengths), budget)),
+            sampler_of(
+                lambda lengths, budget: [
+                    [lengths[index] for index in batch] for batch in group(lengths, budget)
+                ]
+            ),
+            section="Batches by length",
         ),
-        Mistake(
+        slip.last_batch(
             "last_batch_lost",
-            "The last batch never comes out, because no later sample pushes it out. Yield it "
-            "after the loop.",
+            "The last batch never comes out, because no later sample pushes it out.",
             sampler_of(lambda lengths, budget: group(lengths, budget)[:-1]),
-            section="Batching a stream",
         ),
-        Mistake(
+        slip.edge_case(
             "empty_batch",
-            "You can yield an empty batch: when the very first sample is over the budget, or "
-            "when there are no samples. Yield a batch only if it holds something.",
-            [
-                grouped(allow_empty=True),
-                sampler_of(lambda lengths, budget: group(lengths, budget) or [[]]),
-                sampler_of(
-                    lambda lengths, budget: group(lengths, budget, allow_empty=True) or [[]]
-                ),
-            ],
-            section="Batching a stream",
+            "You yield an empty batch when the first sample is over the budget, or there is none.",
+            grouped(allow_empty=True),
+            sampler_of(lambda lengths, budget: group(lengths, budget) or [[]]),
+            sampler_of(lambda lengths, budget: group(lengths, budget, allow_empty=True) or [[]]),
         ),
-        Mistake(
+        slip.state_between_passes(
             "one_shot_iterator",
-            ONE_SHOT,
             sampler_of(lambda lengths, budget: iter(group(lengths, budget)), kept=True),
-            section="An empty second epoch",
         ),
-        Mistake(
+        slip.aliased_write(
             "list_reused",
-            "You yield one list again and again, and empty it while the caller still holds it. "
-            "Start a new list for each batch.",
+            "You yield one list again and again, and change it while the caller still holds it.",
             sampler_of(in_one_list),
             section="Batching a stream",
         ),

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, tensor
 from torch.utils.data import DistributedSampler, Sampler, TensorDataset, WeightedRandomSampler
 
-from tensorcourse.grading import Draw, Exercise, Mistake, Satisfies
+from tensorcourse.grading import Draw, Exercise, Satisfies, slip
 
 Findings = dict[str, Any]
 IS_SAMPLER = "isinstance(sampler, Sampler)"
@@ -121,40 +121,30 @@ rebalance = Exercise(
     probe=tally_draws,
     oracle=right_draws,
     mistakes=[
-        Mistake(
-            "one_weight_per_class",
-            "You give one weight per class, so the sampler thinks that there are only that many "
-            "samples. It needs one for each sample: look the weights up with `labels`.",
-            weighted_by(lambda labels, shares: shares),
-        ),
-        Mistake(
+        slip.class_weights("one_weight_per_class", weighted_by(lambda labels, shares: shares)),
+        slip.missing_step(
             "class_sizes_ignored",
-            "Every sample gets its class's whole share, so a class with seven samples weighs "
-            "seven times too much. Divide the share among the class's members.",
+            "Every sample gets its class's whole share, so a class of seven counts seven times.",
             weighted_by(lambda labels, shares: shares[labels]),
         ),
-        Mistake(
+        slip.ignored_parameter(
             "shares_ignored",
-            "You make all classes equally likely. That is right only for equal shares: each "
-            "class's weights should add up to its share, not to 1.",
+            "You make all classes equally likely. Each class's weights should add up to its share.",
             weighted_by(lambda labels, shares: 1 / labels.bincount()[labels]),
         ),
-        Mistake(
+        slip.loader_options(
             "without_replacement",
-            "Without replacement each sample can be drawn only once, so a rare class cannot be "
-            "shown more often. Draw with replacement.",
+            "Without replacement a sample is drawn only once, so a rare class stays rare.",
             weighted_by(fair_weights, replacement=False),
         ),
-        Mistake(
+        slip.edge_case(
             "sizes_of_other_length",
-            "`bincount` stops at the largest label that occurs, so it can be shorter than "
-            "`shares`. Index each of them with `labels` first, and divide afterwards.",
+            "Your class sizes stop at the largest label that occurs, and `shares` can be longer.",
             weighted_by(lambda labels, shares: (shares / labels.bincount())[labels]),
         ),
-        Mistake(
+        slip.wrong_type(
             "not_a_sampler",
-            "Hand back the sampler itself, with `return`. Weights do not draw anything, and a "
-            "list of draws would be the same in every epoch.",
+            "What you return is not a sampler. Only a sampler draws anew in every epoch.",
             lambda labels, shares, num_samples: None,
         ),
     ],
@@ -301,89 +291,70 @@ rank_sampler = Exercise(
     probe=deal,
     oracle=right_deal,
     mistakes=[
-        Mistake(
+        slip.wrong_shares(
             "ranks_disagree",
-            "Your ranks shuffle differently, so their slices overlap and leave gaps. All must "
-            "make the same order, from the seed and the epoch alone, and only then use the rank.",
+            "Your ranks shuffle differently, so their shares overlap and leave gaps. All must "
+            "make the same order, from the seed and the epoch alone.",
             ranks_with(order=lambda self: shuffled(self.n, self.seed + self.epoch + self.rank)),
         ),
-        Mistake(
-            "same_share_every_epoch",
-            "Each rank gets the same indices in every epoch. Let the epoch into the seed, and "
-            "shuffle all `n` indices before you take the rank's slice.",
-            ranks_with(order=lambda self: shuffled(self.n, self.seed)),
-            section="The same order every epoch",
+        slip.same_order(
+            "same_share_every_epoch", ranks_with(order=lambda self: shuffled(self.n, self.seed))
         ),
-        Mistake(
+        slip.seeding(
             "seed_unused",
-            "Your order depends on the epoch but not on `seed`. Seed the generator with both.",
             ranks_with(order=lambda self: shuffled(self.n, self.epoch)),
             section="A new order every epoch",
         ),
-        Mistake(
+        slip.wrong_shares(
             "remainder_lost",
-            "Shares of `n // world_size` leave the remainder to nobody. Deal the indices out in "
-            "turn, with a slice that has a step.",
-            [
-                ranks_with(share=short_block),
-                ranks_with(
-                    share=short_block, __len__=lambda self: len(Ranks.share(self, range(self.n)))
-                ),
-            ],
+            ranks_with(share=short_block),
+            ranks_with(
+                share=short_block, __len__=lambda self: len(Ranks.share(self, range(self.n)))
+            ),
         ),
-        Mistake(
+        slip.wrong_shares(
             "uneven_blocks",
-            "Your blocks leave all the unevenness to the last rank. Dealing the indices out in "
-            "turn, with a slice that has a step, keeps the sizes within 1.",
+            "Your shares differ in size by more than 1. Dealing indices out in turn avoids that.",
             ranks_with(share=lambda self, order: block(self, order, -(-self.n // self.world_size))),
         ),
-        Mistake(
+        slip.wrong_shares(
             "shares_padded",
-            "You repeat indices to make the shares equal, as `DistributedSampler` does. Here each "
-            "must come exactly once, and the shares may differ by 1.",
             lambda n, rank, world_size, seed: DistributedSampler(
                 TensorDataset(torch.zeros(n)), world_size, rank, seed=seed
             ),
         ),
-        Mistake(
+        slip.loading_protocol(
             "length_not_of_share",
-            "Your length is not the size of this rank's own share. When `world_size` does not "
-            "divide `n`, some ranks have one index more than others.",
-            [
-                ranks_with(__len__=lambda self: self.n // self.world_size),
-                ranks_with(__len__=lambda self: self.n),
-            ],
+            "Your length is not the size of this rank's own share. Shares can differ by 1.",
+            ranks_with(__len__=lambda self: self.n // self.world_size),
+            ranks_with(__len__=lambda self: self.n),
         ),
-        Mistake(
+        slip.seeding(
             "order_not_repeatable",
-            "Your order does not follow from the seed and epoch alone: its generator is global, or "
-            "moves on with each pass, so the ranks fall out of step. Make a new one in `__iter__`.",
+            "Your order does not follow from the seed and epoch alone, so the ranks disagree.",
             ranks_with(
                 generator=cache(lambda self: random.Random(self.seed)),
                 order=lambda self: self.generator().sample(range(self.n), self.n),
             ),
             section="A new order every epoch",
         ),
-        Mistake(
+        slip.wrong_type(
             "indices_not_ints",
             "Your indices are not Python ints. `.tolist()` turns a tensor or an array into them.",
             ranks_with(order=lambda self: tensor(Ranks.order(self))),
         ),
-        Mistake(
+        slip.seeding(
             "seed_times_epoch",
-            "With a seed of 0, your ranks get the same indices in every epoch, as happens when "
-            "the seed is multiplied by the epoch. Add the two.",
+            "With a seed of 0 every epoch is the same, as if it were multiplied by the epoch.",
             ranks_with(order=lambda self: shuffled(self.n, self.seed * self.epoch)),
             section="A new order every epoch",
         ),
-        Mistake(
+        slip.unsharded_stream(
             "not_shared_out",
-            "Every rank gives all `n` indices. After the shuffle, keep only this rank's share: a "
-            "slice that starts at `rank`, with a step.",
-            [
-                ranks_with(share=lambda self, order: order),
-                ranks_with(__iter__=lambda self: iter(self.order())),
-            ],
+            "Every rank gives all `n` indices. Each must keep only its own share.",
+            ranks_with(share=lambda self, order: order),
+            ranks_with(__iter__=lambda self: iter(self.order())),
+            section="Splitting across ranks",
         ),
     ],
     hints=(

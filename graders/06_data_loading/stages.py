@@ -8,8 +8,6 @@ from streams import (
     ENDLESS,
     FIRST,
     IS_STREAM,
-    NOT_LAZY,
-    ONE_SHOT,
     PULLED,
     SECOND,
     SIDE_BY_SIDE,
@@ -24,7 +22,7 @@ from streams import (
 )
 from torch.utils.data import IterableDataset
 
-from tensorcourse.grading import Draw, Exercise, Mistake
+from tensorcourse.grading import Draw, Exercise, slip
 
 # Limited
 
@@ -89,73 +87,54 @@ limited = Exercise(
     probe=read_limited,
     oracle=right_limited,
     mistakes=[
-        Mistake(
+        slip.state_between_passes(
             "one_shot_iterator",
-            ONE_SHOT,
-            [
-                counting_on_self(resets=False, looks_ahead=True),
-                counting_on_self(resets=False, looks_ahead=False),
-                stage_of(islice, shared=True),
-                lambda source, count: stage_of(islice)(iter(source), count),
-            ],
-            section="An empty second epoch",
+            counting_on_self(resets=False, looks_ahead=True),
+            counting_on_self(resets=False, looks_ahead=False),
+            stage_of(islice, shared=True),
+            lambda source, count: stage_of(islice)(iter(source), count),
         ),
-        Mistake(
+        slip.state_between_passes(
             "passes_share_a_counter",
-            "Resetting the counter mends the second epoch, but it still lives on `self`, so two "
-            "passes that are under way at once upset each other. Make it a local variable.",
+            "Two passes that are under way at once upset each other. Each needs its own count.",
             counting_on_self(resets=True, looks_ahead=False),
+            section="Stages",
         ),
-        Mistake(
+        slip.not_lazy(
             "one_item_too_many",
-            "You take one item more from the source than you give, and throw it away: a "
-            "`for` loop fetches the next item before its body can say stop. Test straight after "
-            "the `yield`.",
-            [
-                stage_of(lambda source, count: one_pass(source, count + 1)[:count]),
-                counting_on_self(resets=True, looks_ahead=True),
-            ],
+            "You take one item more from the source than you give, and throw it away. A loop "
+            "fetches the next item before its body can say stop.",
+            stage_of(lambda source, count: one_pass(source, count + 1)[:count]),
+            counting_on_self(resets=True, looks_ahead=True),
             section="Generators and yield",
         ),
-        Mistake(
+        slip.edge_case(
             "count_of_zero",
-            "With a count of 0 you give or take an item before you first look at the count. "
-            "Settle that case before the loop.",
-            [
-                stage_of(lambda source, count: islice(source, count or None)),
-                stage_of(lambda source, count: islice(source, count or 1)),
-                stage_of(lambda source, count: one_pass(source, count or 1)[:count]),
-            ],
+            "With a count of 0 you give or take an item before you first look at the count.",
+            stage_of(lambda source, count: islice(source, count or None)),
+            stage_of(lambda source, count: islice(source, count or 1)),
+            stage_of(lambda source, count: one_pass(source, count or 1)[:count]),
         ),
-        Mistake("not_lazy", NOT_LAZY, stage_of(lambda source, count: list(source)[:count])),
-        Mistake(
+        slip.not_lazy("not_lazy", stage_of(lambda source, count: list(source)[:count])),
+        slip.off_by_one(
             "one_item_too_many_given",
-            "You give one item more than `count`. If you test after the `yield`, that item must be "
-            "counted already.",
             stage_of(lambda source, count: islice(source, count and count + 1)),
         ),
-        Mistake(
+        slip.state_between_passes(
             "items_kept",
-            "You read the source once and replay those items. Each pass must start a new pass "
-            "over `source`, which may have been reshuffled since. Keep the source, and read it in "
-            "`__iter__`.",
+            "You replay the items of one reading. Each pass must start a new pass over `source`.",
             lambda source, count: stage_of(iter)(one_pass(source, count)),
+            section="Stages",
         ),
-        Mistake(
+        slip.loading_protocol(
             "source_indexed",
-            "You index the source or ask for its length, but a stream allows neither. All that "
-            "you may do is loop over it; `islice` is the slice for that.",
-            [
-                stage_of(lambda source, count: source[:count]),
-                stage_of(lambda source, count: range(len(source))),
-            ],
+            "You index the source or ask for its length, but a stream allows only a loop over it.",
+            stage_of(lambda source, count: source[:count]),
+            stage_of(lambda source, count: range(len(source))),
         ),
-        Mistake(
+        slip.new_iterator(
             "source_restarted",
-            "You give the first item again and again: each `iter(source)` starts a new pass. "
-            "Start one pass, and take all the items from it.",
             stage_of(lambda source, count: (next(iter(source)) for _ in range(count))),
-            section="Iterables and iterators",
         ),
     ],
     hints=(
@@ -242,70 +221,45 @@ interleaved = Exercise(
     probe=read_interleaved,
     oracle=right_interleaving,
     mistakes=[
-        Mistake(
+        slip.loop_control(
             "stopped_at_shortest",
-            "Your pass ends as soon as one source does, as `zip` would, and the rest of the "
-            "others is lost. Drop only the source that has run out.",
-            [
-                stage_of(lambda sources: chain.from_iterable(zip(*sources, strict=False))),
-                stage_of(lambda sources: in_turns(sources, stops_early=True)),
-            ],
+            "Your pass ends as soon as one source does, and the rest of the others is lost.",
+            stage_of(lambda sources: chain.from_iterable(zip(*sources, strict=False))),
+            stage_of(lambda sources: in_turns(sources, stops_early=True)),
         ),
-        Mistake(
+        slip.step_order(
             "one_after_another",
-            "You read each source to its end before starting the next. To take turns, hold an "
-            "iterator for each source, and take one item from each.",
+            "You read each source to its end before starting the next. They should take turns.",
             stage_of(chain.from_iterable),
         ),
-        Mistake(
+        slip.loop_control(
             "item_taken_for_end",
-            "You take an item such as None or 0 as the sign that a source has ended, but it is "
-            "data. Catch `StopIteration`, or see whether `islice(iterator, 1)` gives anything.",
-            [
-                stage_of(lambda sources: in_turns(sources, lambda item: item is None)),
-                stage_of(lambda sources: in_turns(sources, lambda item: not item)),
-            ],
+            "You take an item such as None or 0 for the end of its source, but it is data.",
+            stage_of(lambda sources: in_turns(sources, lambda item: item is None)),
+            stage_of(lambda sources: in_turns(sources, lambda item: not item)),
         ),
-        Mistake(
+        slip.loop_control(
             "removed_while_looping",
-            "When a source ends, the one after it misses its turn: removing from a list while "
-            "you loop over it makes the loop skip an entry. Loop over a copy, or use a queue.",
+            "When a source ends, the one after it misses its turn, as happens when a list loses "
+            "an entry in the middle of a loop over it.",
             stage_of(lambda sources: in_turns(sources, removes_in_loop=True)),
         ),
-        Mistake(
+        slip.not_lazy(
             "whole_round_read_ahead",
-            "You take an item from every source before giving the first, as `zip_longest` does. "
-            "Take each item only when it is that source's turn.",
-            [
-                stage_of(
-                    lambda s: (x for r in zip_longest(*s, fillvalue=...) for x in r if x != ...)
-                ),
-                stage_of(lambda s: (x for r in zip_longest(*s) for x in r if x is not None)),
-            ],
-            section="Stages",
+            "You take an item from every source before giving the first. Each must wait its turn.",
+            stage_of(lambda s: (x for r in zip_longest(*s, fillvalue=...) for x in r if x != ...)),
+            stage_of(lambda s: (x for r in zip_longest(*s) for x in r if x is not None)),
         ),
-        Mistake(
-            "not_lazy",
-            NOT_LAZY,
-            stage_of(lambda sources: list(in_turns(sources))),
-            section="Stages",
-        ),
-        Mistake(
-            "one_shot_iterator",
-            ONE_SHOT,
-            stage_of(in_turns, shared=True),
-            section="An empty second epoch",
-        ),
-        Mistake(
+        slip.not_lazy("not_lazy", stage_of(lambda sources: list(in_turns(sources)))),
+        slip.state_between_passes("one_shot_iterator", stage_of(in_turns, shared=True)),
+        slip.edge_case(
             "gaps_filled",
-            "You give None where a source has run out, as `zip_longest` does. That source should "
-            "just be skipped.",
+            "You give None where a source has run out. That source should just be skipped.",
             stage_of(lambda sources: chain.from_iterable(zip_longest(*sources))),
         ),
-        Mistake(
+        slip.loop_control(
             "one_round_only",
-            "You take one item from each source, and then stop. Go round again and again, until "
-            "every source has run out.",
+            "You take one item from each source, and then stop.",
             stage_of(lambda sources: (item for s in sources for item in one_pass(s, 1))),
         ),
     ],

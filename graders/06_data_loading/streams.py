@@ -16,16 +16,6 @@ PULLED = "counting what one pass takes from the source"
 LIST, STREAM, GENERATOR = "a list", "a stream without a length", "a generator"
 ENDLESS, TURNING = "an endless stream", "a stream that turns round on every pass"
 SHARDED = "a stream that shards itself, read by two workers"
-NOT_LAZY = (
-    "You read the whole source before giving anything, so an endless one would never let you "
-    "start. `list(source)` does that, and so does building all the results first. Take items "
-    "one at a time in `__iter__`, and `yield` as you go."
-)
-ONE_SHOT = (
-    "Your stage can be used up: a later pass carries on where an earlier one stopped, so the "
-    "second epoch is empty. `__init__` should only store its arguments; iterators and counters "
-    "belong in local variables of `__iter__`."
-)
 
 
 class Source(IterableDataset[Any]):

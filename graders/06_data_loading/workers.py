@@ -11,25 +11,16 @@ import numpy as np
 from torch import Tensor, tensor
 from torch.utils.data import DataLoader, Dataset, IterableDataset, get_worker_info
 
-from tensorcourse.grading import AnyOrder, Draw, Exercise, Mistake, Satisfies, as_tensor, epoch
+from tensorcourse.grading import AnyOrder, Draw, Exercise, Satisfies, as_tensor, epoch, slip
 
 Findings = dict[str, Any]
 LIMIT = 200
 IS_STREAM = "isinstance(stream, IterableDataset)"
 FIRST, SECOND = "a pass without workers", "a second pass without workers"
 WITH_WORKERS = "an epoch with workers"
-UNSHARDED = (
-    "Every worker gives all the data, so each sample comes once per worker. Ask "
-    "`get_worker_info()` and keep only this worker's share. Ask in `__iter__`: `__init__` runs "
-    "before there are any workers."
-)
 NO_WORKER_INFO = (
     "Without workers, `get_worker_info()` returns None. Treat that as worker 0 of 1, which takes "
     "everything."
-)
-ONE_SHOT = (
-    "Your stream can be used up: a later pass carries on where an earlier one stopped, so the "
-    "second epoch is empty. Keep the position in a local variable of `__iter__`, not on `self`."
 )
 
 
@@ -189,99 +180,64 @@ range_stream = Exercise(
     probe=read_range,
     oracle=right_range,
     mistakes=[
-        Mistake(
-            "not_sharded",
-            UNSHARDED,
-            stream_of(lambda self: range(self.start, self.end)),
-            section="Every sample once per worker",
-        ),
-        Mistake(
+        slip.unsharded_stream("not_sharded", stream_of(lambda self: range(self.start, self.end))),
+        slip.edge_case(
             "no_worker_info",
             NO_WORKER_INFO,
-            [
-                stream_of(lambda self: [get_worker_info().id]),  # type: ignore[union-attr]
-                stream_of(lambda self: [get_worker_info().num_workers]),  # type: ignore[union-attr]
-            ],
+            stream_of(lambda self: [get_worker_info().id]),  # type: ignore[union-attr]
+            stream_of(lambda self: [get_worker_info().num_workers]),  # type: ignore[union-attr]
         ),
-        Mistake(
-            "remainder_lost",
-            "Your blocks are too short when the workers do not divide the count, and the numbers "
-            "left over go to nobody. Round the block size up, or let the workers take turns.",
-            [blocks(math.floor), blocks(round)],
-        ),
-        Mistake(
+        slip.wrong_shares("remainder_lost", blocks(math.floor), blocks(round)),
+        slip.wrong_shares(
             "block_overruns",
-            "Your blocks are rounded up, so the last ones run past `end`. Cut each block off at "
-            "`end`, or let the workers take turns.",
+            "The last workers' shares run past `end`.",
             blocks(math.ceil, clipped=False),
         ),
-        Mistake(
+        slip.ignored_parameter(
             "start_forgotten",
-            "In a worker, you count from 0 in place of `start`. A worker's offset is added to "
-            "`start`.",
-            [
-                sharded_by(lambda start, end, me, workers: range(me, end, workers)),
-                blocks(math.ceil, from_zero=True),
-            ],
+            "In a worker, you count from 0 in place of `start`.",
+            sharded_by(lambda start, end, me, workers: range(me, end, workers)),
+            blocks(math.ceil, from_zero=True),
         ),
-        Mistake(
+        slip.wrong_shares(
             "same_share_for_all",
-            "Your workers' shares overlap. To take turns, each needs both a start of its own, "
-            "from its `id`, and a step of `num_workers`.",
-            [
-                sharded_by(lambda start, end, me, workers: range(start, end, workers)),
-                sharded_by(lambda start, end, me, workers: range(start + me, end)),
-                sharded_by(
-                    lambda start, end, me, workers: range(start + -start % workers, end, workers)
-                ),
-            ],
+            sharded_by(lambda start, end, me, workers: range(start, end, workers)),
+            sharded_by(lambda start, end, me, workers: range(start + me, end)),
+            sharded_by(
+                lambda start, end, me, workers: range(start + -start % workers, end, workers)
+            ),
         ),
-        Mistake(
+        slip.fixed_size(
             "two_workers_assumed",
-            "Your sharing works for exactly two workers. Read their number from "
-            "`get_worker_info().num_workers`.",
+            "Your sharing works for exactly two workers, and there can be any number.",
             sharded_by(lambda start, end, me, workers: range(start + me, end, 2)),
         ),
-        Mistake(
+        slip.off_by_one(
             "end_included",
-            "You include `end` itself. As in `range`, the stream stops just before it.",
-            [
-                stream_of(lambda self: range(self.start, self.end + 1)[who()[0] :: who()[1]]),
-                stream_of(lambda self: range(self.start, self.end + 1)),
-            ],
-            section="Iterable datasets",
+            stream_of(lambda self: range(self.start, self.end + 1)[who()[0] :: who()[1]]),
+            stream_of(lambda self: range(self.start, self.end + 1)),
         ),
-        Mistake(
-            "one_shot_iterator",
-            ONE_SHOT,
-            [stream_of(with_cursor), stream_of(with_unsharded_cursor)],
-            section="An empty second epoch",
+        slip.state_between_passes(
+            "one_shot_iterator", stream_of(with_cursor), stream_of(with_unsharded_cursor)
         ),
-        Mistake(
-            "rewound_only_at_the_end",
-            "Your stream goes back to its start only at the end of a pass. After a loop that "
-            "stops early, or `next(iter(loader))`, the next epoch misses numbers. Start afresh in "
-            "`__iter__`.",
-            stream_of(rewinding_at_the_end),
-            section="Iterable datasets",
-        ),
-        Mistake(
+        slip.state_between_passes("rewound_only_at_the_end", stream_of(rewinding_at_the_end)),
+        slip.state_between_passes(
             "bounds_overwritten",
-            "A pass changes `self.start` or `self.end`, so a worker that is kept for a second "
-            "epoch shards its own shard. Work out the share in local variables.",
-            [stream_of(moving_start), stream_of(narrowing)],
+            "A pass changes the stream's bounds, so next epoch a worker shards its own shard.",
+            stream_of(moving_start),
+            stream_of(narrowing),
+            section="Sharding a stream",
         ),
-        Mistake(
+        slip.loop_control(
             "nothing_without_workers",
-            "Without workers your stream is empty. In a method that contains `yield`, "
-            "`return something` only ends the pass; write `yield from` in that branch too.",
+            "Without workers your stream is empty. In a method that contains `yield`, `return "
+            "something` only ends the pass.",
             stream_of(lambda self: dealt(self) if get_worker_info() else []),
             section="Generators and yield",
         ),
-        Mistake(
+        slip.loading_protocol(
             "wrong_parent",
-            "Your class must inherit from `IterableDataset`, as the stub does. A loader tries to "
-            "index anything else.",
+            "Your class must inherit from `IterableDataset`, as the stub does.",
             stream_of(dealt, Dataset),
             section="Iterable datasets",
         ),
@@ -440,26 +396,17 @@ csv_batches = Exercise(
     probe=read_tables,
     oracle=right_tables,
     mistakes=[
-        Mistake(
+        slip.edge_case(
             "header_parsed",
-            "You try to read a header as a row of numbers. Every file starts with one, so skip "
-            "a line each time you open a file.",
-            [
-                tables_with(lines=all_lines),
-                tables_with(lines=all_lines, collate=lambda self, rows: float(rows[0][0])),
-                tables_with(lines=all_lines, collate=lambda self, rows: float(rows[0][1])),
-            ],
+            "You try to read a header as a row of numbers. Every file starts with one.",
+            tables_with(lines=all_lines),
+            tables_with(lines=all_lines, collate=lambda self, rows: float(rows[0][0])),
+            tables_with(lines=all_lines, collate=lambda self, rows: float(rows[0][1])),
         ),
-        Mistake(
-            "not_sharded",
-            UNSHARDED,
-            tables_with(mine=lambda self: self.paths),
-            section="Every sample once per worker",
-        ),
-        Mistake(
+        slip.unsharded_stream("not_sharded", tables_with(mine=lambda self: self.paths)),
+        slip.last_batch(
             "batches_end_with_files",
-            "You start a new batch with every file, so there are short batches in the middle. "
-            "Keep the half-filled batch outside the loop over the files.",
+            "You start a new batch with every file, so there are short batches in the middle.",
             tables_with(
                 groups=lambda self, paths: (
                     g for path in paths for g in Tables.groups(self, [path])
@@ -467,78 +414,59 @@ csv_batches = Exercise(
             ),
             section="Batching a stream",
         ),
-        Mistake(
+        slip.last_batch(
             "last_batch_lost",
-            "The rows that do not fill a last batch never come out. Yield them after the loops.",
+            "The rows that do not fill a last batch never come out.",
             tables_with(
                 groups=lambda self, paths: (
                     rows for rows in Tables.groups(self, paths) if len(rows) == self.batch_size
                 )
             ),
-            section="Batching a stream",
         ),
-        Mistake(
+        slip.not_lazy(
             "all_files_read_first",
-            "You read all the files before the first batch comes out, so they would all have to "
-            "fit in memory. Yield each batch as soon as it is full.",
             tables_with(groups=lambda self, paths: list(Tables.groups(self, paths))),
-            section="Stages",
         ),
-        Mistake(
+        slip.edge_case(
             "no_worker_info",
             NO_WORKER_INFO,
             tables_with(mine=lambda self: get_worker_info().id),  # type: ignore[union-attr]
             section="Sharding a stream",
         ),
-        Mistake(
+        slip.wrong_type(
             "text_not_converted",
-            "Everything that comes out of a CSV file is a string. Convert each label with `int` "
-            "and each feature with `float` before you make tensors.",
-            [
-                tables_with(collate=lambda self, rows: tensor(rows)),
-                tables_with(collate=lambda self, rows: tensor([row[0] for row in rows])),
-            ],
+            "Text reaches a tensor. Everything in a CSV file is a string until it is converted.",
+            tables_with(collate=lambda self, rows: tensor(rows)),
+            tables_with(collate=lambda self, rows: tensor([row[0] for row in rows])),
         ),
-        Mistake(
+        slip.wrong_index(
             "label_among_features",
-            "Your features include the label, which would give the answer away. They start at "
-            "column 1.",
+            "Your features include the label, which would give the answer away.",
             tables_with(
                 collate=lambda self, rows: Tables.collate(self, [row[:1] + row for row in rows])
             ),
         ),
-        Mistake(
-            "paths_sorted",
-            "You put the files in another order. Read them as they are given in `paths`.",
-            lambda paths, batch_size: Tables(sorted(paths), batch_size),
+        slip.lost_order(
+            "paths_sorted", lambda paths, batch_size: Tables(sorted(paths), batch_size)
         ),
-        Mistake(
+        slip.last_batch(
             "empty_batch",
-            "When nothing is left over, you yield an empty batch at the end. Yield the rest only "
-            "if there is any.",
+            "When nothing is left over, you yield an empty batch at the end.",
             tables_with(groups=with_empty_rest),
-            section="Batching a stream",
         ),
-        Mistake(
+        slip.fixed_size(
             "two_workers_assumed",
-            "You deal the files out as if there were always two workers. The step of the slice is "
-            "the number of workers, `num_workers` in the worker's info.",
+            "You deal the files out as if there were always two workers.",
             tables_with(
                 mine=lambda self: self.paths[who()[0] :: 2] if get_worker_info() else self.paths
             ),
-            section="Sharding a stream",
         ),
-        Mistake(
+        slip.wrong_shares(
             "files_left_to_nobody",
-            "Some files go to no worker. Blocks of equal size, or one file each, leave the rest "
-            "out. Deal the files out in turn, with a slice that has a step.",
-            [
-                tables_with(mine=equal_block),
-                tables_with(
-                    mine=lambda self: [self.paths[who()[0]]] if get_worker_info() else self.paths
-                ),
-            ],
-            section="Sharding a stream",
+            tables_with(mine=equal_block),
+            tables_with(
+                mine=lambda self: [self.paths[who()[0]]] if get_worker_info() else self.paths
+            ),
         ),
     ],
     hints=(

@@ -14,7 +14,7 @@ from torch import Tensor, tensor
 from torch.nn.functional import one_hot
 
 from tensorcourse.data import load_digits
-from tensorcourse.grading import Draw, Exercise, Mistake, Rule, as_tensor
+from tensorcourse.grading import Draw, Exercise, Rule, as_tensor, slip
 
 DIGITS, DIGIT_LABELS = load_digits()
 FEATURES = DIGITS.flatten(1) / 16
@@ -104,105 +104,68 @@ nearest_centroid = Exercise(
         exact_distances(features, centroids).argmin(axis=1), "int64"
     ),
     mistakes=[
-        Mistake(
+        slip.wrong_extreme(
             "farthest_centroid",
-            "You picked the farthest centroid. The best score is the largest, but the best "
-            "distance is the smallest.",
             centroid_by(negated(squared)),
             section="05_masks#From scores to predictions",
         ),
-        Mistake(
+        slip.misaligned_axes(
             "rows_not_paired",
-            "`features - centroids` sets row 0 against row 0, row 1 against row 1, and so on. "
-            "Every sample must meet every centroid: give `features` an axis of size 1 for the "
-            "centroids to fill.",
-            [
-                lambda features, centroids: ((features - centroids) ** 2).argmin(dim=1),
-                lambda features, centroids: ((features - centroids) ** 2).sum(dim=1).argmin(),
-                lambda features, centroids: ((features - centroids) ** 2).sum(dim=1).argmin(dim=1),
-                lambda features, centroids: ((features - centroids) ** 2).sum(dim=2).argmin(dim=1),
-            ],
+            "You set row 0 against row 0, row 1 against row 1, and so on. Every sample must meet "
+            "every centroid, which takes an axis for each.",
+            lambda features, centroids: ((features - centroids) ** 2).argmin(dim=1),
+            lambda features, centroids: ((features - centroids) ** 2).sum(dim=1).argmin(),
+            lambda features, centroids: ((features - centroids) ** 2).sum(dim=1).argmin(dim=1),
+            lambda features, centroids: ((features - centroids) ** 2).sum(dim=2).argmin(dim=1),
+            section="03_reductions#Every pair at once",
         ),
-        Mistake(
+        slip.step_order(
             "differences_cancel",
-            "You added up the differences with their signs, so a plus in one feature cancels a "
-            "minus in another. Square each one first, and sum afterwards.",
-            [
-                centroid_by(lambda x, c: gaps(x, c).sum(dim=2)),
-                centroid_by(lambda x, c: -gaps(x, c).sum(dim=2)),
-                centroid_by(lambda x, c: gaps(x, c).sum(dim=2) ** 2),
-            ],
-            section="03_reductions#A first digit recognizer",
+            "Your differences are added up with their signs, so a plus cancels a minus.",
+            centroid_by(lambda x, c: gaps(x, c).sum(dim=2)),
+            centroid_by(lambda x, c: -gaps(x, c).sum(dim=2)),
+            centroid_by(lambda x, c: gaps(x, c).sum(dim=2) ** 2),
         ),
-        Mistake(
-            "absolute_differences",
-            ABSOLUTE,
-            centroid_by(absolute),
-            section="03_reductions#A first digit recognizer",
-        ),
-        Mistake(
+        slip.wrong_operation("absolute_differences", ABSOLUTE, centroid_by(absolute)),
+        slip.wrong_operation(
             "dot_product_for_distance",
-            "A dot product is not a distance: it favours a centroid with large values, however far "
-            "away that is. Subtract, square and sum.",
-            [centroid_by(lambda x, c: -(x @ c.T)), centroid_by(lambda x, c: x @ c.T)],
-            section="03_reductions#A first digit recognizer",
+            "A dot product is no distance: it favours a centroid with large values, however far.",
+            centroid_by(lambda x, c: -(x @ c.T)),
+            centroid_by(lambda x, c: x @ c.T),
         ),
-        Mistake(
+        slip.wrong_dim(
             "nearest_sample_of_each_centroid",
-            "You found the nearest sample for each centroid. The centroids are the ones that "
-            "compete, so theirs is the axis that `argmin` must remove.",
             lambda features, centroids: squared(features, centroids).argmin(dim=0),
-            section="05_masks#From scores to predictions",
         ),
-        Mistake(
+        slip.missing_dim(
             "reduced_without_dim",
-            "Your result is one number for the whole batch. Without a `dim`, `sum` and `argmin` "
-            "take away every axis. Give each of them the one axis that it should remove.",
-            [
-                lambda features, centroids: squared(features, centroids).argmin(),
-                lambda features, centroids: squared(features, centroids).sum().argmin(),
-            ],
-            section="05_masks#argmax without a dim",
+            lambda features, centroids: squared(features, centroids).argmin(),
+            lambda features, centroids: squared(features, centroids).sum().argmin(),
         ),
-        Mistake(
+        slip.wrong_dim(
             "summed_the_wrong_axis",
-            "The differences have three axes: samples, centroids and features. A distance adds up "
-            "over the features, and you summed another axis.",
-            [
-                centroid_by(lambda x, c: (gaps(x, c) ** 2).sum(dim=1)),
-                centroid_by(lambda x, c: (gaps(x, c) ** 2).sum(dim=0)),
-            ],
-            section="03_reductions#The axis that disappears",
+            centroid_by(lambda x, c: (gaps(x, c) ** 2).sum(dim=1)),
+            centroid_by(lambda x, c: (gaps(x, c) ** 2).sum(dim=0)),
         ),
-        Mistake(
+        slip.missing_step(
             "squares_not_summed",
-            "You picked a winner for every feature. Add up the squares over the features first, so "
-            "that each sample has one distance to each centroid.",
+            "You picked a winner for every feature. A distance is the sum over all of them.",
             centroid_by(lambda x, c: gaps(x, c) ** 2),
-            section="03_reductions#A first digit recognizer",
         ),
-        Mistake(
+        slip.values_or_indices(
             "distances_for_positions",
-            "You returned distances. The prediction is where the smallest one is in each row, "
-            "which `argmin` gives.",
-            [lambda features, centroids: squared(features, centroids).amin(dim=1), squared],
-            section="05_masks#From scores to predictions",
+            lambda features, centroids: squared(features, centroids).amin(dim=1),
+            squared,
         ),
-        Mistake(
+        slip.precedence(
             "squared_before_subtracting",
-            "You squared before subtracting. `**` binds more tightly than `-`, so put the whole "
-            "difference in brackets.",
-            [
-                centroid_by(lambda x, c: gaps(x**2, c**2).sum(dim=2)),
-                centroid_by(lambda x, c: gaps(x, c**2).sum(dim=2)),
-            ],
-            section="03_reductions#A first digit recognizer",
+            centroid_by(lambda x, c: gaps(x**2, c**2).sum(dim=2)),
+            centroid_by(lambda x, c: gaps(x, c**2).sum(dim=2)),
         ),
-        Mistake(
+        slip.values_or_indices(
             "centroids_for_positions",
             "You returned the nearest centroids themselves. The prediction is only the row number.",
             lambda features, centroids: centroids[squared(features, centroids).argmin(dim=1)],
-            section="05_masks#From scores to predictions",
         ),
     ],
     hints=(
@@ -274,75 +237,54 @@ nearest_neighbour = Exercise(
         [train_labels[row.argmin()] for row in exact_distances(images, train_images)], "int64"
     ),
     mistakes=[
-        Mistake(
+        slip.integer_wrap(
             "distances_in_uint8",
             "The pixels are still uint8 when you subtract and square, so the results wrap around: "
-            "16 squared becomes 0, and full ink matches blank paper. Call `.float()` before the "
-            "arithmetic, and keep what it returns.",
+            "16 squared becomes 0, and full ink matches blank paper.",
             neighbour_by(in_uint8),
-            section="02_dtypes#uint8 wraps around",
         ),
-        Mistake(
+        slip.integer_wrap(
             "cast_after_subtracting",
-            "The subtraction still happens in uint8, where 3 - 5 gives 254, and neither a later "
-            "cast nor `abs` can undo that. Call `.float()` on the images before you subtract.",
-            [
-                neighbour_by(lambda new, known: (gaps(new, known).float() ** 2).sum(dim=2)),
-                neighbour_by(lambda new, known: (gaps(known, new).float() ** 2).sum(dim=2).T),
-                neighbour_by(lambda new, known: gaps(new, known).sum(dim=2)),
-            ],
-            section="02_dtypes#uint8 wraps around",
+            neighbour_by(lambda new, known: (gaps(new, known).float() ** 2).sum(dim=2)),
+            neighbour_by(lambda new, known: (gaps(known, new).float() ** 2).sum(dim=2).T),
+            neighbour_by(lambda new, known: gaps(new, known).sum(dim=2)),
         ),
-        Mistake(
+        slip.integer_wrap(
             "dtype_too_small",
-            "Your new dtype is still too small. One squared difference can reach 65,025, and the "
-            "sums go higher. Use float32 or int64.",
-            [
-                neighbour_by(lambda new, known: (gaps(new.char(), known.char()) ** 2).sum(dim=2)),
-                neighbour_by(lambda new, known: (gaps(new.short(), known) ** 2).sum(dim=2)),
-                neighbour_by(lambda new, known: (gaps(new.half(), known) ** 2).sum(dim=2)),
-            ],
+            "Your dtype is still too small. One squared difference can reach 65,025.",
+            neighbour_by(lambda new, known: (gaps(new.char(), known.char()) ** 2).sum(dim=2)),
+            neighbour_by(lambda new, known: (gaps(new.short(), known) ** 2).sum(dim=2)),
+            neighbour_by(lambda new, known: (gaps(new.half(), known) ** 2).sum(dim=2)),
             section="02_dtypes#What a dtype costs",
         ),
-        Mistake(
+        slip.wrong_scale(
             "one_side_scaled",
-            "You scaled one set of images and not the other, so even identical images are far "
-            "apart. Treat both alike.",
-            [
-                neighbour_by(lambda new, known: squared(new / 16, known)),
-                neighbour_by(lambda new, known: squared(new, known / 16)),
-                neighbour_by(lambda new, known: squared(new / 255, known)),
-                neighbour_by(lambda new, known: squared(new, known / 255)),
-            ],
+            "One set of images is scaled and the other is not, so even equal images are far apart.",
+            neighbour_by(lambda new, known: squared(new / 16, known)),
+            neighbour_by(lambda new, known: squared(new, known / 16)),
+            neighbour_by(lambda new, known: squared(new / 255, known)),
+            neighbour_by(lambda new, known: squared(new, known / 255)),
             section="02_dtypes#Scaling by the maximum",
         ),
-        Mistake("absolute_differences", ABSOLUTE, neighbour_by(absolute)),
-        Mistake(
-            "farthest_neighbour",
-            "You picked the farthest training image. The nearest has the smallest distance.",
-            [neighbour_by(negated(squared)), neighbour_by(negated(in_uint8))],
+        slip.wrong_operation("absolute_differences", ABSOLUTE, neighbour_by(absolute)),
+        slip.wrong_extreme(
+            "farthest_neighbour", neighbour_by(negated(squared)), neighbour_by(negated(in_uint8))
         ),
-        Mistake(
+        slip.values_or_indices(
             "position_for_label",
-            "You returned the position of the nearest training image. The prediction is its label: "
-            "use the positions to index `train_labels`.",
+            "You returned the position of the nearest training image. The prediction is its label.",
             lambda train_images, train_labels, images: squared(images, train_images).argmin(dim=1),
             section="05_masks#Index tensors",
         ),
-        Mistake(
+        slip.wrong_dtype(
             "cdist_of_integers",
-            "`cdist` takes only floats, and the images are still uint8. Call `.float()` on both.",
+            "`cdist` takes only floats, and the images that reach it are still uint8.",
             neighbour_by(lambda new, known: torch.cdist(new.flatten(1), known.flatten(1))),
-            section="02_dtypes#Casting",
         ),
-        Mistake(
+        slip.wrong_dim(
             "wrong_axis_competes",
-            "You looked for the nearest new image to each training image. `distances` is `(N, M)` "
-            "and the training images compete, so the starter's `dim=1` was right.",
-            [
-                neighbour_by(lambda new, known: squared(new, known).T),
-                neighbour_by(lambda new, known: in_uint8(new, known).T),
-            ],
+            neighbour_by(lambda new, known: squared(new, known).T),
+            neighbour_by(lambda new, known: in_uint8(new, known).T),
         ),
     ],
     hints=(
@@ -469,133 +411,90 @@ neighbours_vote = Exercise(
         "int64",
     ),
     mistakes=[
-        Mistake(
+        slip.ties(
             "tie_by_label",
-            "Your counting is right, but a tie goes to the smallest or the largest label, as with "
-            "`mode` or an `argmax` over the classes. It must go to the nearest voter. Keep a count "
-            "for each voter, nearest first, and let the first best one win.",
-            [on_a_tie(lambda b: min(winners(b))), on_a_tie(lambda b: max(winners(b)))],
+            "Your counting is right, but a tie goes to the smallest or the largest label. It must "
+            "go to the nearest voter.",
+            on_a_tie(lambda b: min(winners(b))),
+            on_a_tie(lambda b: max(winners(b))),
             section="05_masks#From scores to predictions",
         ),
-        Mistake(
-            "tie_to_any_nearest",
-            "On a tie you answer with the nearest neighbour's label, even when that label is not "
-            "among the tied ones. Only labels with the most votes can win.",
-            on_a_tie(lambda b: b[0] if len(winners(b)) > 1 else winners(b)[0]),
+        slip.ties(
+            "tie_to_any_nearest", on_a_tie(lambda b: b[0] if len(winners(b)) > 1 else winners(b)[0])
         ),
-        Mistake(
-            "tie_to_farthest",
-            "Your ties go to the farthest voter. `argmax` takes the first on a tie, so the voters "
-            "must stand nearest first.",
-            on_a_tie(lambda b: winners(b[::-1])[0]),
-        ),
-        Mistake(
+        slip.ties("tie_to_farthest", on_a_tie(lambda b: winners(b[::-1])[0])),
+        slip.wrong_extreme(
             "farthest_vote",
-            "The farthest training samples are voting: `topk` finds the largest values. Give it "
-            "the negated distances.",
-            [
-                vote_by(measure=negated(squared)),
-                vote_by(lambda v: v.mode().values, negated(squared)),
-            ],
+            vote_by(measure=negated(squared)),
+            vote_by(lambda v: v.mode().values, negated(squared)),
         ),
-        Mistake(
+        slip.part_of_input(
             "no_vote",
-            "You answer with the nearest neighbour's label every time. The other voters must be "
-            "able to outvote it.",
+            "You answer with the nearest neighbour's label. The others must be able to outvote it.",
             vote_by(lambda votes: votes[:, 0]),
         ),
-        Mistake(
+        slip.part_of_input(
             "last_voter_decides",
-            "You answer with the label of the `k`-th nearest alone. Count the votes of all `k`.",
+            "You answer with the label of the `k`-th nearest alone. All `k` have a vote.",
             vote_by(lambda votes: votes[:, -1]),
         ),
-        Mistake(
+        slip.wrong_operation(
             "labels_as_amounts",
-            "You took the mean, the median or the largest of the labels. A label is a name and not "
-            "an amount: votes for 1 and 7 are not votes for 4. Count how often each occurs.",
-            [
-                vote_by(lambda votes: votes.float().mean(dim=1).round().long()),
-                vote_by(lambda votes: votes.float().mean(dim=1).long()),
-                vote_by(lambda votes: votes.median(dim=1).values),
-                vote_by(lambda votes: votes.amax(dim=1)),
-            ],
+            "You took the mean, the median or the largest of the labels. A label is a name and "
+            "not an amount: votes for 1 and 7 are not votes for 4.",
+            vote_by(lambda votes: votes.float().mean(dim=1).round().long()),
+            vote_by(lambda votes: votes.float().mean(dim=1).long()),
+            vote_by(lambda votes: votes.median(dim=1).values),
+            vote_by(lambda votes: votes.amax(dim=1)),
             section="05_masks#One-hot rows",
         ),
-        Mistake(
+        slip.missing_step(
             "votes_not_counted",
             "You returned all `k` votes of each sample. Count them, and keep only the winner.",
             vote_by(lambda votes: votes),
         ),
-        Mistake(
+        slip.values_or_indices(
             "voter_for_label",
-            "You returned the winning voter's place in the row. Use that place to fetch the "
-            "voter's label, one from each row.",
-            [
-                vote_by(lambda votes: support(votes).argmax(dim=1)),
-                vote_by(lambda votes: votes.mode(dim=1).indices),
-            ],
-            section="05_masks#One entry from each row",
+            vote_by(lambda votes: support(votes).argmax(dim=1)),
+            vote_by(lambda votes: votes.mode(dim=1).indices),
         ),
-        Mistake(
+        slip.wrong_index(
             "whole_columns_picked",
-            "A `:` beside an index tensor takes those columns from every row. To take one entry "
-            "from each row, pair the columns with row numbers, or use `gather`.",
+            "You take the winners' columns from every row. Each row should give only its own.",
             vote_by(lambda votes: votes[:, support(votes).argmax(dim=1)]),
             section="05_masks#One entry from each row",
         ),
-        Mistake(
+        slip.fixed_size(
             "ten_classes",
             "Your tally has room for the labels 0 to 9 only. Here they go up to 99.",
             vote_by(lambda votes: best_voter(votes, ten_class_tally(votes).gather(1, votes))),
-            section="05_masks#One-hot rows",
         ),
-        Mistake(
-            "fixed_number_of_voters",
-            "You always ask three neighbours. The number of voters is `k`.",
-            vote_by(count=lambda k: 3),
-        ),
-        Mistake(
-            "absolute_differences",
-            ABSOLUTE,
-            vote_by(measure=absolute),
-            section="03_reductions#A first digit recognizer",
-        ),
-        Mistake(
+        slip.ignored_parameter("fixed_number_of_voters", vote_by(count=lambda k: 3)),
+        slip.wrong_operation("absolute_differences", ABSOLUTE, vote_by(measure=absolute)),
+        slip.fixed_size(
             "ten_classes_and_tie_by_label",
-            "Two things are left. Your tally has room for the labels 0 to 9 only, and they go up "
-            "to 99. And an `argmax` over the classes gives a tie to the smallest label, not to the "
-            "nearest voter.",
+            "Your tally has room for the labels 0 to 9 only, and they go up to 99. And a tie goes "
+            "to the smallest label, not to the nearest voter.",
             vote_by(lambda votes: ten_class_tally(votes).argmax(dim=1)),
-            section="05_masks#One-hot rows",
         ),
-        Mistake(
+        slip.wrong_dim(
             "votes_across_samples",
-            "You counted the votes of different samples together. Each row is an election of its "
-            "own, so count along axis 1.",
-            [
-                vote_by(lambda votes: votes.mode(dim=0).values),
-                vote_by(lambda votes: one_hot(votes).sum(dim=0).argmax(dim=1)),
-            ],
-            section="03_reductions#The axis that disappears",
+            vote_by(lambda votes: votes.mode(dim=0).values),
+            vote_by(lambda votes: one_hot(votes).sum(dim=0).argmax(dim=1)),
         ),
-        Mistake(
+        slip.wrong_call(
             "bincount_of_a_table",
-            "`bincount` counts one vector, and you have a row of votes for each sample. Count all "
-            "the rows at once, with one-hot rows or by comparing the votes with each other.",
+            "`bincount` counts one vector, and you have a row of votes for each sample.",
             vote_by(lambda votes: votes.bincount().argmax()),
             section="05_masks#One-hot rows",
         ),
-        Mistake(
+        slip.missing_step(
             "argmax_of_labels",
-            "`argmax` of the votes is the place of the largest label, however few voted for it. "
-            "Count the votes first.",
+            "You returned the place of the largest label, however few voted for it.",
             vote_by(lambda votes: votes.argmax(dim=1)),
-            section="05_masks#One-hot rows",
         ),
-        Mistake(
+        slip.ties(
             "tie_by_all_voters",
-            "You settle a tie by the places of all of a label's voters. Only its nearest voter "
-            "counts.",
             on_a_tie(
                 lambda b: min(winners(b), key=lambda w: sum(i for i, v in enumerate(b) if v == w))
             ),

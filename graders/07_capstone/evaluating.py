@@ -8,7 +8,7 @@ from torch import Tensor, tensor
 from torch.utils.data import DataLoader, TensorDataset
 
 from tensorcourse.data import load_digits
-from tensorcourse.grading import Draw, Exercise, Mistake, Rule, as_tensor
+from tensorcourse.grading import Draw, Exercise, Rule, as_tensor, slip
 
 DIGITS, _ = load_digits()
 RESULT = "predict_in_batches"
@@ -84,118 +84,86 @@ predict_in_batches = Exercise(
     probe=with_a_classifier,
     oracle=batch_findings,
     mistakes=[
-        Mistake(
+        slip.ignored_parameter(
             "all_at_once",
-            "The predictions are right, but `classify` got all the samples in one call, which is "
-            "what uses up the memory. Give it `batch_size` of them at a time.",
+            "`classify` got all the samples in one call, which is what uses up the memory.",
             lambda classify, samples, batch_size: classify(samples),
         ),
-        Mistake(
+        slip.ignored_parameter(
             "one_at_a_time",
-            "`classify` got one sample at a time, which is slow. Give it `batch_size` of them; a "
-            "`DataLoader` uses 1 unless you tell it otherwise.",
+            "`classify` got one sample at a time, not `batch_size` of them.",
             batching(lambda samples, size: samples.split(1)),
         ),
-        Mistake(
+        slip.lost_batch_axis(
             "axes_changed",
-            "What you gave `classify` does not have the axes of `samples`. Looping over a tensor, "
-            "`batch[0]` and `squeeze` can take the batch axis away, and `flatten` merges others. "
-            "Pass each batch as it is.",
-            [
-                batching(lambda samples, size: samples),
-                batching(lambda samples, size: samples.flatten(1).split(size)),
-                batching(lambda samples, size: [batch.squeeze() for batch in samples.split(size)]),
-            ],
+            "What you gave `classify` does not have the axes of `samples`.",
+            batching(lambda samples, size: samples),
+            batching(lambda samples, size: samples.flatten(1).split(size)),
+            batching(lambda samples, size: [batch.squeeze() for batch in samples.split(size)]),
         ),
-        Mistake(
-            "short_batch_dropped",
-            "The samples of the short last batch got no prediction. `drop_last=True` loses them, "
-            "and so does counting the batches with `//`. In a test, every sample counts.",
-            batching(loaded(drop_last=True)),
-        ),
-        Mistake(
+        slip.last_batch("short_batch_dropped", batching(loaded(drop_last=True))),
+        slip.last_batch(
             "empty_batch",
-            "When the samples divide evenly, you call `classify` once more with an empty batch. "
-            "Let the starts of the batches come from `range(0, len(samples), batch_size)`.",
+            "When the samples divide evenly, you call `classify` once more with an empty batch.",
             batching(lambda x, size: [x[at : at + size] for at in range(0, len(x) + 1, size)]),
         ),
-        Mistake(
-            "shuffled",
-            "You shuffled the samples, so prediction `i` no longer belongs to sample `i`. "
-            "Shuffling is for training.",
-            batching(loaded(shuffle=True)),
-            section="06_data_loading#Shuffling",
+        slip.lost_order(
+            "shuffled", batching(loaded(shuffle=True)), section="06_data_loading#Shuffling"
         ),
-        Mistake(
+        slip.wrong_parts(
             "batch_not_unpacked",
             "`classify` got a list. A loader over a `TensorDataset` gives each batch as a list of "
-            "tensors, even when there is only one. Take the tensor out of it.",
+            "tensors, even when there is only one.",
             batching(lambda samples, size: DataLoader(TensorDataset(samples), size)),
             section="06_data_loading#Looking at one batch",
         ),
-        Mistake(
+        slip.stack_or_cat(
             "stack_for_cat",
-            "`stack` adds a new axis, and needs pieces of one length. The predictions already have "
-            "a sample axis: join them along it with `cat`.",
-            [batching(join=torch.stack), batching(join=lambda parts: torch.stack(parts).flatten())],
-            section="01_tensors#Joining with stack and cat",
+            batching(join=torch.stack),
+            batching(join=lambda parts: torch.stack(parts).flatten()),
         ),
-        Mistake(
+        slip.stack_or_cat(
             "pieces_not_joined",
-            "You returned a list with one tensor for each batch. Join them into one with `cat`.",
+            "You returned a list with one tensor for each batch. The task wants them joined.",
             batching(join=list),
-            section="01_tensors#Joining with stack and cat",
         ),
-        Mistake(
-            "last_batch_only",
-            "You returned only the last batch's predictions: each turn of the loop replaces the "
-            "one before. Collect them in a list, and join them after the loop.",
-            batching(join=lambda parts: parts[-1]),
-        ),
-        Mistake(
+        slip.part_of_input("last_batch_only", batching(join=lambda parts: parts[-1])),
+        slip.loop_control(
             "first_batch_only",
-            "You stopped after the first batch. Is the `return` inside your loop?",
+            "You stopped after the first batch.",
             batching(lambda samples, size: [samples[:size]]),
         ),
-        Mistake(
+        slip.wrong_call(
             "number_of_batches",
-            "You cut the samples into `batch_size` pieces, as `chunk` does. `batch_size` is the "
-            "number of samples in each piece.",
+            "You cut the samples into `batch_size` pieces. It is the number of samples in each.",
             batching(Tensor.chunk),
         ),
-        Mistake(
+        slip.wrong_index(
             "overlapping_batches",
-            "Your batches overlap: each starts one sample after the one before. The start must "
-            "move on by `batch_size`.",
-            [
-                batching(lambda x, size: [x[at : at + size] for at in range(len(x))]),
-                batching(lambda x, size: [x[at : at + size] for at in range(-(-len(x) // size))]),
-            ],
+            "Each batch starts one sample after the one before, not `batch_size` samples after it.",
+            batching(lambda x, size: [x[at : at + size] for at in range(len(x))]),
+            batching(lambda x, size: [x[at : at + size] for at in range(-(-len(x) // size))]),
         ),
-        Mistake(
+        slip.extra_step(
             "dtype_changed",
-            "You cast the samples before passing them on. Only `classify` knows which dtype it "
-            "needs, so leave them as they are.",
+            "You cast the samples before passing them on. Only `classify` knows what it needs.",
             batching(lambda samples, size: samples.float().split(size)),
         ),
-        Mistake(
+        slip.wrong_variable(
             "loader_for_batch",
-            "You gave `classify` the loader itself. Loop over the loader, and pass each batch.",
+            "You gave `classify` the loader itself, not the batches that come out of it.",
             batching(lambda samples, size: [loaded()(samples, size)]),
         ),
-        Mistake(
+        slip.wrong_variable(
             "whole_set_each_time",
-            "On every turn of your loop, `classify` gets all of `samples`. Pass it the batch.",
+            "On every turn, `classify` gets all of `samples`, not the batch.",
             batching(lambda samples, size: [samples for _ in samples.split(size)]),
         ),
-        Mistake(
+        slip.wrong_index(
             "wrong_slice_stop",
-            "Your slices stop in the wrong place, so samples are lost. The stop is a position, and "
-            "is itself left out: a batch runs from `start` to `start + batch_size`.",
-            [
-                batching(lambda x, size: [x[at:size] for at in range(0, len(x), size)]),
-                batching(lambda x, size: [x[at : at + size - 1] for at in range(0, len(x), size)]),
-            ],
+            "Your batches stop too early. Each runs from its start to `start + batch_size`.",
+            batching(lambda x, size: [x[at:size] for at in range(0, len(x), size)]),
+            batching(lambda x, size: [x[at : at + size - 1] for at in range(0, len(x), size)]),
             section="05_masks#Picking by position",
         ),
     ],
@@ -254,115 +222,83 @@ recall_and_precision = Exercise(
     random=counts,
     oracle=shares,
     mistakes=[
-        Mistake(
+        slip.swapped_operands(
             "recall_and_precision_swapped",
-            "Your recall is the precision, and your precision is the recall. Recall comes first, "
-            "and divides by the total of a row, which is `sum(dim=1)`: `dim` is the axis that "
-            "disappears.",
-            [both(safely, (0, 1)), both(torch.div, (0, 1))],
+            "Your recall and precision are swapped. Recall divides by the total of a row.",
+            both(safely, (0, 1)),
+            both(torch.div, (0, 1)),
         ),
-        Mistake(
+        slip.wrong_dim(
             "same_totals_twice",
             "You divided by the same totals both times. A row counts the samples of a class, for "
             "recall. A column counts the times that it was the answer, for precision.",
-            [both(share, (dim, dim)) for share in (safely, torch.div) for dim in (0, 1)],
+            *[both(share, (dim, dim)) for share in (safely, torch.div) for dim in (0, 1)],
+            section="05_masks#The confusion matrix",
         ),
-        Mistake(
+        slip.not_finite(
             "share_of_nothing",
-            "A class with an empty row or column gives 0 / 0, which is NaN. The task wants 0 "
-            "there, in both results: keep the totals from falling below 1.",
-            [
-                both(torch.div),
-                lambda confusion: (both(safely)(confusion)[0], both(torch.div)(confusion)[1]),
-                lambda confusion: (both(torch.div)(confusion)[0], both(safely)(confusion)[1]),
-            ],
+            "An empty row or column gives 0 / 0, which is NaN. The task wants 0, in both results.",
+            both(torch.div),
+            lambda confusion: (both(safely)(confusion)[0], both(torch.div)(confusion)[1]),
+            lambda confusion: (both(torch.div)(confusion)[0], both(safely)(confusion)[1]),
             section="05_masks#Averages that skip entries",
         ),
-        Mistake(
-            "one_added_to_totals",
-            "Adding 1 to the totals avoids 0 / 0, but makes every share too small. Raise only the "
-            "totals that are 0, with `clamp`.",
-            both(lambda right, total: right / (total + 1)),
-            section="05_masks#Averages that skip entries",
-        ),
-        Mistake(
+        slip.wrong_count("one_added_to_totals", both(lambda right, total: right / (total + 1))),
+        slip.missing_dim(
             "share_of_all_samples",
-            "You divided by the number of all the samples. Each class has its own totals: give "
-            "`sum` a `dim`.",
-            [
-                both(lambda right, total: right / total.sum()),
-                both(lambda right, total: safely(right, total.sum())),
-            ],
-            section="03_reductions#The axis that disappears",
+            both(lambda right, total: right / total.sum()),
+            both(lambda right, total: safely(right, total.sum())),
         ),
-        Mistake(
+        slip.extra_axis(
             "whole_matrix_divided",
-            "Your results are tables, with a share for every cell. Divide only the diagonal, the "
-            "cells `[c, c]`, and keep both it and the totals as vectors `(K,)`.",
-            [
-                lambda confusion: (
-                    safely(confusion, confusion.sum(1, keepdim=True)),
-                    safely(confusion, confusion.sum(0)),
-                ),
-                lambda confusion: (confusion / confusion.sum(1), confusion / confusion.sum(0)),
-                lambda confusion: tuple(safely(confusion, confusion.sum(dim)) for dim in (1, 0)),
-                lambda confusion: tuple(
-                    safely(confusion.diag(), confusion.sum(dim, keepdim=True)) for dim in (1, 0)
-                ),
-            ],
-            section="05_masks#One entry from each row",
+            lambda confusion: (
+                safely(confusion, confusion.sum(1, keepdim=True)),
+                safely(confusion, confusion.sum(0)),
+            ),
+            lambda confusion: (confusion / confusion.sum(1), confusion / confusion.sum(0)),
+            lambda confusion: tuple(safely(confusion, confusion.sum(dim)) for dim in (1, 0)),
+            lambda confusion: tuple(
+                safely(confusion.diag(), confusion.sum(dim, keepdim=True)) for dim in (1, 0)
+            ),
         ),
-        Mistake(
+        slip.wrong_operation(
             "largest_for_diagonal",
-            "You took the largest count as the right answers. A poor classifier may be wrong more "
-            "often than right: the right answers are always the cells `[c, c]`.",
-            [largest_along(1, 0), largest_along(1, 1), largest_along(0, 0)],
+            "You took the largest counts for the right answers, which are the cells `[c, c]`.",
+            largest_along(1, 0),
+            largest_along(1, 1),
+            largest_along(0, 0),
         ),
-        Mistake(
+        slip.integer_truncation(
             "shares_floored",
-            "Every share below 1 became 0. `//` drops the fraction; `/` keeps it.",
-            [
-                both(lambda right, total: right // total.clamp(min=1)),
-                both(lambda right, total: right.float() // total.clamp(min=1)),
-            ],
-            section="02_dtypes#Two kinds of division",
+            both(lambda right, total: right // total.clamp(min=1)),
+            both(lambda right, total: right.float() // total.clamp(min=1)),
         ),
-        Mistake(
+        slip.accidental_broadcast(
             "totals_as_a_column",
-            "With `keepdim=True` the row totals are a column `(K, 1)`, and a vector divided by a "
-            "column gives every pair. Keep the totals as vectors `(K,)`.",
             lambda confusion: (
                 safely(confusion.diag(), confusion.sum(1, keepdim=True)),
                 safely(confusion.diag(), confusion.sum(0)),
             ),
-            section="03_reductions#A column minus a vector",
         ),
-        Mistake(
+        slip.missing_dim(
             "diagonal_summed",
-            "You divided the number of all the right answers by each class's total. Each class has "
-            "its own count of right answers: do not sum the diagonal.",
-            [
-                both(lambda right, total: safely(right.sum(), total)),
-                both(lambda right, total: right.sum() / total),
-            ],
+            "You divide the number of all the right answers. Each class has its own count of them.",
+            both(lambda right, total: safely(right.sum(), total)),
+            both(lambda right, total: right.sum() / total),
         ),
-        Mistake(
+        slip.extra_step(
             "averaged_over_classes",
             "You averaged over the classes. Return one recall and one precision for each class.",
             both(lambda right, total: safely(right, total).mean()),
         ),
-        Mistake(
+        slip.swapped_operands(
             "share_upside_down",
-            "You divided the totals by the right answers. A share is the part over the whole.",
-            [
-                both(lambda right, total: safely(total, right)),
-                both(lambda right, total: total / right),
-            ],
+            both(lambda right, total: safely(total, right)),
+            both(lambda right, total: total / right),
         ),
-        Mistake(
+        slip.wrong_limits(
             "clamped_from_above",
-            "`clamp(max=1)` lowers every total to 1. To raise the zeros and leave the rest, set "
-            "`min`.",
+            "Every total is lowered to 1. Only the zeros should change, and be raised to 1.",
             both(lambda right, total: right / total.clamp(max=1)),
             section="02_dtypes#Stopping at the ends with clamp",
         ),

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, tensor
 
 from tensorcourse.data import load_digits
-from tensorcourse.grading import Draw, Exercise, Mistake, Rule, as_tensor
+from tensorcourse.grading import Draw, Exercise, Rule, as_tensor, slip
 
 DIGITS, DIGIT_LABELS = load_digits()
 
@@ -81,103 +81,70 @@ hold_out = Exercise(
     random=split_inputs,
     oracle=split_by_position,
     mistakes=[
-        Mistake(
+        slip.edge_case(
             "minus_zero",
-            "When `n_test` is 0, `-n_test` is plain 0, which means the start and not the end. "
-            "Every sample then lands in the test. Work out the place of the cut from the front.",
+            "When `n_test` is 0, every sample lands in the test: `-0` is plain 0, the start and "
+            "not the end. Work out the place of the cut from the front.",
             picking(lambda n, t: (np.s_[:-t], np.s_[-t:])),
         ),
-        Mistake(
+        slip.edge_case(
             "minus_zero_in_one_part",
-            "When `n_test` is 0, `-n_test` is plain 0, which means the start and not the end. "
-            "Count from the front for both parts, so that they meet at the same place.",
-            [
-                picking(lambda n, t: (np.s_[: n - t], np.s_[-t:])),
-                picking(lambda n, t: (np.s_[:-t], np.s_[n - t :])),
-            ],
+            "When `n_test` is 0, one part is cut at the start: `-0` is plain 0, not the end.",
+            picking(lambda n, t: (np.s_[: n - t], np.s_[-t:])),
+            picking(lambda n, t: (np.s_[:-t], np.s_[n - t :])),
         ),
-        Mistake(
+        slip.wrong_index(
             "first_samples_held_out",
             "You took the test samples from the front. The task holds out the last `n_test`.",
             picking(lambda n, t: (np.s_[t:], np.s_[:t])),
         ),
-        Mistake(
+        slip.wrong_index(
             "cut_at_n_test",
-            "You cut at position `n_test`, so the training part has that many samples. `n_test` is "
-            "the number that must come after the cut.",
+            "You cut at position `n_test`, but that is how many must come after the cut.",
             picking(lambda n, t: (np.s_[:t], np.s_[t:])),
         ),
-        Mistake(
-            "parts_swapped",
-            "Your test part comes first. The order is the training images and labels, and then the "
-            "test images and labels.",
-            [regrouped(lambda a, b, c, d: (c, d, a, b), cut) for cut in CUTS],
+        slip.wrong_parts(
+            "parts_swapped", *[regrouped(lambda a, b, c, d: (c, d, a, b), cut) for cut in CUTS]
         ),
-        Mistake(
+        slip.wrong_parts(
             "images_before_labels",
-            "You returned both sets of images, and then both sets of labels. Here each part's "
-            "labels come straight after its images.",
-            [regrouped(lambda a, b, c, d: (a, c, b, d), cut) for cut in CUTS],
+            *[regrouped(lambda a, b, c, d: (a, c, b, d), cut) for cut in CUTS],
         ),
-        Mistake(
-            "two_pairs",
-            "You returned two pairs. The task asks for one tuple of four tensors: drop the inner "
-            "brackets.",
-            [regrouped(lambda a, b, c, d: ((a, b), (c, d)), cut) for cut in CUTS],
+        slip.wrong_parts(
+            "two_pairs", *[regrouped(lambda a, b, c, d: ((a, b), (c, d)), cut) for cut in CUTS]
         ),
-        Mistake(
+        slip.wrong_index(
             "test_samples_in_training",
-            "Your training part still holds the test samples, so the recognizer would have seen "
-            "the answers. It must stop where the test part starts.",
-            [
-                picking(lambda n, t: (np.s_[:], np.s_[n - t :])),
-                picking(lambda n, t: (np.s_[:], np.s_[-t:])),
-            ],
+            "Your training part still holds the test samples, so the test would be no test.",
+            picking(lambda n, t: (np.s_[:], np.s_[n - t :])),
+            picking(lambda n, t: (np.s_[:], np.s_[-t:])),
         ),
-        Mistake(
+        slip.off_by_one(
             "slice_off_by_one",
-            "One end of a slice is off by one. A slice includes its start and leaves out its stop, "
-            "so the same number ends one part and starts the next. Leave the stop blank to reach "
-            "the very end.",
-            [
-                picking(lambda n, t: (np.s_[: n - t], np.s_[n - t + 1 :])),
-                picking(lambda n, t: (np.s_[: n - t - 1], np.s_[n - t :])),
-                picking(lambda n, t: (np.s_[: n - t + 1], np.s_[n - t :])),
-                picking(lambda n, t: (np.s_[: n - t - 1], np.s_[n - t - 1 :])),
-                picking(lambda n, t: (np.s_[: n - t + 1], np.s_[n - t + 1 :])),
-                picking(lambda n, t: (np.s_[: n - t], np.s_[n - t : -1])),
-                picking(lambda n, t: (np.s_[:-t], np.s_[-t:-1])),
-            ],
+            picking(lambda n, t: (np.s_[: n - t], np.s_[n - t + 1 :])),
+            picking(lambda n, t: (np.s_[: n - t - 1], np.s_[n - t :])),
+            picking(lambda n, t: (np.s_[: n - t + 1], np.s_[n - t :])),
+            picking(lambda n, t: (np.s_[: n - t - 1], np.s_[n - t - 1 :])),
+            picking(lambda n, t: (np.s_[: n - t + 1], np.s_[n - t + 1 :])),
+            picking(lambda n, t: (np.s_[: n - t], np.s_[n - t : -1])),
+            picking(lambda n, t: (np.s_[:-t], np.s_[-t:-1])),
         ),
-        Mistake(
+        slip.missing_axis(
             "index_for_slice",
-            "Your test part is a single sample: without a colon, an index picks one position and "
-            "removes the axis. You need a slice from there to the end.",
-            [
-                picking(lambda n, t: (np.s_[: n - t], n - t)),
-                picking(lambda n, t: (np.s_[:-t], -t)),
-            ],
+            "Your test part is a single sample. An index removes the axis, and a slice keeps it.",
+            picking(lambda n, t: (np.s_[: n - t], n - t)),
+            picking(lambda n, t: (np.s_[:-t], -t)),
         ),
-        Mistake(
+        slip.fixed_size(
             "cut_out_of_range",
-            "Your cut lies outside the batch, so one part gets every sample. Work it out from "
-            "`n_test` and the number of samples, `len(images)`: not from `numel()`, and with no "
-            "1437 or 360 written in.",
-            [
-                picking(lambda n, t: (np.s_[:1437], np.s_[1437:])),
-                picking(lambda n, t: (np.s_[:-360], np.s_[-360:])),
-            ],
+            "Your cut lies outside the batch, so one part gets every sample.",
+            picking(lambda n, t: (np.s_[:1437], np.s_[1437:])),
+            picking(lambda n, t: (np.s_[:-360], np.s_[-360:])),
         ),
-        Mistake(
-            "shuffled_split",
-            "You shuffled the samples. That is often wise, but this task keeps their order, so "
-            "that everyone tests on the same images.",
-            picking(shuffled_parts),
-        ),
-        Mistake(
+        slip.lost_order("shuffled_split", picking(shuffled_parts)),
+        slip.missing_step(
             "labels_not_split",
-            "You cut the images but not the labels. Cut both at the same place, so that each image "
-            "keeps its label.",
+            "You cut the images but not the labels. Each image must keep its label.",
             lambda images, labels, n_test: (
                 images[: len(images) - n_test],
                 labels,
@@ -185,16 +152,13 @@ hold_out = Exercise(
                 labels,
             ),
         ),
-        Mistake(
+        slip.wrong_index(
             "parts_do_not_meet",
-            "Your test part is counted from the front, so it does not start where the training "
-            "part stops. Use one and the same cut for both.",
-            [
-                picking(lambda n, t: (np.s_[:-t], np.s_[t:])),
-                picking(lambda n, t: (np.s_[:-t], np.s_[:t])),
-                picking(lambda n, t: (np.s_[: n - t], np.s_[t:])),
-                picking(lambda n, t: (np.s_[: n - t], np.s_[:t])),
-            ],
+            "Your test part does not start where the training part stops. One cut serves both.",
+            picking(lambda n, t: (np.s_[:-t], np.s_[t:])),
+            picking(lambda n, t: (np.s_[:-t], np.s_[:t])),
+            picking(lambda n, t: (np.s_[: n - t], np.s_[t:])),
+            picking(lambda n, t: (np.s_[: n - t], np.s_[:t])),
         ),
     ],
     hints=(
@@ -236,76 +200,50 @@ to_features = Exercise(
         "float32",
     ),
     mistakes=[
-        Mistake(
+        slip.lost_batch_axis(
             "batch_axis_merged",
-            "You ran all the images together into one long row. Keep axis 0, and merge only the "
-            "axes after it.",
-            [
-                lambda images, max_value: images.flatten() / max_value,
-                lambda images, max_value: images.reshape(1, -1) / max_value,
-            ],
+            lambda images, max_value: images.flatten() / max_value,
+            lambda images, max_value: images.reshape(1, -1) / max_value,
         ),
-        Mistake(
+        slip.missing_step(
             "not_flattened",
-            "The scale is right, but each image is still a table. Merge its two axes into one row. "
-            "`flatten` and `reshape` return a new tensor, so keep what they return.",
+            "The scale is right, but each image that you return is still a table, not one row.",
             lambda images, max_value: images / max_value,
         ),
-        Mistake(
-            "row_for_each_image_row",
-            "You merged the batch axis with the rows, so each image takes up several rows of your "
-            "table. Merge the last two axes and keep the first.",
-            lambda images, max_value: images.flatten(0, 1) / max_value,
+        slip.lost_batch_axis(
+            "row_for_each_image_row", lambda images, max_value: images.flatten(0, 1) / max_value
         ),
-        Mistake(
+        slip.fixed_size(
             "size_of_the_digits",
-            "Your code works only for images of 64 pixels. Read the sizes from `images.shape`, or "
-            "keep the batch size and let -1 stand for the rest.",
-            [
-                lambda images, max_value: images.reshape(-1, 64) / max_value,
-                lambda images, max_value: images.reshape(len(images), 64) / max_value,
-            ],
-            section="04_reshape#Writing a size in by hand",
+            lambda images, max_value: images.reshape(-1, 64) / max_value,
+            lambda images, max_value: images.reshape(len(images), 64) / max_value,
         ),
-        Mistake(
+        slip.missing_step(
             "not_scaled",
-            "The shape is right, but the pixels still have their raw values. Divide them by "
-            "`max_value`, and keep the result.",
-            [
-                lambda images, max_value: images.flatten(1).float(),
-                lambda images, max_value: images.flatten(1),
-            ],
+            "The shape is right, but the pixels that you return still have their raw values.",
+            lambda images, max_value: images.flatten(1).float(),
+            lambda images, max_value: images.flatten(1),
             section="02_dtypes#Scaling by the maximum",
         ),
-        Mistake(
+        slip.ignored_parameter(
             "fixed_divisor",
-            "You divide by a fixed number. Scanners differ: the digits go up to 16 and photos to "
-            "255. `max_value` says which you have.",
-            [rows_over(lambda rows, top: 16), rows_over(lambda rows, top: 255)],
+            "You divide by a fixed number, and `max_value` differs from scanner to scanner.",
+            rows_over(lambda rows, top: 16),
+            rows_over(lambda rows, top: 255),
             section="02_dtypes#Scaling by the maximum",
         ),
-        Mistake(
+        slip.scaled_by_data(
             "scaled_by_the_data",
-            "You scaled by the values that happen to be in the images. The training set and the "
-            "test set could then get different scales. Divide by `max_value`.",
-            [
-                rows_over(lambda rows, top: rows.max()),
-                rows_over(lambda rows, top: rows.amax(dim=1, keepdim=True)),
-                lambda images, max_value: (
-                    (images - images.min()).flatten(1) / (images.max() - images.min())
-                ),
-            ],
-            section="02_dtypes#Scaling by the maximum",
+            rows_over(lambda rows, top: rows.max()),
+            rows_over(lambda rows, top: rows.amax(dim=1, keepdim=True)),
+            lambda images, max_value: (
+                (images - images.min()).flatten(1) / (images.max() - images.min())
+            ),
         ),
-        Mistake(
+        slip.integer_truncation(
             "fractions_lost",
-            "Every pixel below `max_value` became 0. `//` drops the fraction, and so does a cast "
-            "back to integers. Use `/`, and stay in floats.",
-            [
-                lambda images, max_value: images.flatten(1) // max_value,
-                lambda images, max_value: images.flatten(1).float() // max_value,
-            ],
-            section="02_dtypes#Two kinds of division",
+            lambda images, max_value: images.flatten(1) // max_value,
+            lambda images, max_value: images.flatten(1).float() // max_value,
         ),
     ],
     hints=(
@@ -387,113 +325,61 @@ class_centroids = Exercise(
     random=labelled_points,
     oracle=means_by_class,
     mistakes=[
-        Mistake(
+        slip.missing_dim(
             "mean_without_dim",
-            "You averaged each class down to one number. A centroid keeps all D features: average "
-            "over the samples only, by giving `mean` a `dim`.",
-            [
-                each_class(lambda x, mask: x[mask].mean()),
-                each_class(lambda x, mask: x[mask].mean().expand(x.shape[1])),
-            ],
-            section="03_reductions#The axis that disappears",
+            each_class(lambda x, mask: x[mask].mean()),
+            each_class(lambda x, mask: x[mask].mean().expand(x.shape[1])),
         ),
-        Mistake(
-            "mean_over_features",
-            "You averaged along each sample's features. `dim` is the axis that disappears, and "
-            "here the samples must merge while the features stay.",
-            each_class(lambda x, mask: x[mask].mean(dim=1)),
-            section="03_reductions#The axis that disappears",
-        ),
-        Mistake(
-            "sums_not_means",
-            "You added up each class's samples, but did not divide by how many there are.",
-            each_class(lambda x, mask: x[mask].sum(dim=0)),
-        ),
-        Mistake(
+        slip.wrong_dim("mean_over_features", each_class(lambda x, mask: x[mask].mean(dim=1))),
+        slip.total_for_mean("sums_not_means", each_class(lambda x, mask: x[mask].sum(dim=0))),
+        slip.wrong_count(
             "wrong_count",
-            "Your totals are right, but each must be divided by the number of samples in its own "
-            "class. Rows that a mask has set to zero still count in a `mean`.",
-            [
-                each_class(lambda x, mask: (x * mask[:, None]).mean(dim=0)),
-                each_class(lambda x, mask: x[mask].sum(dim=0), lambda r: torch.stack(r) / len(r)),
-                each_class(
-                    lambda x, mask: x[mask].sum(dim=0) / len(x), lambda r: torch.stack(r) * len(r)
-                ),
-            ],
+            each_class(lambda x, mask: (x * mask[:, None]).mean(dim=0)),
+            each_class(lambda x, mask: x[mask].sum(dim=0), lambda r: torch.stack(r) / len(r)),
+            each_class(
+                lambda x, mask: x[mask].sum(dim=0) / len(x), lambda r: torch.stack(r) * len(r)
+            ),
             section="05_masks#Averages that skip entries",
         ),
-        Mistake(
-            "cat_for_stack",
-            "`cat` laid the centroids end to end. To make each one a row, join them along a new "
-            "axis with `stack`.",
-            each_class(mean_of_members, torch.cat),
-            section="01_tensors#Joining with stack and cat",
+        slip.stack_or_cat("cat_for_stack", each_class(mean_of_members, torch.cat)),
+        slip.ignored_parameter(
+            "ten_classes", each_class(mean_of_members, classes=lambda _: range(10))
         ),
-        Mistake(
-            "ten_classes",
-            "Your code always makes ten centroids. The number of classes is `num_classes`.",
-            each_class(mean_of_members, classes=lambda _: range(10)),
-        ),
-        Mistake(
+        slip.off_by_one(
             "classes_off_by_one",
-            "Your loop misses a class, or has one too many. The labels run from 0 to "
-            "`num_classes - 1`, which is just what `range(num_classes)` gives.",
-            [
-                each_class(mean_of_members, classes=lambda k: range(1, k)),
-                each_class(mean_of_members, classes=lambda k: range(k - 1)),
-                each_class(mean_of_members, classes=lambda k: range(k + 1)),
-                each_class(mean_of_members, classes=lambda k: range(1, k + 1)),
-            ],
+            each_class(mean_of_members, classes=lambda k: range(1, k)),
+            each_class(mean_of_members, classes=lambda k: range(k - 1)),
+            each_class(mean_of_members, classes=lambda k: range(k + 1)),
+            each_class(mean_of_members, classes=lambda k: range(1, k + 1)),
         ),
-        Mistake(
+        slip.loop_control(
             "first_class_only",
-            "You returned the centroid of class 0 alone. Is the `return` inside your loop?",
-            [
-                each_class(mean_of_members, lambda rows: rows[0]),
-                each_class(mean_of_members, lambda rows: rows[0][None]),
-            ],
+            "You returned the centroid of class 0 alone.",
+            each_class(mean_of_members, lambda rows: rows[0]),
+            each_class(mean_of_members, lambda rows: rows[0][None]),
         ),
-        Mistake(
+        slip.part_of_input(
             "one_example_for_all",
-            "Each of your rows is one sample of the class. A centroid is the mean of all of them.",
-            [each_class(lambda x, mask: x[mask][0]), each_class(lambda x, mask: x[mask][-1])],
+            each_class(lambda x, mask: x[mask][0]),
+            each_class(lambda x, mask: x[mask][-1]),
         ),
-        Mistake(
-            "counts_met_features",
-            "The counts have shape `(K,)`, so they lined up with the features, the last axis. Each "
-            "belongs to a row: turn them into a column before you divide.",
-            divided_by_a_row,
-            section="03_reductions#Adding an axis with None",
-        ),
-        Mistake(
-            "repeated_indices",
-            "`totals[labels] += ...` adds only once for a label that occurs several times. Select "
-            "each class's rows with a mask, and average those.",
-            added_through_indices,
-            section="05_masks#Counting through repeated indices",
-        ),
-        Mistake(
+        slip.lost_keepdim("counts_met_features", divided_by_a_row),
+        slip.repeated_index("repeated_indices", added_through_indices),
+        slip.wrong_variable(
             "row_for_each_sample",
-            "You made a row for every sample, so the centroids repeat. Loop over the classes, not "
-            "over `labels`.",
+            "You made a row for every sample, so the centroids repeat. Each class needs one.",
             lambda features, labels, num_classes: torch.stack(
                 [features[labels == c].mean(dim=0) for c in labels]
             ),
         ),
-        Mistake(
+        slip.lost_order(
             "classes_out_of_order",
-            "Your centroids stand in the order in which the classes first occur. Row `c` must "
-            "belong to class `c`, because the row number will be the prediction.",
+            "Your centroids stand in the order in which the classes occur. Row `c` is class `c`'s.",
             lambda features, labels, num_classes: torch.stack(
                 [features[labels == c].mean(dim=0) for c in dict.fromkeys(labels.tolist())]
             ),
         ),
-        Mistake(
-            "mask_inverted",
-            "You averaged the samples of all the other classes. A mask keeps the rows where it is "
-            "True.",
-            each_class(lambda x, mask: x[~mask].mean(dim=0)),
-        ),
+        slip.inverted_mask("mask_inverted", each_class(lambda x, mask: x[~mask].mean(dim=0))),
     ],
     hints=(
         "Solve it for one class first: pick out its rows, and average them into one row.",

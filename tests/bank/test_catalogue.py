@@ -4,8 +4,10 @@ import dataclasses
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
+import yaml
 
 from tensorcourse.exercise.catalogue import FAMILIES, family_of
 from tensorcourse.grading import Mistake, slip
@@ -55,3 +57,11 @@ def test_a_misspelt_slip_says_what_is_wrong():
         slip.lost_keepdim("a", [abs])
     with pytest.raises(ValueError, match="no family called 'keepdim'"):
         Mistake("a", "Why.", abs, family="keepdim")
+
+
+def test_every_released_mistake_keeps_its_id_and_has_a_family():
+    released = yaml.safe_load(Path(__file__).with_name("released_mistakes.yaml").read_text("utf-8"))
+    assert sum(len(ids.split()) for ids in released.values()) == 820
+    for name, ids in released.items():
+        families = {m.id: m.family for m in COURSE.task(name).exercise.mistakes}
+        assert [id for id in ids.split() if not families.get(id)] == [], name

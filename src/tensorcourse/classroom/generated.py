@@ -5,10 +5,11 @@ import builtins
 import copy
 import random
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from tensorcourse.content.course import Course, answer_name
+from tensorcourse.exercise.stubs import Stub
 
 _AVAILABLE = {"torch", *dir(builtins)}
 
@@ -20,10 +21,10 @@ class Generator:
         self._notebook = course.notebook(assignment)
         self._random = random.Random(seed)
         self._right = {name: course.entry(name).reference for name in course.names(assignment)}
-        self._wrong: dict[str, list[str]] = defaultdict(list)
+        self.wrong_answers: dict[str, list[str]] = defaultdict(list)
         for path in course.grader_paths(assignment):
-            for name, source in _known_mistakes(ast.parse(path.read_bytes())):
-                self._wrong[name].append(source)
+            for name, source in _known_mistakes(ast.parse(path.read_bytes()), course.stubs):
+                self.wrong_answers[name].append(source)
 
     def notebook(self, number: int) -> dict[str, Any]:
         notebook = copy.deepcopy(self._notebook)
@@ -41,7 +42,7 @@ class Generator:
         return notebook
 
     def _answer(self, name: str, skill: float) -> str | None:
-        wrong = self._wrong[name]
+        wrong = self.wrong_answers[name]
         if self._random.random() < skill:
             return self._right[name]
         if not wrong or self._random.random() < 0.2:
@@ -59,20 +60,42 @@ def _personalised(source: str, number: int) -> str:
     return ast.unparse(definition)
 
 
-def _calls(tree: ast.AST, function: str) -> Iterator[ast.Call]:
+def _calls(tree: ast.AST, *prefixes: str) -> Iterator[ast.Call]:
     calls = (node for node in ast.walk(tree) if isinstance(node, ast.Call))
-    return (call for call in calls if getattr(call.func, "id", "") == function)
+    return (call for call in calls if ast.unparse(call.func).startswith(prefixes))
 
 
-def _known_mistakes(grader: ast.Module) -> Iterator[tuple[str, str]]:
+def _known_mistakes(grader: ast.Module, stubs: Mapping[str, Stub]) -> Iterator[tuple[str, str]]:
     """The wrong answers that a grader writes as lambdas, rewritten as a student's functions."""
+    spellings = {name: name for name in _AVAILABLE} | {
+        alias.asname or alias.name: f"torch.{alias.name}"
+        for node in grader.body
+        if isinstance(node, ast.ImportFrom) and node.module == "torch"
+        for alias in node.names
+    }
     for exercise in _calls(grader, "Exercise"):
-        name = ast.literal_eval(exercise.args[0])
-        for mistake in _calls(exercise, "Mistake"):
-            found = (node for node in ast.walk(mistake) if isinstance(node, ast.Lambda))
-            if (code := next(found, None)) is None:
-                continue
-            used = {node.id for node in ast.walk(code) if isinstance(node, ast.Name)}
-            if used <= _AVAILABLE | {parameter.arg for parameter in code.args.args}:
-                head, body = ast.unparse(code.args), ast.unparse(code.body)
-                yield name, f"def {name}({head}):\n    return {body}"
+        stub = stubs.get(ast.literal_eval(exercise.args[0]))
+        if stub is None or not isinstance(stub.definition, ast.FunctionDef):
+            continue
+        for mistake in _calls(exercise, "Mistake", "slip."):
+            # A lambda inside a helper's call is a part of an answer, not an answer.
+            answers = (item for arg in mistake.args for item in getattr(arg, "elts", [arg]))
+            lambdas = (answer for answer in answers if isinstance(answer, ast.Lambda))
+            sources = (_as_function(code, stub, spellings) for code in lambdas)
+            if source := next(filter(None, sources), None):
+                yield stub.name, source
+
+
+def _as_function(code: ast.Lambda, stub: Stub, spellings: dict[str, str]) -> str | None:
+    """The lambda under the stub's own signature, unless it needs one of the grader's helpers."""
+    parameters = [parameter.arg for parameter in code.args.args]
+    if len(parameters) != len(stub.parameters):
+        return None
+    spellings = spellings | dict(zip(parameters, stub.parameters, strict=True))
+    body = copy.deepcopy(code.body)
+    for node in ast.walk(body):
+        if isinstance(node, ast.Name):
+            if node.id not in spellings:
+                return None
+            node.id = spellings[node.id]
+    return f"{stub.signature}:\n    return {ast.unparse(body)}"
