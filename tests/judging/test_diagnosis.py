@@ -246,10 +246,11 @@ def test_a_constant_earns_nothing_even_where_it_passes_the_ordinary_cases():
     assert judge_answer(paper, lambda x: True).score == 0
 
 
-def test_smallest_failing_case_is_shown_with_what_passed():
+def test_an_edge_is_shown_only_when_no_plain_case_fails():
     verdict = judge_answer(SUMS, lambda x: x.sum(1) + 1)
-    assert verdict.evidence.label == "one row"
+    assert verdict.evidence.label == "the worked example"
     verdict = judge_answer(SUMS, lambda x: x.sum(1).squeeze())
+    assert verdict.evidence.label == "one row"
     assert "Passed: the worked example;" in verdict.message
 
 

@@ -1,6 +1,7 @@
 """A verdict as HTML: the diagnosis, then input, expected and yours, with differing cells marked."""
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -13,6 +14,7 @@ from tensorcourse.display.markup import (
     AMBER,
     GREEN,
     GREY,
+    MONO,
     div,
     escape,
     note,
@@ -20,7 +22,7 @@ from tensorcourse.display.markup import (
     side_by_side,
 )
 from tensorcourse.exercise.values import Array, Value
-from tensorcourse.judging.verdict import Evidence, Verdict, format_raised
+from tensorcourse.judging.verdict import Evidence, Row, Verdict
 from tensorcourse.judging.wording import format_value
 from tensorcourse.text import printable
 
@@ -28,27 +30,74 @@ _MARKS = {"passed": ("✓", GREEN), "unattempted": ("○", GREY)}
 _MAX_DRAWN_ITEMS = 4
 
 
-def verdict_html(verdict: Verdict, footer: str = "", *, link_lesson: bool = True) -> str:
+def verdict_html(
+    verdict: Verdict, footer: str = "", *, link_lesson: bool = True, show_mend: bool = False
+) -> str:
+    """`show_mend` adds the edit that makes the answer pass, which spoils the exercise."""
     mark, colour = _MARKS.get(verdict.status, ("✗", AMBER))
     blocks = [prose(printable(verdict.explanation)).html]
     if section := verdict.section:
         address = lesson_link(section.lesson, section.heading)
         where = link(address, str(section)) if link_lesson else escape(str(section))
         blocks.append(div("font-size:14px", f"See {where}."))
+    if verdict.rows:
+        blocks.append(_listing(verdict.rows))
+    if show_mend and verdict.mend:
+        blocks.append(code_block(verdict.mend_text))
     if verdict.evidence:
         try:
-            blocks += _evidence(verdict.evidence)
+            blocks += _evidence(verdict.evidence, verdict.rows)
         except Exception:
             # A drawing error must never hide the verdict.
             blocks.append(code_block("\n".join(verdict.evidence.lines())))
     if verdict.passed_cases:
-        blocks.append(note(f"Passed: {'; '.join(verdict.passed_cases)}.").html)
+        blocks.append(note(verdict.passed_text).html)
     if footer:
         blocks.append(div("opacity:.8", prose(footer).html))
     return card(colour, f"{mark} {verdict.headline}", *blocks)
 
 
-def _evidence(evidence: Evidence) -> list[str]:
+def _listing(rows: Sequence[Row]) -> str:
+    """Each line beside what it came to, or above it on a narrow screen."""
+    width = min(max(len(row.code) for row in rows), 60)
+    text = "white-space:pre-wrap;overflow-wrap:anywhere;min-width:0"
+    lines = []
+    for row in rows:
+        gutter = f"{' ▶?'[row.mark]}".strip() + f" {row.line}"
+        number = div("flex:none;width:6ch;text-align:right;opacity:.7", gutter)
+        code = div(
+            f"flex:0 1 {width + 1}ch;{text}" + ";font-weight:700" * (row.mark == 1),
+            escape(row.code),
+        )
+        remark = f" <b>{escape(row.remark)}</b>" if row.remark else ""
+        facts = escape("  ".join(filter(None, [row.form, row.values]))) + remark
+        facts = div(f"flex:1 1 30ch;font-size:12px;opacity:.75;{text}", facts) if facts else ""
+        both = div(
+            "display:flex;flex-wrap:wrap;column-gap:2ch;align-items:baseline;flex:1;min-width:0",
+            code,
+            facts,
+        )
+        tint = {1: f";background:{AMBER}47", 2: f";background:{AMBER}1f"}.get(row.mark, "")
+        lines.append(
+            div(f"display:flex;column-gap:1.5ch;padding:1px 4px 1px 0{tint}", number, both)
+        )
+    style = f"{MONO};font-size:13px;line-height:1.5;padding:4px 0;background:{GREY}14"
+    return div(style, *lines)
+
+
+def _memory(evidence: Evidence, expected: str, actual: str) -> str:
+    """Each block of memory as a box, with what lies in it."""
+
+    def boxes(title: str, words: str) -> str:
+        style = f"border:2px solid {GREY};border-radius:4px;padding:3px 10px;font-size:13px"
+        blocks = ["input and result"] if "input" in words else ["input", "result"]
+        drawn = div("display:flex;gap:10px", *(div(style, block) for block in blocks))
+        return div("", heading(title, words).html, drawn * ("_for_" in evidence.breach))
+
+    return side_by_side([boxes("expected", expected), boxes("yours", actual)])
+
+
+def _evidence(evidence: Evidence, rows: Sequence[Row]) -> list[str]:
     row = [_value(name, value) for name, value in evidence.inputs.items()]
     marked = evidence.differing_cells
     results = [_value("expected", evidence.expected)] if evidence.shows_expected else []
@@ -63,10 +112,12 @@ def _evidence(evidence: Evidence) -> list[str]:
         if abs(float(expected) - float(actual)) < 1e-3:
             caption += f" The first should be {expected!s}, and is {actual!s}."
     blocks = [note(caption).html, side_by_side([*row, side_by_side(results)])]
+    if memory := evidence.memory:
+        blocks.append(_memory(evidence, *memory))
     if samples := evidence.samples:
         blocks.append(side_by_side([_value(title, items) for title, items in samples.items()]))
     if evidence.raised:
-        blocks.append(_text("raised", format_raised(evidence.raised)))
+        blocks.append(_text("raised", evidence.raised_text(rows)))
     if evidence.printed:
         blocks.append(_text("printed", evidence.printed_lines))
     return blocks

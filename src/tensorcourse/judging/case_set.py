@@ -15,11 +15,14 @@ from tensorcourse.exercise.stubs import Stub
 from tensorcourse.exercise.values import size_of, snapshot, to_numpy
 from tensorcourse.judging.cases import DrawnCase, growing_inputs, make_cases
 from tensorcourse.judging.comparison import alike
-from tensorcourse.judging.failures import Case, Failure, find_failure
+from tensorcourse.judging.failures import Case, Demands, Failure, find_failure
 from tensorcourse.judging.seeds import derive_seed
 from tensorcourse.probing.environment import controlled
 from tensorcourse.probing.inputs import freeze, leaves, map_leaves
 from tensorcourse.probing.observing import Call, CallList, Observed, Raised, describe_error, observe
+from tensorcourse.probing.timing import OutOfTime, time_limit
+
+_MISTAKE_SECONDS = 2.0
 
 
 @dataclass(frozen=True)
@@ -64,6 +67,7 @@ class CaseSet:
     def __init__(self, task: Task, key: bytes, device: str = "cpu") -> None:
         self.task = task
         exercise = self.exercise = task.exercise
+        self.demands = Demands(tuple(exercise.rules), exercise.tolerance)
         with controlled(), _blaming_the_grader(exercise):
             drawn = make_cases(exercise, key)
             placed = [(case, self._place(case.inputs, device)) for case in drawn]
@@ -106,7 +110,7 @@ class CaseSet:
 
     def compare(self, observed: Observed, name: str) -> Compared:
         pairs = zip(self.cases, observed.observations, strict=False)
-        failures = [find_failure(self.exercise, case, seen) for case, seen in pairs]
+        failures = [find_failure(self.demands, case, seen) for case, seen in pairs]
         return Compared(name, failures, observed.loops)
 
     def compare_wrong_answer(self, wrong_answer: Any, *, example_only: bool = False) -> Compared:
@@ -116,9 +120,12 @@ class CaseSet:
             if example_only:
                 call_list = replace(call_list, calls=call_list.calls[:1], growing=[])
             name = getattr(wrong_answer, "__name__", "")
-            self._known[wrong_answer, example_only] = self.compare(
-                observe(wrong_answer, call_list), name
-            )
+            try:
+                with time_limit(_MISTAKE_SECONDS):
+                    compared = self.compare(observe(wrong_answer, call_list), name)
+            except OutOfTime:
+                compared = Compared(name, [], loops=False)  # An endless one matches nothing.
+            self._known[wrong_answer, example_only] = compared
         return self._known[wrong_answer, example_only]
 
     def matching_mistake(self, compared: Compared) -> Mistake | None:
@@ -137,7 +144,8 @@ class CaseSet:
 
     def _behave_alike(self, compared: Compared, known: Compared) -> bool:
         pairs = zip(compared.failures, known.failures, strict=False)
-        return all(self._same(one, other, compared.name, known.name) for one, other in pairs)
+        names = compared.name, known.name
+        return bool(known.failures) and all(self._same(one, other, *names) for one, other in pairs)
 
     def _same(self, one: Failure | None, other: Failure | None, *names: str) -> bool:
         if one is None or other is None:

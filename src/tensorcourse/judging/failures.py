@@ -1,10 +1,11 @@
 """Decide whether one observation passes: the value first, then the exercise's rules."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from tensorcourse.exercise.declaration import Exercise, Rule
+from tensorcourse.exercise.declaration import Rule, Tolerance
 from tensorcourse.exercise.values import Array, Value
 from tensorcourse.judging.comparison import Difference, compare
 from tensorcourse.probing.inputs import leaves
@@ -21,6 +22,14 @@ class Case:
     expected: Value
     device: str
     size: int
+
+
+@dataclass(frozen=True)
+class Demands:
+    """What an exercise asks of each result, besides the expected value."""
+
+    rules: Sequence[Rule]
+    tolerance: Tolerance
 
 
 @dataclass(frozen=True)
@@ -43,26 +52,25 @@ class Failure:
 
 LOOP = Finding(
     "python_loop",
-    "Your values are right, but the Python work grows with the input: a loop, a comprehension, "
-    "`tolist()` or Python's own `sum` or `max` visits the rows or elements one at a time. "
-    "Let tensor operations handle them all at once.",
+    "Your values are right, but the Python work grows with the input: the rows or elements are "
+    "visited one at a time. Let tensor operations handle them all at once.",
 )
 _WRONG_DEVICE = Finding(
     "wrong_device",
-    "Your code works on the CPU only: it makes a tensor there, wherever its inputs are. On a GPU "
-    "the two cannot meet. Create tensors with `device=x.device`, or with a `*_like` function. "
+    "Your code works on the CPU only: a tensor ends up there, wherever the inputs are. "
+    "Give a new tensor `device=x.device`, and keep the others where they came from. "
     "(The check plays the GPU with torch's `meta` device.)",
 )
 
 
-def find_failure(exercise: Exercise, case: Case, seen: Observation) -> Failure | None:
+def find_failure(demands: Demands, case: Case, seen: Observation) -> Failure | None:
     if case.device == "meta":
         return Failure(case, seen, breach=_WRONG_DEVICE) if _left_meta(seen) else None
     if seen.raised:
         return Failure(case, seen)
-    if difference := compare(case.expected, seen.value, exercise.tolerance):
+    if difference := compare(case.expected, seen.value, demands.tolerance):
         return Failure(case, seen, difference=difference)
-    if breach := _broken_rule(exercise, case, seen):
+    if breach := _broken_rule(demands, case, seen):
         return Failure(case, seen, breach=breach)
     return None
 
@@ -70,9 +78,8 @@ def find_failure(exercise: Exercise, case: Case, seen: Observation) -> Failure |
 def input_changed(seen: Observation) -> Finding:
     return Finding(
         "input_changed",
-        f"Your code changed its input `{seen.changed[0]}`, and the caller still needs it. `+=`, "
-        "`x[...] = ` and methods that end in `_` write into the original. Make a new tensor or "
-        "list, or copy first.",
+        f"Your code changed its input `{seen.changed[0]}`, and the caller still needs it. "
+        "Make a new tensor or list, or copy before you write.",
     )
 
 
@@ -88,10 +95,10 @@ def _left_meta(seen: Observation) -> bool:
     return any(tensor.device != "meta" for tensor in _tensors(seen.value))
 
 
-def _broken_rule(exercise: Exercise, case: Case, seen: Observation) -> Finding | None:
+def _broken_rule(demands: Demands, case: Case, seen: Observation) -> Finding | None:
     if seen.changed:
         return input_changed(seen)
-    rules = exercise.rules
+    rules = demands.rules
     # Loops are judged once for the whole answer; the other rules are about each result.
     if all(rule is Rule.NO_LOOPS for rule in rules):
         return None
@@ -100,8 +107,7 @@ def _broken_rule(exercise: Exercise, case: Case, seen: Observation) -> Finding |
         return Finding(
             "copy_for_view",
             "Your values are right, but they are a copy, and the task asks for a view of the "
-            "input's memory. `clone`, `contiguous`, `stack` and indexing with a list or mask "
-            "copy; slices, `permute` and `view` do not.",
+            "input's memory. Slices and moved axes are views; whatever gathers or joins copies.",
         )
     if Rule.COPY in rules and seen.shares_memory:
         return Finding(
@@ -118,8 +124,8 @@ def _broken_rule(exercise: Exercise, case: Case, seen: Observation) -> Finding |
     if Rule.SEPARATE_ELEMENTS in rules and any(map(_overlaps_itself, tensors)):
         return Finding(
             "shared_elements",
-            "Your values are right, but several elements are one place in memory (as after "
-            "`expand`), so writing to one changes the others.",
+            "Your values are right, but several elements are one place in memory, so writing to "
+            "one changes the others.",
         )
     if Rule.SAME_DEVICE in rules and any(tensor.device != case.device for tensor in tensors):
         return _WRONG_DEVICE

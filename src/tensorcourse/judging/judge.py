@@ -1,24 +1,35 @@
 """From what an answer did to a verdict."""
 
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
+from tensorcourse.exercise.catalogue import Family, family_of
 from tensorcourse.exercise.declaration import Section
 from tensorcourse.judging.case_set import CaseSet, Compared, Task
 from tensorcourse.judging.diagnosis import diagnose, is_constant
 from tensorcourse.judging.failures import LOOP, Failure, Finding
+from tensorcourse.judging.location import can_locate, with_location
 from tensorcourse.judging.verdict import Evidence, Status, Verdict
 from tensorcourse.judging.wording import describe
 from tensorcourse.probing.observing import Observed, observe
 from tensorcourse.probing.timing import DEFAULT_SECONDS, OutOfTime, time_limit
 
 EDGE_CREDIT = 0.5
+# A case with more numbers than this is no longer read at a glance.
+_PLAIN_SIZE = 120
+# Slips of Python itself, on which no section of a lesson bears.
+_UNTAUGHT = ("wrong_call", "wrong_parts")
 _BLANK = "Replace `raise NotImplementedError()` with your code, run that cell, then check again."
 _STARTER = "This is still the starter code. Here is its symptom: find the cause and mend it."
 
 
 def without_cases(task: Task, status: Status, why: str, mistake: str | None = None) -> Verdict:
     """A verdict of no points on an answer that could not be probed."""
-    return Verdict(task.name, task.assignment, status, 0.0, task.exercise.points, why, mistake)
+    points, family = task.exercise.points, family_of(mistake)
+    return Verdict(
+        task.name, task.assignment, status, 0.0, points, why, mistake, family=family and family.id
+    )
 
 
 def blank(task: Task) -> Verdict:
@@ -42,9 +53,14 @@ def not_callable(task: Task) -> Verdict:
 
 
 def judge_answer(
-    case_set: CaseSet, answer: Any, *, untouched: bool = False, seconds: float = DEFAULT_SECONDS
+    case_set: CaseSet,
+    answer: Any,
+    *,
+    untouched: bool = False,
+    seconds: float = DEFAULT_SECONDS,
+    locate: bool = False,
 ) -> Verdict:
-    """Probe and judge in this process."""
+    """Probe and judge in this process. `locate` also looks for the line at fault."""
     if not callable(answer):
         return not_callable(case_set.task)
     try:
@@ -52,7 +68,23 @@ def judge_answer(
             observed = observe(answer, case_set.call_list)
     except OutOfTime:
         return out_of_time(case_set.task, seconds)
-    return judge(case_set, observed, untouched=untouched)
+    verdict = judge(case_set, observed, untouched=untouched)
+    if locate and can_locate(verdict):
+        with suppress(Exception):
+            return with_location(verdict, locator(case_set, observed, verdict)(answer))
+    return verdict
+
+
+def locator(
+    case_set: CaseSet, observed: Observed, verdict: Verdict | None = None
+) -> Callable[[Any], Any]:
+    """A picklable function of the answer that was observed, whose result `with_location` takes."""
+    # Only a failing answer pays for loading the search.
+    from tensorcourse.judging.locating.locator import Locator
+
+    evidence = (verdict or judge(case_set, observed)).evidence
+    compared = case_set.compare(observed, case_set.task.name)
+    return Locator.of(case_set, compared, evidence.index if evidence else 0)
 
 
 def judge(case_set: CaseSet, observed: Observed, *, untouched: bool = False) -> Verdict:
@@ -67,12 +99,11 @@ def judge(case_set: CaseSet, observed: Observed, *, untouched: bool = False) -> 
     if untouched and exercise.kind == "write":
         return blank(task)
 
-    # Wrong values say more than an exception does, so they come first; then the smallest.
-    failures.sort(key=lambda f: (f.observation.raised is not None, f.case.size))
-    shown, finding, section = _explain(case_set, observed, compared, failures)
+    failures.sort(key=_order_of_showing)
+    shown, finding, family, section = _explain(case_set, observed, compared, failures)
     if untouched:
         # The diagnosis, and even its section, would give the bug away.
-        finding, section = Finding("", _STARTER), ""
+        finding, family, section = Finding("", _STARTER), None, _section(case_set, None)
     raised = shown is not None and shown.observation.raised is not None and not shown.breach
     status: Status = "unattempted" if untouched else "error" if raised else "failed"
     earns_credit = (
@@ -89,26 +120,51 @@ def judge(case_set: CaseSet, observed: Observed, *, untouched: bool = False) -> 
         points=exercise.points,
         explanation=finding.explanation,
         mistake=finding.id or None,
-        section=Section.parse(section or exercise.section, task.assignment),
+        section=section,
         evidence=_evidence(case_set, shown) if shown else None,
         passed_cases=_passed_cases(case_set, compared) if failures else (),
+        family=family.id if family else None,
     )
+
+
+def _order_of_showing(failure: Failure) -> tuple[bool, bool, int]:
+    """A plain case before an extreme one, wrong values before an exception, then the smallest."""
+    case = failure.case
+    is_extreme = case.is_edge or case.size > _PLAIN_SIZE or case.device == "meta"
+    return is_extreme, failure.observation.raised is not None, case.size
 
 
 def _explain(
     case_set: CaseSet, observed: Observed, compared: Compared, failures: list[Failure]
-) -> tuple[Failure | None, Finding, str]:
-    smallest = failures[0] if failures else None
+) -> tuple[Failure | None, Finding, Family | None, Section | None]:
+    first = failures[0] if failures else None
     # With its parameters mixed up, an answer can resemble a known mistake by accident.
     if observed.traits.signature_fits and (mistake := case_set.matching_mistake(compared)):
-        return smallest, Finding(mistake.id, mistake.explanation), mistake.section
-    if smallest is None:
-        return None, LOOP, ""
-    if diagnosed := diagnose(case_set, observed, failures):
-        return *diagnosed, ""
-    if smallest.difference:
-        return smallest, Finding("", describe(smallest.difference, case_set.has_facts)), ""
-    return smallest, Finding("", "Your code raised an error on this case."), ""
+        family = case_set.exercise.family_of(mistake.id) if first else family_of(LOOP.id)
+        own = Section.parse(mistake.section or case_set.exercise.section, case_set.task.assignment)
+        return first, Finding(mistake.id, mistake.explanation), family, own
+    shown, finding = first, LOOP
+    if first:
+        unexplained = first, Finding("", _symptom(case_set, first))
+        shown, finding = diagnose(case_set, observed, failures) or unexplained
+    family = family_of(finding.id)
+    return shown, finding, family, _section(case_set, family)
+
+
+def _section(case_set: CaseSet, family: Family | None) -> Section | None:
+    if family and not family.anywhere:
+        return family.section
+    if family and family.id in _UNTAUGHT:
+        return None
+    return Section.parse(case_set.exercise.section, case_set.task.assignment)
+
+
+def _symptom(case_set: CaseSet, failure: Failure) -> str:
+    if failure.breach:
+        return failure.breach.explanation.partition(". ")[0].removesuffix(".") + "."
+    if failure.difference:
+        return describe(failure.difference, case_set.has_facts)
+    return "Your code raised an error on this case."
 
 
 def _evidence(case_set: CaseSet, failure: Failure) -> Evidence:
@@ -117,15 +173,21 @@ def _evidence(case_set: CaseSet, failure: Failure) -> Evidence:
     if case_set.has_facts and failure.difference and failure.difference.path:
         fact = failure.difference.path[0]
         expected, actual = expected[fact], actual[fact]
+    # "A pass without workers" has no use for `num_workers`.
+    left_out = str(fact).partition(" without ")[2].split()[:1]
+    inputs = {k: v for k, v in case.inputs.items() if k.split("_")[-1:] != left_out}
     return Evidence(
         case.label,
-        case.inputs,
+        inputs,
         expected,
         actual,
         fact,
         seen.raised,
         seen.printed,
         case_set.exercise.tolerance,
+        index=next(index for index, other in enumerate(case_set.cases) if other is case),
+        symptom=_symptom(case_set, failure),
+        breach=failure.breach.id if failure.breach else "",
     )
 
 

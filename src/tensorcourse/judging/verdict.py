@@ -1,7 +1,8 @@
 """The judge's decision on one answer, and its plain-text form."""
 
 import textwrap
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
 
@@ -25,11 +26,38 @@ HEADLINES: dict[Status, str] = {
     "unattempted": "not attempted yet",
 }
 _MAX_MESSAGE = 12_000
+_CODE_WIDTH = 48
+_MAX_PASSED = 3
+
+
+@dataclass(frozen=True)
+class Row:
+    """One of the learner's lines, and what it came to. `mark` is 1 or 2 if it is suspected."""
+
+    line: int
+    mark: int
+    code: str
+    form: str = ""
+    values: str = ""
+    remark: str = ""
+
+
+def _row_lines(rows: Sequence[Row]) -> list[str]:
+    code = min(max(len(row.code) for row in rows), _CODE_WIDTH)
+    form = max(len(row.form) for row in rows)
+    return [
+        f"  {' >?'[row.mark]}{row.line:>3}  {row.code:<{code}}  "
+        f"{'  '.join(filter(None, [row.form.ljust(form), row.values, row.remark]))}".rstrip()
+        for row in rows
+    ]
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """One failing case. `fact` names the part of a probe's findings that is shown."""
+    """One failing case. `fact` names the part of a probe's findings that is shown.
+
+    `symptom` says what is wrong, and claims no cause. `breach` is the id of a broken rule.
+    """
 
     label: str
     inputs: dict[str, Value]
@@ -39,6 +67,21 @@ class Evidence:
     raised: Raised | None = None
     printed: str = ""
     tolerance: Tolerance = field(default_factory=Tolerance)
+    index: int = 0
+    symptom: str = ""
+    breach: str = ""
+
+    @property
+    def memory(self) -> tuple[str, str] | None:
+        """What is expected of the result's memory and what was found, where that is the fault."""
+        shared, own = "in the input's memory", "in memory of its own"
+        strides = f"strides {self.actual.strides}" if isinstance(self.actual, Array) else "not so"
+        return {
+            "copy_for_view": (shared, own),
+            "view_for_copy": (own, shared),
+            "not_contiguous": ("in reading order", strides),
+            "shared_elements": ("a place for each element", strides),
+        }.get(self.breach)
 
     @property
     def shows_expected(self) -> bool:
@@ -63,7 +106,13 @@ class Evidence:
     def samples(self) -> dict[str, list[Any]]:
         return {} if self.raised else compare_samples(self.expected, self.actual)
 
-    def lines(self) -> list[str]:
+    def raised_text(self, rows: Sequence[Row]) -> str:
+        """A marked line says where, and the traceback is then left out."""
+        assert self.raised
+        is_marked = any(row.mark for row in rows)
+        return format_raised(replace(self.raised, traceback=()) if is_marked else self.raised)
+
+    def lines(self, code: Sequence[Row] = ()) -> list[str]:
         rows = [(name, format_value(value)) for name, value in self.inputs.items()]
         if self.fact:
             rows.append(("checked", self.fact))
@@ -73,14 +122,18 @@ class Evidence:
             rows.append(("yours", format_value(self.actual)))
             rows += [(title, format_value(items)) for title, items in self.samples.items()]
         else:
-            rows.append(("raised", format_raised(self.raised)))
+            rows.append(("raised", self.raised_text(code)))
+        if memory := self.memory:
+            rows.append(("memory", f"expected: {memory[0]}; yours: {memory[1]}"))
         if self.printed:
             rows.append(("printed", self.printed_lines))
         width = max(len(title) for title, _ in rows) + 2
-        return [
+        lines = [
             f"  {title:<{width}}" + textwrap.indent(text, " " * (width + 2)).lstrip(" ")
             for title, text in rows
         ]
+        lines[len(self.inputs) : len(self.inputs)] = _row_lines(code) if code else []
+        return lines
 
 
 def format_raised(raised: Raised) -> str:
@@ -99,6 +152,15 @@ class Verdict:
     section: Section | None = None
     evidence: Evidence | None = None
     passed_cases: tuple[str, ...] = ()
+    family: str | None = None
+    rows: tuple[Row, ...] = ()
+    # The edit that makes the answer pass. It is part of no message, since it spoils the exercise.
+    mend: tuple[str, ...] = ()
+
+    @property
+    def where(self) -> list[Row]:
+        """The lines at fault, likeliest first."""
+        return sorted((row for row in self.rows if row.mark), key=lambda row: row.mark)[:2]
 
     @property
     def passed(self) -> bool:
@@ -109,17 +171,33 @@ class Verdict:
         partly = f" ({self.score:g} of {self.points} for the ordinary cases)"
         return f"{self.name}: {HEADLINES[self.status]}{partly * (0 < self.score < self.points)}"
 
+    @property
+    def passed_text(self) -> str:
+        labels, more = self.passed_cases[:_MAX_PASSED], len(self.passed_cases) - _MAX_PASSED
+        return f"Passed: {'; '.join(labels)}{f'; and {more} more' * (more > 0)}." * bool(labels)
+
+    @property
+    def mend_text(self) -> str:
+        return "\n".join(["This change makes it pass:", *self.mend]) if self.mend else ""
+
+    @cached_property
+    def details(self) -> str:
+        """The message after the explanation and the section."""
+        lines = _row_lines(self.rows) if self.rows else []
+        if self.evidence:
+            lines = [f"Failing case: {self.evidence.label}.", *self.evidence.lines(self.rows)]
+        return printable("\n".join(filter(None, [*lines, self.passed_text]))[:_MAX_MESSAGE])
+
     @cached_property
     def message(self) -> str:
         """All but the headline. It holds no seed, so it is fit for class feedback."""
-        lines = [self.explanation + (f" See {self.section}." if self.section else "")]
-        if self.evidence:
-            lines += [f"Failing case: {self.evidence.label}.", *self.evidence.lines()]
-        if self.passed_cases:
-            lines.append(f"Passed: {'; '.join(self.passed_cases)}.")
-        return printable("\n".join(lines)[:_MAX_MESSAGE])
+        advice = self.explanation + (f" See {self.section}." if self.section else "")
+        return "\n".join(filter(None, [printable(advice), self.details]))[:_MAX_MESSAGE]
 
     def to_json(self) -> dict[str, Any]:
-        keys = ("name", "assignment", "status", "score", "points", "mistake", "message")
-        extra = {"headline": self.headline, "section": self.section and str(self.section)}
-        return {key: getattr(self, key) for key in keys} | extra
+        keys = ("name", "assignment", "status", "score", "points", "mistake", "message", "headline")
+        return {key: getattr(self, key) for key in keys} | {
+            "section": self.section and str(self.section),
+            "family": self.family,
+            "where": [{"line": row.line, "code": row.code.strip()} for row in self.where],
+        }

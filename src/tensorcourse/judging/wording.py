@@ -20,6 +20,8 @@ def type_name(value: Value) -> str:
         return {"tensor": "a tensor", "ndarray": "a NumPy array"}.get(
             value.kind, f"a NumPy {value.dtype} scalar"
         )
+    if value == Opaque("function"):
+        return "a function"
     if isinstance(value, Opaque):
         return f"an object of type {value.type_name}"
     name = type(value).__name__
@@ -73,9 +75,27 @@ def _format_array(array: Array, top: bool) -> str:
     text = one_line if len(one_line) <= _LINE - 20 else text
     if not top:
         prefix = "tensor(" if array.kind == "tensor" else "array("
-        return prefix + textwrap.indent(text, " " * len(prefix)).lstrip() + ")"
+        # As in torch, the dtype is left out where the numbers themselves tell it.
+        is_plain = array.dtype in ("float32", "int64", "bool") and array.data.size
+        extra = "" if is_plain else f", dtype={array.dtype}"
+        extra += "" if array.data.size else f", shape={array.shape}"
+        return prefix + textwrap.indent(text, " " * len(prefix)).lstrip() + extra + ")"
     kind = "" if array.kind == "tensor" else "NumPy "
     return f"{text}  ({kind}{array.dtype}, shape {array.shape})"
+
+
+def brief_value(value: Value, width: int) -> str:
+    """The start of a value, on one line."""
+    if isinstance(value, Array) and value.data is not None:
+        text = str(value.data[(slice(width // 3),) * value.data.ndim].tolist())
+    elif isinstance(value, Array):
+        return f"on {value.device}"
+    else:
+        text = re.sub(r"\s+", " ", format_value(value, top=False))
+    text = re.sub(
+        r"\d+\.\d{5,}(e[+-]\d+)?", lambda n: repr(float(f"{float(n[0]):.5g}")), text[:400]
+    )
+    return text if len(text) <= width else text[: width - 3].rpartition(" ")[0] + " ..."
 
 
 def subject(path: Path, has_facts: bool) -> str:

@@ -5,8 +5,11 @@ Three things are counted. Lines in the learner's own code catch ordinary loops; 
 over lists. Library lines are left out, so that printing costs nothing.
 """
 
+import inspect
+import linecache
 import sys
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import pairwise
 from types import CodeType, FrameType
 from typing import Any
@@ -27,9 +30,30 @@ class _SurelyALoop(BaseException):
     pass
 
 
+def _is_printing(frame: FrameType) -> bool:
+    """Whether the frame is in the middle of a `print(...)`."""
+    here = inspect.getframeinfo(frame, context=0)
+    column = (here.positions and here.positions.col_offset) or 0
+    _, found, rest = linecache.getline(here.filename, here.lineno)[: column + 6].rpartition(
+        "print("
+    )
+    return bool(found) and rest[: len(rest) - 6].count(")") <= rest[: len(rest) - 6].count("(")
+
+
+class _Listed(list[Any]):
+    """What `tolist` gives here. Printing it is debugging; going through it is a loop."""
+
+    on_reading: Callable[[], None]
+
+    def __iter__(self) -> Iterator[Any]:
+        if not _is_printing(sys._getframe(1)):
+            self.on_reading()
+        return super().__iter__()
+
+
 class _Tally(TorchFunctionMode):
     def __init__(self, most_steps: float, probe: CodeType | None) -> None:
-        self.lines = self.calls = self.listed = 0
+        self.lines = self.calls = self.listed = self.read = 0
         self._most_steps = most_steps
         self._probe = probe
 
@@ -37,9 +61,16 @@ class _Tally(TorchFunctionMode):
         self, func: Any, types: Any, args: Any = (), kwargs: dict[str, Any] | None = None
     ) -> Any:
         self.calls += 1
+        result = func(*args, **(kwargs or {}))
         if func is torch.Tensor.tolist:
             self.listed += args[0].numel()
-        return func(*args, **(kwargs or {}))
+            if isinstance(result, list):
+                result = _Listed(result)
+                result.on_reading = partial(self._count_as_read, args[0].numel())
+        return result
+
+    def _count_as_read(self, count: int) -> None:
+        self.read += count
 
     def trace(self, frame: FrameType, event: str, argument: object) -> Any:
         if event == "call":
@@ -72,7 +103,7 @@ def work_grows(
         finally:
             sys.settrace(debugger)
         # `print(x.tolist())` is debugging, not a loop.
-        counts.append((tally.lines, tally.calls, 0 if printed.take() else tally.listed))
+        counts.append((tally.lines, tally.calls, tally.read if printed.take() else tally.listed))
         if not any(_keeps_growing(series) for series in zip(*counts, strict=True)):
             return False
     return True

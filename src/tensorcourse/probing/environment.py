@@ -5,7 +5,7 @@ import random
 import sys
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -99,13 +99,20 @@ def _own_random_state(seed: int) -> Iterator[None]:
         torch.cuda.set_rng_state_all(gpus)
 
 
+def _uncompiled() -> AbstractContextManager[Any]:
+    """`torch.compile` would take longer than the time limit. Without its module, nobody used it."""
+    if "torch._dynamo" in sys.modules:
+        return torch.compiler.set_stance("force_eager")  # type: ignore[no-any-return,unused-ignore]
+    return nullcontext()
+
+
 @contextmanager
 def controlled(seed: int = 0) -> Iterator[Printed]:
     """Run with torch's defaults, seeded generators and captured output; then put all back."""
     printed = Printed()
     builtins = sys.modules["builtins"].__dict__
     streams, ask = (sys.stdout, sys.stderr), builtins["input"]
-    with _torch_defaults(), _own_random_state(seed), warnings.catch_warnings():
+    with _torch_defaults(), _own_random_state(seed), _uncompiled(), warnings.catch_warnings():
         warnings.simplefilter("ignore")
         sys.stdout = sys.stderr = printed
         builtins["input"] = _no_input

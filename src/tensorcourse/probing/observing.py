@@ -1,6 +1,6 @@
 """Call an answer and write down what it did: the only step that runs beside student code."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import partial
@@ -68,14 +68,22 @@ class Observed:
 
 def observe(answer: Any, call_list: CallList) -> Observed:
     with controlled(call_list.seed) as printed:
-        observations = [_observe_call(answer, call_list, call, printed) for call in call_list.calls]
-        loops = False
-        if call_list.growing and observations[0].raised is None:
-            probe_code = getattr(call_list.probe, "__code__", None)
-            loops = work_grows(_growing_calls(answer, call_list), printed, probe_code)
+        observations = [observe_call(answer, call_list, call, printed) for call in call_list.calls]
+        loops = observations[0].raised is None and has_loops(answer, call_list, printed)
     return Observed(
         observations, loops, read_traits(answer, call_list.parameters, call_list.required)
     )
+
+
+def has_loops(answer: Any, call_list: CallList, printed: Printed) -> bool:
+    calls = (bound(answer, call_list, call) for call in call_list.growing)
+    probe_code = getattr(call_list.probe, "__code__", None)
+    return bool(call_list.growing) and work_grows(calls, printed, probe_code)
+
+
+def bound(answer: Any, call_list: CallList, call: Call) -> Callable[[], Any]:
+    """One call of the answer, ready to be made on fresh inputs."""
+    return _bind(answer, call_list, _arguments(call))
 
 
 def _arguments(call: Call) -> dict[str, Argument]:
@@ -90,11 +98,7 @@ def _bind(answer: Any, call_list: CallList, arguments: dict[str, Argument]) -> C
     )
 
 
-def _growing_calls(answer: Any, call_list: CallList) -> Iterator[Callable[[], Any]]:
-    return (_bind(answer, call_list, _arguments(call)) for call in call_list.growing)
-
-
-def _observe_call(answer: Any, call_list: CallList, call: Call, printed: Printed) -> Observation:
+def observe_call(answer: Any, call_list: CallList, call: Call, printed: Printed) -> Observation:
     arguments = _arguments(call)
     try:
         with PretendGpu() if call.device == "meta" else nullcontext():

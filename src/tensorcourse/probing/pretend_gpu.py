@@ -15,7 +15,7 @@ from tensorcourse.probing.inputs import leaves, map_leaves
 _META, _CPU = torch.device("meta"), torch.device("cpu")
 # As on a GPU, these take CPU tensors beside others.
 _MAY_MIX = ("copy_", "__setitem__", "__getitem__", "view_as", "expand_as", "reshape_as")
-_NEED_THE_META_TENSOR = ("numpy", "__array__", "get_device")
+_NEED_THE_META_TENSOR = ("numpy", "__array__", "get_device", "_has_compatible_shallow_copy_type")
 
 
 def _is_meta(thing: Any) -> bool:

@@ -86,6 +86,23 @@ def simulate(loader: DataLoader[Any]) -> Iterator[tuple[int | None, Any]]:
             yield worker.number, batch
 
 
+@contextmanager
+def simulated_workers() -> Iterator[None]:
+    """While this lasts, looping over any loader starts no process."""
+    real_iterator = DataLoader.__iter__
+
+    def simulated_iterator(loader: DataLoader[Any]) -> Any:
+        return (
+            real_iterator(loader) if loader.num_workers == 0 else (b for _, b in simulate(loader))
+        )
+
+    DataLoader.__iter__ = simulated_iterator  # type: ignore[method-assign,assignment,unused-ignore]
+    try:
+        yield
+    finally:
+        DataLoader.__iter__ = real_iterator  # type: ignore[method-assign]
+
+
 def epoch(loader: DataLoader[Any]) -> list[Any]:
     """What `list(loader)` gives, without starting a process."""
     return [batch for _, batch in simulate(loader)]

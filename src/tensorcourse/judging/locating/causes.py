@@ -1,0 +1,158 @@
+"""What can be said of one line: from an edit that mends it, from the trace, or from the failure."""
+
+import ast
+from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
+from typing import Any
+
+from tensorcourse.judging.failures import Failure
+from tensorcourse.judging.locating.copies import Copier
+from tensorcourse.judging.locating.edits.edit import Code, Edit, Site, called_name
+from tensorcourse.judging.locating.edits.statement_edits import DISCARDED, is_discarded
+from tensorcourse.judging.locating.replay import Place, Replay
+from tensorcourse.judging.locating.search import Bench, place_of
+from tensorcourse.judging.wording import brief_value
+from tensorcourse.probing.observing import bound
+from tensorcourse.probing.pretend_gpu import PretendGpu
+from tensorcourse.tracing.tracer import run_traced
+
+_MAX_QUOTED = 60
+_NARROW = ("uint8", "int8", "int16", "int32")
+
+
+@dataclass(frozen=True)
+class Cause:
+    """`why` follows the words "Line 3", or is whole sentences from the trace if `is_whole`."""
+
+    place: Place
+    family: str
+    why: str
+    also: Place | None = None
+    is_whole: bool = False
+
+    def sentence(self, codes: Sequence[Code]) -> str:
+        filename, number = self.place
+        line = f"Line {number}"
+        # Another cell has the same line numbers.
+        if filename != codes[-1].definition.filename:
+            homes = (code.definition for code in codes if code.definition.filename == filename)
+            line += next((f" of `{home.name}`" for home in homes if home.spans(number)), "")
+        return f"{line}: {self.why}" if self.is_whole else f"{line} {self.why}."
+
+
+def _quoted(why: str, code: Code, node: Any) -> str:
+    text = code.definition.quote(node)
+    text = text if len(text) <= _MAX_QUOTED else text[: _MAX_QUOTED - 4] + " ..."
+    return why.replace("CODE", f"`{text}`")
+
+
+def cause_of_edit(
+    edit: Edit, replay: Replay, failure: Failure | None, traced: Sequence[Cause]
+) -> Cause:
+    place = place_of(edit)
+    also = (place[0], edit.also.lineno) if edit.also else None
+    family, why = _refined(edit, replay, failure)
+    # Where the two agree, the trace has the numbers to show.
+    for cause in traced:
+        if (cause.place, cause.family) == (place, family) and family != "discarded_result":
+            return replace(cause, also=also)
+    seen = replay.seen.get(edit.blamed)
+    is_literal = isinstance(edit.blamed, ast.Constant | ast.UnaryOp) or family == "discarded_result"
+    if seen and seen.kind in ("int", "float") and seen.count == 1 and not is_literal:
+        why = why.replace("CODE", f"CODE ({brief_value(seen.values[0], 20)} here)")
+    others = (cause.place for cause in traced if cause.place != place)
+    return Cause(place, family, _quoted(why, edit.code, edit.blamed), also or next(others, None))
+
+
+def _refined(edit: Edit, replay: Replay, failure: Failure | None) -> tuple[str, str]:
+    """One edit can mend different slips, which the failure tells apart."""
+    seen = replay.seen.get(edit.blamed)
+    dtype = seen.array.dtype if seen and seen.array else ""
+    difference = failure.difference if failure else None
+    if edit.family == "wrong_dtype" and difference and difference.aspect == "values":
+        if dtype in _NARROW:
+            return (
+                "integer_wrap",
+                f"leaves CODE as {dtype}, which is too narrow for what comes next",
+            )
+        if "float" in dtype:
+            return "lost_precision", edit.why
+    if edit.family == "aliased_write" and failure and not failure.observation.changed:
+        if failure.observation.raised:
+            return "wrong_operation", edit.why
+        if failure.breach:
+            return "view_or_copy", "leaves CODE in memory that it shares"
+    return edit.family, edit.why
+
+
+def traced_causes(
+    codes: Sequence[Code], copier: Copier, bench: Bench
+) -> tuple[list[Cause], list[Cause]]:
+    """The trace's findings in the learner's code, and the line that raised if one did."""
+
+    def is_own(file: str, line: int) -> bool:
+        return any(c.definition.filename == file and c.definition.spans(line) for c in codes)
+
+    call = bench.call_list.calls[bench.order[0]]
+    probe_file = getattr(getattr(bench.call_list.probe, "__code__", None), "co_filename", None)
+    with PretendGpu() if call.device == "meta" else nullcontext():
+        trace = run_traced(bound(copier.answer(), bench.call_list, call), ignore=[probe_file]).trace
+    findings = [
+        Cause((finding.file, finding.line), finding.id, finding.message, is_whole=True)
+        for finding in trace.findings
+        if is_own(finding.file, finding.line)
+    ]
+    if not (error := trace.failure) or not is_own(error.file, error.line):
+        return findings, []
+    operands = [f"`{x.code}` is {x.shape} {x.dtype}" for x in error.operands[:2]]
+    why = "raises the error" + f", where {' and '.join(operands)}" * bool(operands)
+    return findings, [Cause((error.file, error.line), "", why)]
+
+
+def plain_causes(
+    codes: Sequence[Code], failure: Failure | None, progress: Edit | None
+) -> Iterator[Cause]:
+    """Where no edit mends the answer, only what is plain to see."""
+    for code in codes:
+        filename = code.definition.filename
+        for node in code.nodes:
+            if isinstance(node, ast.Expr) and is_discarded(Site(code, node.value)):
+                yield Cause(
+                    (filename, node.lineno), "discarded_result", _quoted(DISCARDED, code, node)
+                )
+    if failure is None:
+        yield from _loops(codes)
+        return
+    if progress:
+        why = "is the place to start: a small change to CODE brings the results much nearer"
+        yield Cause(place_of(progress), "", _quoted(why, progress.code, progress.blamed))
+
+
+def _loops(codes: Sequence[Code]) -> Iterator[Cause]:
+    """The answer's values are right and its work grows, so a sole loop must be the reason."""
+    loops = [
+        (code, node)
+        for code in codes
+        for node in code.nodes
+        if isinstance(node, ast.For | ast.While | ast.ListComp | ast.GeneratorExp)
+        or called_name(node) in ("tolist", "apply_along_axis")
+        or (
+            called_name(node) in ("sum", "max", "min", "map", "list")
+            and _reads_a_tensor(code, node)
+        )
+        if not code.is_aside(node)
+    ]
+    places = {
+        (code.definition.filename, node.lineno)
+        for code, node in loops
+        if not any(outer in code.ancestors(node) for _, outer in loops)
+    }
+    for place in sorted(places) if len(places) <= 2 else ():
+        yield Cause(place, "python_loop", "goes through the values one at a time")
+
+
+def _reads_a_tensor(code: Code, call: ast.Call) -> bool:
+    is_builtin = isinstance(call.func, ast.Name) and bool(call.args)
+    array = Site(code, call.args[-1]).array if is_builtin else None
+    return bool(array and array.shape)

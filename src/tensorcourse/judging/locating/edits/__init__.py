@@ -1,0 +1,28 @@
+"""Every small change that is worth trying, each with the family of the slip that it would mend."""
+
+import ast
+from collections.abc import Iterator
+
+from tensorcourse.judging.locating.edits.added_steps import added_steps
+from tensorcourse.judging.locating.edits.call_edits import call_edits
+from tensorcourse.judging.locating.edits.edit import Code, Edit, Site
+from tensorcourse.judging.locating.edits.flow_edits import flow_edits
+from tensorcourse.judging.locating.edits.operand_edits import operand_edits
+from tensorcourse.judging.locating.edits.operator_edits import operator_edits
+from tensorcourse.judging.locating.edits.statement_edits import statement_edits
+
+__all__ = ["Code", "Edit", "edits_of"]
+
+
+def edits_of(code: Code) -> Iterator[Edit]:
+    for node in code.nodes:
+        if not isinstance(node, ast.stmt | ast.expr) or code.is_aside(node):
+            continue
+        site = Site(code, node)
+        if isinstance(node, ast.stmt):
+            yield from statement_edits(site)
+            yield from flow_edits(site)
+        # What the failing case never reached cannot be what failed it.
+        elif (code.definition.filename, node.lineno) in code.replay.variables:
+            for propose in (call_edits, operator_edits, operand_edits, added_steps):
+                yield from propose(site)

@@ -1,0 +1,164 @@
+"""Edits that add one step to a value: a cast, a copy, an axis, a conversion."""
+
+import ast
+from collections.abc import Iterator
+from itertools import combinations, permutations
+
+from tensorcourse.exercise.values import Array
+from tensorcourse.judging.locating.edits.call_edits import REDUCTIONS, RESHAPES
+from tensorcourse.judging.locating.edits.edit import Edit, Site, called_name
+
+# The step, with X for the value; the family of leaving it out; how that is put.
+Step = tuple[str, str, str]
+_LACKS = "stops a step short in CODE"
+_KIND = "gives {} in CODE, where another kind of value is needed"
+
+
+def added_steps(site: Site) -> Iterator[Edit]:
+    if not site.seen or isinstance(site.parent, ast.Expr) or isinstance(site.node, ast.Constant):
+        return
+    # The line that makes a value is blamed sooner than one that uses it, and a late one sooner
+    # than an early one, since a step can often be added anywhere up to where it is missed.
+    is_made = site.field == "value" and isinstance(site.parent, ast.Assign | ast.AnnAssign)
+    is_variable = isinstance(site.node, ast.Name) and not is_made
+    cost = (2.6 if is_variable else 2.3 if is_made else 2.4) - site.seen.order / 10_000
+    is_result = isinstance(site.parent, ast.Return)
+    for step, family, why in _steps(site):
+        is_finish = is_result and (family in ("wrong_type", "wrong_dtype") or "[X]" in step)
+        yield site.edit(step.replace("X", str(site), 1), 2.25 if is_finish else cost, family, why)
+
+
+def _steps(site: Site) -> Iterator[Step]:
+    kind = site.kind
+    if kind == "tensor" and site.array:
+        yield from _dtype_steps(site, site.array)
+        yield from _axis_steps(site, site.array)
+        yield from _value_steps(site, site.array)
+        for step in ("X.item()", "X.tolist()", "X.numpy()"):
+            yield step, "wrong_type", _KIND.format("a tensor")
+        yield "X.detach()", "gradient_tracking", "still tracks gradients in CODE"
+        yield "X.contiguous()", "strides", "leaves CODE out of reading order in memory"
+        yield "X.cpu()", "wrong_device", "leaves CODE on its device"
+        for device in site.variables("device") + [
+            f"{x}.device" for x in site.variables("tensor")[:1]
+        ]:
+            yield f"X.to({device})", "wrong_device", "leaves CODE on another device than is needed"
+    if kind in ("tensor", "array", "list"):
+        yield _copy_step(site)
+    if kind == "pair":
+        for half in ("values", "indices"):
+            yield (
+                f"X.{half}",
+                "values_or_indices",
+                "gets a pair from CODE, and uses it as one tensor",
+            )
+    if kind in ("list", "tuple", "range"):
+        for step in ("X[::-1]", "sorted(X)"):
+            yield step, "swapped_operands", "has the items of CODE in the wrong order"
+        for step in ("X[1:]", "X[:-1]"):
+            yield step, "off_by_one", "has one item too many in CODE"
+        yield "X[0]", "wrong_parts", "takes the whole of CODE, where one part is needed"
+        for step in ("torch.stack(X)", "torch.cat(X)"):
+            yield step, "wrong_type", _KIND.format(f"a {kind}")
+    if kind == "list" and site.text == "[]":
+        for name in site.variables():
+            yield f"[{name}]", "part_of_input", "starts an empty list, which loses an item"
+    conversions = {
+        "int": ["float(X)", "torch.tensor(X)", "abs(X)"],
+        "float": ["int(X)", "round(X)", "torch.tensor(X)", "abs(X)"],
+        "str": ["int(X)", "float(X)"],
+        "array": ["torch.tensor(X)"],
+        "list": ["tuple(X)", "iter(X)", "torch.tensor(X)"],
+        "tuple": ["list(X)"],
+    }
+    default = [] if kind in ("tensor", "module", "bool", "function") else ["list(X)", "iter(X)"]
+    for step in conversions.get(kind or "", default):
+        if step == "abs(X)":
+            yield step, "missing_step", _LACKS
+        else:
+            yield step, "wrong_type", _KIND.format(f"a value of type {kind}")
+    if kind == "int":
+        yield "max(X, 1)", "edge_case", "does not allow for CODE being 0"
+        yield "max(X, 0)", "edge_case", "does not allow for CODE being negative"
+    if site.field == "iter" and kind not in ("list", "tuple", "range"):
+        yield "list(X)[1:]", "off_by_one", "reads one item too many at the start of CODE"
+
+
+def _copy_step(site: Site) -> Step:
+    step = "X.clone()" if site.kind == "tensor" else "X.copy()"
+    assignment = site.at(site.parent).parent if isinstance(site.parent, ast.Tuple) else None
+    if isinstance(assignment, ast.Assign) and isinstance(site.node, ast.Subscript):
+        targets = getattr(assignment.targets[0], "elts", [])
+        if site.text in map(site.code.text, targets):
+            return step, "tuple_swap", "swaps through CODE, which is a view and not a copy"
+    if site.field == "iter":
+        return step, "loop_control", "loops over CODE while that list is being changed"
+    return step, "aliased_write", "takes CODE without a copy, so a change to one shows in the other"
+
+
+def _dtype_steps(site: Site, array: Array) -> Iterator[Step]:
+    casts = {"int64": "long()", "float32": "float()", "float64": "double()", "bool": "bool()"}
+    casts["uint8"] = "to(torch.uint8)"
+    for dtype, cast in casts.items():
+        family, why = "wrong_dtype", f"leaves CODE as {array.dtype}, which is the wrong dtype here"
+        if dtype == "bool" and "int" in array.dtype:
+            family, why = "integer_mask", f"uses CODE as a mask, but it holds {array.dtype} numbers"
+        elif dtype == "float64" and "float" in array.dtype:
+            why = f"leaves CODE as {array.dtype}, which is too narrow here"
+        if dtype != array.dtype:
+            yield f"X.{cast}", family, why
+    for name in site.variables("tensor")[:2]:
+        yield (
+            f"X.to({name}.dtype)",
+            "wrong_dtype",
+            f"leaves CODE as {array.dtype}, which is the wrong dtype here",
+        )
+
+
+def _axis_steps(site: Site, array: Array) -> Iterator[Step]:
+    axes, shape = len(array.shape), f"shape {array.shape}"
+    family = "lost_keepdim" if called_name(site.node) in REDUCTIONS else "missing_axis"
+    for dim in range(axes + 1) if axes < 4 else (0, 1):
+        yield f"X.unsqueeze({dim})", family, f"gives CODE the {shape}, which lacks an axis"
+    for dim, size in enumerate(array.shape):
+        if size == 1:
+            yield (
+                f"X.squeeze({dim})",
+                "extra_axis",
+                f"gives CODE the {shape}, with an axis too many",
+            )
+    if axes > 1:
+        for step in ("X.flatten()", "X.flatten(1)")[: axes - 1]:
+            yield step, "extra_axis", f"gives CODE the {shape}, with more axes than are needed"
+    feeds_a_reshape = any(called_name(node) in RESHAPES for node in site.code.nodes)
+    why = f"leaves the axes of CODE, of {shape}, in the wrong order"
+    family = "reshape_for_permute" if feeds_a_reshape and axes > 2 else "axis_order"
+    for one, other in combinations(range(axes), 2):
+        yield f"X.transpose({one}, {other})", family, why
+    for one, other in permutations(range(axes), 2):
+        if abs(one - other) > 1:
+            yield f"X.movedim({one}, {other})", family, why
+    for dim in {0, axes - 1} if axes else ():
+        yield f"X.flip({dim})", "swapped_operands", "has the values of CODE in reverse order"
+
+
+def _value_steps(site: Site, array: Array) -> Iterator[Step]:
+    for step in ("X.sum()", "X.mean()", "X.sum(-1)", "X.any(-1)", "X.any()", "X.argmax(-1)"):
+        yield step, "missing_step", _LACKS
+    if array.dtype == "bool":
+        yield "~X", "mask_logic", "has the mask CODE the wrong way round"
+        return
+    for step in ("X.abs()", "-X", "X ** 2", "X.sqrt()", "X.exp()", "X.log()", "X * 255", "X / 255"):
+        yield step, "missing_step", _LACKS
+    for step in ("X + 1", "X - 1"):
+        yield step, "off_by_one", "is off by one with CODE"
+    for step in ("X.clamp(0, 255)", "X.clamp(0, 1)", "X.clamp(min=0)"):
+        yield step, "wrong_limits", "lets the values of CODE go out of range"
+    if "float" in array.dtype:
+        for step in ("X.round()", "X.floor()"):
+            yield step, "wrong_rounding", "leaves the fractions in CODE unrounded"
+        yield "X.nan_to_num()", "not_finite", "lets NaN or infinity through in CODE"
+    if array.data is not None and (array.data == 0).any():
+        yield f"X.masked_fill({site} == 0, 1)", "not_finite", "does not allow for a 0 in CODE"
+    for name in site.variables("tensor") if array.dtype == "int64" else ():
+        yield f"{name}[X]", "wrong_index", "stops at the positions in CODE, and looks nothing up"

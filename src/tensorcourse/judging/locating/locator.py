@@ -1,0 +1,137 @@
+"""Find the line at fault. This runs beside the learner's code, and gives back plain data."""
+
+import ast
+import difflib
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+from tensorcourse.judging.case_set import CaseSet, Compared
+from tensorcourse.judging.failures import Case, Demands, Failure
+from tensorcourse.judging.locating.causes import Cause, cause_of_edit, plain_causes, traced_causes
+from tensorcourse.judging.locating.copies import Copier
+from tensorcourse.judging.locating.definitions import Source, read_source
+from tensorcourse.judging.locating.edits import Code, Edit
+from tensorcourse.judging.locating.listing import listing
+from tensorcourse.judging.locating.precautions import contained, private_globals
+from tensorcourse.judging.locating.replay import Replay
+from tensorcourse.judging.locating.search import Bench, Found, Search, place_of
+from tensorcourse.probing.environment import controlled
+from tensorcourse.probing.observing import CallList
+from tensorcourse.probing.timing import OutOfTime, time_limit
+
+SEARCH_SECONDS = 1.1
+_SPARE_SECONDS = 0.4
+_ABOUT_MEMORY = ("input_changed", "copy_for_view", "view_for_copy")
+
+
+@dataclass(frozen=True)
+class Locator:
+    """It holds expected values, but neither the key nor the grader's other functions."""
+
+    call_list: CallList
+    cases: Sequence[Case]
+    demands: Demands
+    order: Sequence[int]
+    fails: bool
+    loops: bool
+
+    @classmethod
+    def of(cls, case_set: CaseSet, compared: Compared, shown: int) -> "Locator":
+        def rank(index: int) -> tuple[bool, bool, int]:
+            return index != shown, compared.failures[index] is None, case_set.cases[index].size
+
+        # On a GPU, one index out of range would spoil the device until the kernel is restarted.
+        def on_cpu(thing: Any) -> Any:
+            return thing if thing.device == "meta" else replace(thing, device="cpu")
+
+        calls = [on_cpu(call) for call in case_set.call_list.calls]
+        return cls(
+            replace(case_set.call_list, calls=calls),
+            [on_cpu(case) for case in case_set.cases],
+            case_set.demands,
+            sorted(range(len(calls)), key=rank),
+            any(compared.failures),
+            compared.loops,
+        )
+
+    def __call__(self, answer: Any) -> dict[str, Any] | None:
+        """None if there is nothing to show: a fault in here must never hide the verdict."""
+        report: dict[str, Any] = {}
+        with suppress(Exception, OutOfTime):
+            if source := read_source(answer):
+                limit = time_limit(SEARCH_SECONDS + _SPARE_SECONDS)
+                with controlled(self.call_list.seed) as printed, contained(), limit:
+                    bench = Bench(
+                        self.call_list, self.cases, self.demands, list(self.order), printed
+                    )
+                    # Each report is better than the last, and time may run out between them.
+                    for report in self._reports(source, bench):  # noqa: B007
+                        pass
+        return report or None
+
+    def _reports(self, source: Source, bench: Bench) -> Iterator[dict[str, Any]]:
+        private = private_globals(source)
+        copier = Copier(source, source.outside if private is None else private)
+        shown = self.order[0]
+        replay = Replay(copier)
+        # The cases before it run too, so that random numbers come out as in the verdict.
+        for index in range(shown):
+            bench.failure(replay.answer, index)
+        replay.is_on = True
+        failure = bench.failure(replay.answer, shown)
+        replay.is_on = False
+        if bool(failure) != self.fails:
+            return  # This source is not the code that was judged.
+        codes = [Code(item, replay) for item in source.definitions]
+        yield _report(codes, failure, [])
+        traced, raised = traced_causes(codes, copier, bench) if failure else ([], [])
+        found = Found()
+        if failure and private is not None:
+            search = Search(bench, copier, [cause.place for cause in traced], self.loops)
+            found = search.run(replay, SEARCH_SECONDS)
+        if found.mends:
+            mend = sorted(found.mends[0], key=lambda edit: place_of(edit)[1])
+            rivals = [edit for edits in found.mends[1:] for edit in edits if edit not in mend]
+            causes = [cause_of_edit(edit, replay, failure, traced) for edit in [*mend, *rivals]]
+            yield _report(codes, failure, causes) | {
+                "edits": len(mend),
+                "mend": _mend(found.mends[0]),
+            }
+        else:
+            yield _report(
+                codes, failure, [*traced, *plain_causes(codes, failure, found.progress), *raised]
+            )
+
+
+def _report(
+    codes: Sequence[Code], failure: Failure | None, causes: Sequence[Cause]
+) -> dict[str, Any]:
+    places = [cause.place for cause in causes]
+    places[1:1] = [causes[0].also] if causes and causes[0].also and len(causes) == 1 else []
+    places = list(dict.fromkeys(places))[:2]
+    breach = failure.breach.id if failure and failure.breach else ""
+    shows_memory = breach in _ABOUT_MEMORY or bool(failure and failure.observation.changed)
+    words = {word for code in codes for word in re.findall(r"\w+", code.text(code.definition.tree))}
+    first = causes[0] if causes else None
+    return {
+        "rows": listing(codes, places, shows_memory=shows_memory),
+        "words": sorted(words)[:500],
+        "why": first.sentence(codes) if first else "",
+        "family": first.family if first else "",
+        "is_whole": bool(first and first.is_whole),
+    }
+
+
+def _mend(edits: Sequence[Edit]) -> list[str]:
+    """The lines that go, after a minus, and those that come, after a plus."""
+    trees = list(dict.fromkeys(edit.code.definition.tree for edit in edits))
+    before = "\n".join(map(ast.unparse, trees)).splitlines()
+    with ExitStack() as stack:
+        for edit in edits:
+            stack.enter_context(edit.applied())
+        after = "\n".join(map(ast.unparse, trees)).splitlines()
+    changes = list(difflib.unified_diff(before, after, n=0, lineterm=""))[2:]
+    return [line[:200] for line in changes if line[0] in "+-" and line[1:].strip() != "pass"][:12]
