@@ -1069,7 +1069,7 @@ print(F.binary_cross_entropy_with_logits(logits, truths, reduction="none"))
 # %% [markdown]
 # ### Exercises for sitting 3.7
 #
-# - [`cosine_similarities`](../exercises/10_training.ipynb#3.-cosine_similarities): compare every
+# - [`cosine_similarities`](../exercises/10_training.ipynb#4.-cosine_similarities): compare every
 #   direction with every other
 
 # %% [markdown]

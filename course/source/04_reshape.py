@@ -907,7 +907,7 @@ print(torch.equal(windows, line.as_strided((3, 3), (1, 1))), windows.float().mea
 # - [`decoder_inputs`](../exercises/09_sequences.ipynb#1.-decoder_inputs): shift and pad a batch
 # - [`share_key_heads`](../exercises/08_attention.ipynb#6.-share_key_heads): mend the wrong kind of
 #   repeat
-# - [`box_overlaps`](../exercises/10_training.ipynb#4.-box_overlaps): measure how well boxes agree
+# - [`box_overlaps`](../exercises/10_training.ipynb#5.-box_overlaps): measure how well boxes agree
 
 # %% [markdown]
 # ## Sitting 4.8: In real code

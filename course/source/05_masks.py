@@ -1149,7 +1149,7 @@ predict("draws.unique()", value=...)
 #
 # - [`smooth_labels`](../exercises/10_training.ipynb#1.-smooth_labels): mend targets that teach
 #   nothing
-# - [`token_cross_entropy`](../exercises/10_training.ipynb#5.-token_cross_entropy): write a language
+# - [`token_cross_entropy`](../exercises/10_training.ipynb#6.-token_cross_entropy): write a language
 #   model's loss
 # - [`sample_top_k`](../exercises/09_sequences.ipynb#7.-sample_top_k): draw from the best few
 
