@@ -8,14 +8,15 @@
 # other tokens and takes in a weighted mean of what they hold. Here you write that layer's parts,
 # and at the end you put them together and compare the result with PyTorch's own.
 #
-# You need the six lessons with their "In real code" sittings, and nothing about language models.
-# The letters are the ones that real code uses:
+# You need to know nothing about language models. The letters are the ones that real code uses:
 #
 # | `B` | `T` | `C` | `H` | `D` |
 # |:--|:--|:--|:--|:--|
 # | sequences in the batch | tokens in each | channels | heads | channels in each head |
 #
-# Each exercise is checked alone. If you are stuck, `hint("embed_tokens")` gives a nudge.
+# If a lesson's sitting sent you here, do just the exercises that it named: each stands alone. The
+# rest need all six lessons. Run the first cell. Then write an answer and run its cell, whose last
+# line checks it. If you are stuck, `hint("embed_tokens")` gives a nudge.
 #
 # Throughout: "float" means float32, values are finite and of either sign, every input's sizes are
 # at least 1, inputs may be non-contiguous, and your code leaves its inputs unchanged.

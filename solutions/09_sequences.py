@@ -8,9 +8,12 @@
 # next **token** (a word or part of a word, given as a number). Most of them would be easy with a
 # loop. The art is to say the same with positions, masks and running totals.
 #
-# You need the six lessons with their "In real code" sittings. `B` counts the sequences in a batch,
-# `T` the steps in each, and `V` the different tokens that a model knows. Each exercise is checked
-# alone. If you are stuck, `hint("decoder_inputs")` gives a nudge.
+# `B` counts the sequences in a batch, `T` the steps in each, and `V` the different tokens that a
+# model knows.
+#
+# If a lesson's sitting sent you here, do just the exercises that it named: each stands alone. The
+# rest need all six lessons. Run the first cell. Then write an answer and run its cell, whose last
+# line checks it. If you are stuck, `hint("decoder_inputs")` gives a nudge.
 #
 # Throughout: "float" means float32, values are finite and of either sign, every input's sizes are
 # at least 1, inputs may be non-contiguous, and your code leaves its inputs unchanged.

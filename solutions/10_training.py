@@ -9,11 +9,11 @@
 # A **loss** is one number that says how wrong a model is, and **training** changes the model's
 # weights, a small step at a time, to make that number smaller. First you write some of the measures
 # and losses that real models use. Then you train a classifier of your own on the digits, and last
-# you rescue somebody else's.
+# you rescue somebody else's. A **logit** is a model's raw score for a class, before any softmax.
 #
-# You need the six lessons with their "In real code" sittings. A **logit** is a model's raw score
-# for a class, before any softmax. Each exercise is checked alone. If you are stuck,
-# `hint("smooth_labels")` gives a nudge.
+# If a lesson's sitting sent you here, do just the exercises that it named: each stands alone. The
+# rest need all six lessons. Run the first cell. Then write an answer and run its cell, whose last
+# line checks it. If you are stuck, `hint("smooth_labels")` gives a nudge.
 #
 # Throughout: "float" means float32, values are finite and of either sign, every input's sizes are
 # at least 1, inputs may be non-contiguous, and your code leaves its inputs unchanged.

@@ -49,7 +49,7 @@ padding_mask = Exercise(
             "3 tokens ends at position 2.",
             *by_position(torch.le),
         ),
-        slip.mask_logic(
+        slip.inverted_mask(
             "true_at_padding",
             "Your mask is True at the padding. Some libraries want it so, but this one is True at "
             "the real tokens.",
@@ -228,7 +228,7 @@ attention_weights = Exercise(
             weighing(lambda scores, allowed: hidden(scores, allowed, 0) * allowed),
             section="05_masks#Hiding scores with zero",
         ),
-        slip.mask_logic(
+        slip.inverted_mask(
             "allowed_keys_hidden",
             "You hid the allowed keys, and kept the others. `allowed` is True where a score stays.",
             weighing(lambda scores, allowed: hidden(scores, ~allowed)),

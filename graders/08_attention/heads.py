@@ -75,7 +75,7 @@ embed_tokens = Exercise(
             lambda tokens, table, places, start: table[tokens] + places[start : tokens.shape[1]],
             section="05_masks#Picking by position",
         ),
-        slip.wrong_index(
+        slip.wrong_size(
             "positions_by_sequence",
             "You took one position for each sequence. `len(tokens)` is `B`; the number of tokens "
             "in a sequence is the size of axis 1.",
@@ -163,7 +163,7 @@ merge_heads = Exercise(
             "so the axes must be `(B, T, H, D)` before the last two are merged.",
             lambda x: x.permute(0, 2, 3, 1).flatten(2),
         ),
-        slip.strides(
+        slip.impossible_view(
             "view_after_transpose",
             "Once the axes are swapped, a token's channels no longer lie together in memory, so "
             "`view` cannot merge them. `reshape` copies when it has to.",

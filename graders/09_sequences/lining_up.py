@@ -115,7 +115,7 @@ ignore_padding = Exercise(
             "True. Make the bools first.",
             writing_at(lambda tokens, mask: (~mask).bool()),
         ),
-        slip.mask_logic(
+        slip.inverted_mask(
             "real_tokens_ignored",
             "You replaced the real tokens, and kept the padding. The padding is where the mask "
             "is 0.",
@@ -225,7 +225,7 @@ def blanks_first(frames: Tensor) -> tuple[Tensor, Tensor]:
 collapse_frames = Exercise(
     "collapse_frames",
     level="challenge",
-    section="05_masks#Selecting with a mask",
+    section="05_masks#Counting to find a position",
     rules=[Rule.NO_LOOPS],
     example={"frames": tensor([[3, 3, 0, 3, 5, 5], [0, 7, 7, 7, 0, 0]])},
     edges={

@@ -109,7 +109,7 @@ def from_the_start(rewards: Tensor, gamma: float, undo: bool = False) -> Tensor:
 discounted_returns = Exercise(
     "discounted_returns",
     level="challenge",
-    section="03_reductions#Running totals",
+    section="05_masks#Index grids",
     rules=[Rule.NO_LOOPS],
     example=game([[1, 0, 8], [0, 4, 0]], 0.5),
     edges={
@@ -139,7 +139,7 @@ discounted_returns = Exercise(
             "table of `gamma ** (later step - this step)`, which needs no division.",
             lambda rewards, gamma: from_the_start(rewards, gamma, undo=True),
             lambda rewards, gamma: from_the_start(rewards.double(), gamma, undo=True),
-            section="03_reductions#Running totals",
+            section="05_masks#Index grids",
         ),
         slip.not_finite(
             "infinity_times_zero",

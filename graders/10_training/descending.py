@@ -66,7 +66,7 @@ gradient_step = Exercise(
             "You subtracted the whole gradient. Multiply it by `rate`.",
             stepping(lambda rate, n: 1),
         ),
-        slip.wrong_count(
+        slip.total_for_mean(
             "loss_summed",
             "Your step is `N` times too long, as when the loss is a sum. It is the mean.",
             stepping(lambda rate, n: rate * n),
@@ -192,7 +192,7 @@ train_classifier = Exercise(
         slip.softmax_twice(
             "softmax_twice", partial(linear, squash=lambda logits: logits.softmax(1))
         ),
-        slip.wrong_count(
+        slip.total_for_mean(
             "loss_summed",
             "Your loss is the sum over the batch. It is the mean.",
             partial(linear, reduction="sum"),

@@ -33,7 +33,7 @@ smooth_labels = Exercise(
     "smooth_labels",
     level="warm-up",
     kind="repair",
-    section=CROSS_ENTROPY,
+    section="05_masks#scatter",
     rules=[Rule.NO_LOOPS],
     example=smoothed([2, 0], 4, 0.2),
     edges={

@@ -214,7 +214,7 @@ box_overlaps = Exercise(
             "You divided by the sum of the two areas, which counts the shared part twice.",
             partial(overlapping, counted_twice=True),
         ),
-        slip.swapped_operands(
+        slip.wrong_extreme(
             "box_around_both",
             "You measured the box that goes round both. The shared box runs from the larger start "
             "to the smaller end.",

@@ -99,7 +99,7 @@ def _(images, captions, temperature):
 
 @right("train_classifier")
 def _(loader, n_features, n_classes, rate, epochs, device):
-    layer = nn.Linear(n_features, n_classes, device=device)
+    layer = nn.Linear(n_features, n_classes).to(device)
     nn.init.zeros_(layer.weight)
     nn.init.zeros_(layer.bias)
     losses = []
