@@ -37,7 +37,10 @@ blank_batch = Exercise(
     oracle=lambda n, h, w: as_tensor([[[0] * w] * h] * n, "float32"),
     mistakes=[
         slip.axis_order(
-            "width_before_height", lambda n, h, w: zeros(n, w, h), section="A batch of images"
+            "width_before_height",
+            "The width is before the height. An image is a list of rows: `(N, H, W)`.",
+            lambda n, h, w: zeros(n, w, h),
+            section="A batch of images",
         ),
         slip.axis_order(
             "batch_axis_not_first",
@@ -194,7 +197,9 @@ count_by = Exercise(
             lambda start, stop, step: torch.Tensor(list(range(start, stop, step))),
         ),
         slip.off_by_one(
-            "went_past_stop", lambda start, stop, step: arange(start, stop + step, step)
+            "went_past_stop",
+            "You count past `stop` when no step lands on it. Let only `stop` itself in.",
+            lambda start, stop, step: arange(start, stop + step, step),
         ),
         slip.off_by_one(
             "end_moved_wrongly",

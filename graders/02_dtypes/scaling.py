@@ -80,7 +80,11 @@ to_unit_range = Exercise(
             lambda pixels, max_value: (pixels / max_value).round(decimals=2),
             lambda pixels, max_value: (pixels / max_value).round(decimals=4),
         ),
-        slip.swapped_operands("upside_down", lambda pixels, max_value: max_value / pixels),
+        slip.swapped_operands(
+            "upside_down",
+            "Your division is upside down, so the darkest pixels get the largest values.",
+            lambda pixels, max_value: max_value / pixels,
+        ),
         slip.off_by_one(
             "divisor_off_by_one",
             "Your divisor is off by one. `max_value` itself must become exactly 1.",

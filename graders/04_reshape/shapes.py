@@ -212,7 +212,11 @@ channels_first = Exercise(
             "reshaped_to_swap",
             *reshape_or_view(lambda batch: [batch.shape[axis] for axis in (0, 3, 1, 2)]),
         ),
-        slip.axis_order("rows_and_columns_swapped", lambda batch: batch.transpose(1, 3)),
+        slip.axis_order(
+            "rows_and_columns_swapped",
+            "You got `(N, C, W, H)`, so every image is transposed. Three axes have to move.",
+            lambda batch: batch.transpose(1, 3),
+        ),
         slip.axis_order(
             "permuted_backwards",
             "You got `(N, W, C, H)`. The arguments of `permute` do not say where each axis goes, "

@@ -42,7 +42,10 @@ predict_classes = Exercise(
         slip.values_or_indices("one_highest_score", lambda scores: scores.max()),
         slip.wrong_extreme("lowest_score", lambda scores: scores.argmin(dim=1)),
         slip.ties(
-            "later_on_a_tie", last_argmax, lambda scores: scores.topk(1, dim=1).indices[:, 0]
+            "later_on_a_tie",
+            "On a tie you took a later column. The task wants the first, which `argmax` promises.",
+            last_argmax,
+            lambda scores: scores.topk(1, dim=1).indices[:, 0],
         ),
         slip.ties("every_tied_class", lambda scores: is_highest(scores).nonzero()[:, 1]),
         slip.missing_step(
@@ -242,6 +245,7 @@ masked_argmax = Exercise(
         ),
         slip.ties(
             "later_on_a_tie",
+            "On a tie you took a later column. The task wants the first, which `argmax` promises.",
             lambda scores, allowed: last_argmax(filled(scores, allowed)),
             lambda scores, allowed: filled(scores, allowed).topk(1, dim=1).indices[:, 0],
         ),

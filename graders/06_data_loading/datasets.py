@@ -243,6 +243,7 @@ pair_dataset = Exercise(
         ),
         slip.wrong_index(
             "label_of_other_sample",
+            "Your label is not this image's own, which has the same index as the image.",
             pairs_with(label=lambda self, i: i),
             pairs_with(label=lambda self, i: self.labels[0]),
         ),

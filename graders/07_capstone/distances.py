@@ -420,7 +420,9 @@ neighbours_vote = Exercise(
             section="05_masks#From scores to predictions",
         ),
         slip.ties(
-            "tie_to_any_nearest", on_a_tie(lambda b: b[0] if len(winners(b)) > 1 else winners(b)[0])
+            "tie_to_any_nearest",
+            "On a tie you answer with the nearest label, even when it is not among the tied ones.",
+            on_a_tie(lambda b: b[0] if len(winners(b)) > 1 else winners(b)[0]),
         ),
         slip.ties("tie_to_farthest", on_a_tie(lambda b: winners(b[::-1])[0])),
         slip.wrong_extreme(

@@ -35,7 +35,10 @@ def problems(course: Course, name: str, seeds: range) -> Iterator[str]:
     stub = define(course, name, task.stub.source)[name]
     yield from _example_problems(entry.task, solved)
     for seed in seeds:
-        found = list(_problems_on(CaseSet(task, key_of(seed)), solved[name], stub))
+        case_set = CaseSet(task, key_of(seed))
+        found = list(_problems_on(case_set, solved[name], stub))
+        if not found and seed == seeds[0]:
+            found = list(_unrecognised_mistakes(case_set))
         yield from (f"With seed {seed}: {problem}" for problem in found)
         if found:
             return
@@ -59,14 +62,23 @@ def _problems_on(case_set: CaseSet, solution: Any, stub: Any) -> Iterator[str]:
     yield from _stub_problems(case_set, stub)
     for mistake in case_set.exercise.mistakes:
         for answer in mistake.answers:
-            verdict = judge_answer(case_set, answer)
-            if verdict.passed:
+            compared = case_set.compare_wrong_answer(answer)
+            labels = {failure.case.label for failure in compared.failures if failure}
+            if not labels and not compared.loops:
                 yield f"the mistake {mistake.id} passes. Add an edge case that triggers it."
-            elif verdict.mistake != mistake.id:
-                yield f"the mistake {mistake.id} is taken for {verdict.mistake}.\n{verdict.message}"
-            failures = filter(None, case_set.compare_wrong_answer(answer).failures)
-            if {failure.case.label for failure in failures} == {RANDOM}:
+            elif (taken := case_set.matching_mistake(compared)) and taken is not mistake:
+                yield f"the mistake {mistake.id} behaves just like {taken.id}. Make them one."
+            if labels == {RANDOM}:
                 yield f"only random inputs catch the mistake {mistake.id}. Add an edge case for it."
+
+
+def _unrecognised_mistakes(case_set: CaseSet) -> Iterator[str]:
+    """Hand in each wrong answer as a learner would. One that varies between runs shows here."""
+    for mistake in case_set.exercise.mistakes:
+        for answer in mistake.answers:
+            verdict = judge_answer(case_set, answer)
+            if (verdict.mistake, verdict.explanation) != (mistake.id, mistake.explanation):
+                yield f"the mistake {mistake.id} is taken for {verdict.mistake}.\n{verdict.message}"
 
 
 def _stub_problems(case_set: CaseSet, stub: Any) -> Iterator[str]:
