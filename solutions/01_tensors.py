@@ -1,8 +1,8 @@
 # %% [markdown]
 # # Exercises 1: tensors
 #
-# These go with [lesson 1](../course/01_tensors.ipynb). Run the first cell. Then, for each
-# exercise, write your answer, run its cell, and run the `check` below it. If you are stuck,
+# These go with [lesson 1](../course/01_tensors.ipynb). Run the first cell. Then, for each exercise,
+# write your answer and run its cell: the cell's last line checks it. If you are stuck,
 # `hint("describe")` gives a nudge, and gives more each time you call it.
 #
 # Your answer goes in place of the lines `# YOUR CODE HERE` and `raise NotImplementedError()`, and

@@ -2,7 +2,7 @@
 # # Exercises 2: dtypes and scaling
 #
 # These go with [lesson 2](../course/02_dtypes.ipynb). Run the first cell. Then, for each exercise,
-# write your answer, run its cell, and run the `check` below it. If you are stuck,
+# write your answer and run its cell: the cell's last line checks it. If you are stuck,
 # `hint("to_unit_range")` gives a nudge, and gives more each time you call it.
 #
 # Throughout: "float" means float32, "any shape" includes a 0-d tensor, no input is empty, and your

@@ -2,7 +2,7 @@
 # # Exercises 3: operations and reductions along a dim
 #
 # These go with [lesson 3](../course/03_reductions.ipynb). Run the first cell. Then, for each
-# exercise, write your answer, run its cell, and run the `check` below it. If you are stuck,
+# exercise, write your answer and run its cell: the cell's last line checks it. If you are stuck,
 # `hint("row_sums")` gives a nudge, and gives more each time you call it.
 #
 # Throughout: "float" means float32, an axis may have size 1, and your code leaves its inputs

@@ -1,8 +1,8 @@
 # %% [markdown]
 # # Exercises 4: reshape, view and contiguity
 #
-# These go with [lesson 4](../course/04_reshape.ipynb). Run the first cell. Then, for each
-# exercise, write your answer, run its cell, and run the `check` below it. If you are stuck,
+# These go with [lesson 4](../course/04_reshape.ipynb). Run the first cell. Then, for each exercise,
+# write your answer and run its cell: the cell's last line checks it. If you are stuck,
 # `hint("flatten_batch")` gives a nudge, and gives more each time you call it.
 #
 # Throughout: "float" means float32, any size may be as small as 1, inputs may be non-contiguous,

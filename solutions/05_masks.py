@@ -2,7 +2,7 @@
 # # Exercises 5: indexing, masks and argmax
 #
 # These go with [lesson 5](../course/05_masks.ipynb). Run the first cell. Then, for each exercise,
-# write your answer, run its cell, and run the `check` below it. If you are stuck,
+# write your answer and run its cell: the cell's last line checks it. If you are stuck,
 # `hint("trim_border")` gives a nudge, and gives more each time you call it.
 #
 # Throughout: "float" means float32, values are finite and of either sign, every input's sizes are

@@ -2,7 +2,7 @@
 # # Exercises 6: Dataset, Sampler and DataLoader
 #
 # These go with [lesson 6](../course/06_data_loading.ipynb). Run the first cell. Then, for each
-# exercise, write your answer, run its cell, and run the `check` below it. If you are stuck,
+# exercise, write your answer and run its cell: the cell's last line checks it. If you are stuck,
 # `hint("PairDataset")` gives a nudge, and gives more each time you call it.
 #
 # Many answers here are classes. The check uses yours as a training loop would: it builds one,

@@ -1,16 +1,22 @@
 """What the scoring cells of released notebooks call. Submitted notebooks depend on this name."""
 
 import os
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from tensorcourse.classroom.folder import CLASS_VARIABLE, ClassFolder
+from tensorcourse.display.picture import in_notebook
 from tensorcourse.errors import CourseError
 from tensorcourse.judging.case_set import CaseSet
 from tensorcourse.judging.judge import blank, judge_answer
 from tensorcourse.judging.seeds import fresh_seed, key_of
+from tensorcourse.judging.verdict import Verdict
 from tensorcourse.learner.answers import is_untouched
+from tensorcourse.learner.ledger import Ledger
+from tensorcourse.learner.session import under_nbgrader
+from tensorcourse.learner.staleness import code_in_kernel
 from tensorcourse.learner.workspace import Workspace, course_of
 from tensorcourse.text import folded
 
@@ -41,5 +47,33 @@ def score(name: str, namespace: Mapping[str, Any]) -> float:
         verdict = judge_answer(
             CaseSet(task, key), answer, untouched=is_untouched(task.stub, answer)
         )
-    print(folded(verdict.headline, verdict.message) if marking else verdict.headline, flush=True)
+    if marking:
+        print(folded(verdict.headline, verdict.message), flush=True)
+        _leave_record(verdict)
+    elif under_nbgrader():
+        # Without an error to show, `nbgrader validate` calls any shortfall "Partial credit".
+        print(verdict.headline, file=sys.stdout if verdict.score else sys.stderr, flush=True)
+    else:
+        print(verdict.headline, flush=True)
+        _record(verdict, code_in_kernel(namespace.get(name), name))
     return _Points(verdict.score)
+
+
+def _leave_record(verdict: Verdict) -> None:
+    """In the graded notebook, so that the class report can count what stock nbgrader graded."""
+    if in_notebook():
+        from IPython.display import display
+
+        record = verdict.to_json() | {
+            "explanation": verdict.explanation,
+            "details": verdict.details,
+        }
+        display({"application/vnd.tensorcourse.verdict+json": record}, raw=True)
+
+
+def _record(verdict: Verdict, code: str) -> None:
+    """Only news is recorded, so that Run All does not count each slip twice."""
+    ledger = Ledger(Workspace.around(Path.cwd()))
+    entry = ledger.entries().get(verdict.name, {})
+    if (entry.get("solved"), entry.get("code", "")) != (verdict.passed, code):
+        ledger.record_check(verdict, code=code)

@@ -37,14 +37,49 @@ def serving(command, folder):
 
 
 class Lab:
-    def __init__(self, page):
-        self.page = page
-        self.notebook = None
+    def __init__(self, page, workspace):
+        self.page, self.workspace = page, workspace
+        self.notebook = self.path = None
+
+    def tab(self, path):
+        return self.page.locator(f".lm-DockPanel-tabBar .lm-TabBar-tab[title*='Path: {path}']")
+
+    def open(self, path):
+        if self.tab(path).count():
+            self.tab(path).click()
+        else:
+            self.menu("File", "Open from Path…")
+            self.page.locator(".jp-Dialog input").fill(path)
+            self.page.keyboard.press("Enter")
+        self.switch_to(path)
+
+    def close(self):
+        self.save()
+        self.tab(self.path).locator(".lm-TabBar-tabCloseIcon").click()
+        self.tab(self.path).wait_for(state="detached")
+
+    def menu(self, title, item):
+        self.page.locator(".lm-MenuBar-itemLabel").get_by_text(title, exact=True).click()
+        self.page.locator(".lm-Menu-itemLabel").get_by_text(item, exact=True).click()
+
+    def save(self):
+        with self.page.expect_response(lambda response: "/checkpoints" in response.url):
+            self.page.keyboard.press("Control+S")
+
+    def restart_kernel(self):
+        self.menu("Kernel", "Restart Kernel…")
+        with self.page.expect_response(lambda response: "/restart" in response.url):
+            self.page.locator(".jp-Dialog .jp-mod-accept").click()
+        self.notebook.locator(".jp-Notebook-ExecutionIndicator[data-status=idle]").wait_for()
+
+    def is_in_view(self, locator):
+        return 0 < (locator.bounding_box() or {"y": -1})["y"] < self.page.viewport_size["height"]
 
     def switch_to(self, path):
         """Wait until this notebook is in front and has its kernel."""
         tab = self.page.locator(f".lm-DockPanel-tabBar .lm-mod-current[title*='Path: {path}']")
         self.notebook = self.page.locator(f"[id='{tab.get_attribute('data-id')}']")
+        self.path = path
         self.notebook.locator(".jp-Toolbar-kernelName", has_text="Python 3").wait_for()
 
     def follow(self, link, path):
@@ -66,12 +101,20 @@ class Lab:
         editor = self.page.locator(".jp-InputArea-editor", has_text=source)
         return self.reveal(self.notebook.locator(".jp-CodeCell", has=editor).first)
 
-    def run(self, source, replacement=None):
+    def edit(self, source, replacement=None):
+        """Click the cell that holds `source`, and type over all of it."""
         cell = self.cell(source)
+        # Found by its place from here on, because its text is about to change.
+        place = cell.get_attribute("data-windowed-list-index")
+        cell = self.notebook.locator(f".jp-Cell[data-windowed-list-index='{place}']")
         cell.locator(".cm-content").click()
         if replacement is not None:
             self.page.keyboard.press("Control+A")
             self.page.keyboard.insert_text(replacement)
+        return cell
+
+    def run(self, source, replacement=None):
+        cell = self.edit(source, replacement)
         prompt = cell.locator(".jp-InputPrompt")
         # The new count may equal the stored one.
         prompt.evaluate("node => node.textContent = ''")

@@ -1,67 +1,146 @@
-"""A new student's first sitting, in a real browser."""
+"""A careless beginner's evening, in a real browser. Each test has exercises of its own."""
 
-import json
+import pytest
 
-from tests.browser.lab import Lab, serving
-from tests.support import COURSE, NOTEBOOK, TENSORCOURSE, eventually
+from tensorcourse.learner.saved_work import SavedNotebook
+from tests.learner.notebook_life import as_released
+from tests.support import COURSE, NOTEBOOK, eventually, invoke, write
 
-ANSWER = "def row_sums(x):\n    return x.sum(dim={})"
-SOLVED = f"1 of {len(COURSE.stubs)} exercises solved"
+pytestmark = pytest.mark.xdist_group("browser")
+LESSON, EXERCISES = f"course/{NOTEBOOK}", f"exercises/{NOTEBOOK}"
+ROW_SUMS = "def row_sums(x: Tensor):\n    return x.sum(dim={})\n\ncheck(row_sums)"
 
 
-def test_first_sitting(page, tmp_path):
-    start, lab = [*TENSORCOURSE, "start"], Lab(page)
-    saved = tmp_path / "work" / "exercises" / NOTEBOOK
-    with serving(start, tmp_path) as address:
-        assert page.request.get(address.partition("/lab")[0] + "/api/contents").status == 403
-        page.goto(address)
-        lab.switch_to("course/index.ipynb")
-        lab.follow("Lesson 3", f"course/{NOTEBOOK}")
+def shows(output, words):
+    output.filter(has_text=words).wait_for()
 
-        # Nothing has been run, and the notebook is not trusted.
-        image = lab.reveal(lab.notebook.locator(".jp-OutputArea img").first)
-        assert image.evaluate("image => image.naturalWidth") > 0
-        still = lab.cell("explore.reduction(").locator(".jp-OutputArea")
-        assert still.locator("[style*=background]").count() > 5 and "Run" in still.inner_text()
 
-        lab.run("from tensorcourse import")
-        explorer = lab.run("explore.reduction(", "explore.reduction()")
-        handle = explorer.get_by_role("slider")
-        handle.wait_for()
-        picture = explorer.locator(".widget-html-content").last
-        assert "Dim 0 disappears" in picture.inner_text()
-        handle.press("ArrowRight")
-        eventually(lambda: "Dim 1 disappears" in picture.inner_text())
-        handle.drag_to(explorer.locator(".widget-readout"))
-        eventually(lambda: "x.sum()" in picture.inner_text())
+def before(locator):
+    """The text that the style sheet puts in front of an element."""
+    return locator.evaluate("node => getComputedStyle(node, '::before').content")
 
-        lab.follow("Exercises", f"exercises/{NOTEBOOK}")
-        lab.run("from tensorcourse import check")
-        lab.run("def row_sums", ANSWER.format(0))
-        verdict = lab.run("check(row_sums)")
-        verdict.get_by_text("You summed down the columns").wait_for()
-        page.screenshot(path=tmp_path / "diagnosis.png")
-        verdict.get_by_role("link").click()
-        lab.switch_to(f"course/{NOTEBOOK}")
-        heading = lab.notebook.locator("h2", has_text="The axis that disappears")
-        eventually(lambda: 0 < (heading.bounding_box() or {"y": -1})["y"] < 1000)
-        page.locator(".lm-DockPanel-tabBar .lm-TabBar-tab[title*='exercises/']").click()
-        lab.switch_to(f"exercises/{NOTEBOOK}")
 
-        lab.run("def row_sums", ANSWER.format(1))
-        lab.run("check(row_sums)").get_by_text("row_sums: passed").wait_for()
-        lab.run("progress()").get_by_text(SOLVED).wait_for()
-        page.keyboard.press("Control+S")
-        eventually(lambda: SOLVED in saved.read_text("utf-8"))
-        work = saved.read_bytes()
+def saved_answer(lab, name):
+    return eventually(lambda: SavedNotebook.read(lab.workspace / lab.path)).answer_cell(name)
 
-    with serving(start, tmp_path) as address:
-        assert saved.read_bytes() == work and json.loads(work)["nbformat"] == 4
-        page.goto(address)
-        lab.switch_to("course/index.ipynb")
-        lab.follow("Exercises 3", f"exercises/{NOTEBOOK}")
-        assert "x.sum(dim=1)" in lab.cell("def row_sums").inner_text()
-        lab.run("from tensorcourse import check")
-        lab.run("progress()", "progress()\nprint('again')").filter(has_text="again").get_by_text(
-            SOLVED
-        ).wait_for()
+
+def test_the_server_wants_its_token(lab):
+    stranger = lab.page.context.browser.new_context()
+    address = lab.page.url.partition("/lab")[0] + "/api/contents"
+    assert stranger.request.get(address).status == 403
+    stranger.close()
+
+
+def test_a_lesson_from_its_saved_pictures_to_a_live_explorer(lab):
+    lab.open("course/index.ipynb")
+    lab.follow("Lesson 3", LESSON)
+    # Nothing has been run, and the notebook is not trusted.
+    image = lab.reveal(lab.notebook.locator(".jp-OutputArea img").first)
+    assert image.evaluate("image => image.naturalWidth") > 0
+    still = lab.cell("explore.reduction(").locator(".jp-OutputArea")
+    assert still.locator("[style*=background]").count() > 5 and "Run" in still.inner_text()
+
+    advice = lab.run("explore.reduction(", "explore.reduction()")
+    shows(advice, "Run the following cell")
+    lab.page.screenshot(path=lab.workspace / "skipped.png")
+    advice.get_by_role("link").click()
+    first = lab.notebook.locator(".jp-CodeCell", has_text="import torch").first
+    eventually(lambda: lab.is_in_view(first))
+
+    lab.run("from tensorcourse import")
+    explorer = lab.run("explore.reduction(")
+    handle = explorer.get_by_role("slider")
+    handle.wait_for()
+    shows(explorer, "Dim 0 disappears")
+    handle.press("ArrowRight")
+    shows(explorer, "Dim 1 disappears")
+    handle.drag_to(explorer.locator(".widget-readout"))
+    shows(explorer, "x.sum()")
+
+
+def test_an_answer_is_checked_as_it_stands_on_the_screen(lab):
+    lab.open(LESSON)
+    lab.follow("row_sums", EXERCISES)
+    labels = [before(lab.tab(path).locator(".lm-TabBar-tabLabel")) for path in (LESSON, EXERCISES)]
+    assert labels == ['"Lesson "', '"Exercises "']
+    assert lab.notebook.locator("[data-command='notebook:run-cell-and-select-next']").count()
+    assert not lab.notebook.get_by_text("Validate").count()
+
+    # The first cell is skipped.
+    verdict = lab.run("def row_sums", ROW_SUMS.format(0))
+    shows(verdict, "You summed down the columns")
+    lab.page.screenshot(path=lab.workspace / "diagnosis.png")
+    verdict.get_by_role("link").click()
+    lab.switch_to(LESSON)
+    heading = lab.notebook.locator("h3", has_text="The axis that disappears")
+    eventually(lambda: lab.is_in_view(heading))
+
+    lab.open(EXERCISES)
+    shows(verdict := lab.run("def row_sums", ROW_SUMS.format(1)), "row_sums: passed")
+    assert before(verdict) == "none"
+    lab.edit("def row_sums", ROW_SUMS.format(0))
+    eventually(lambda: "out of date" in before(verdict))
+    lab.page.screenshot(path=lab.workspace / "edited.png")
+    shows(lab.run("def row_sums"), "row_sums: not yet")
+    shows(lab.run("progress()"), f"0 of {len(COURSE.stubs)} exercises solved")
+    # Pasted over the whole cell, check and all.
+    shows(lab.run("def row_sums", "def row_sums(x):\n    return x.sum(1)"), "row_sums: passed")
+    lab.reveal(lab.notebook.locator("p", has_text="Next in sitting").first).locator("a").click()
+
+
+def test_a_misspelt_name_is_pointed_out(lab):
+    lab.open(EXERCISES)
+    misspelt = "def mean_imgae(batch):\n    return batch.mean(0)\n\ncheck(mean_image)"
+    advice = "defines mean_imgae, but the exercise is called mean_image"
+    shows(lab.run("def mean_image", misspelt), advice)
+    lab.page.screenshot(path=lab.workspace / "misspelt.png")
+    lab.run("def mean_imgae", COURSE.stub("mean_image").source)
+    shows(output := lab.run("def mean_image", misspelt), advice)
+    assert "raise" not in output.inner_text()
+
+
+def test_hand_in_scores_what_was_typed_and_never_saved_by_hand(lab):
+    lab.open(EXERCISES)
+    right = "def center_rows(x):\n    return x - x.mean(1, keepdim=True)\n\ncheck(center_rows)"
+    shows(lab.run("def center_rows", right), "center_rows: passed")
+    lab.edit("def center_rows", right.replace("-", "+"))
+    report = lab.run("hand_in()")
+    shows(report, "center_rows passed its last check, but the saved file holds other code")
+    shows(report, f"The file to upload is {(lab.workspace / EXERCISES).resolve()}")
+    report.scroll_into_view_if_needed()
+    lab.page.screenshot(path=lab.workspace / "hand_in.png")
+    shows(lab.run("progress()"), "not saved")
+
+
+def test_reset_keeps_other_answers_and_mends_a_cell_turned_to_text(lab):
+    lab.open(EXERCISES)
+    lab.edit("def normalize_rows", "def normalize_rows(x):\n    return 'typed, and never saved'")
+    lab.edit("def channel_means")
+    lab.page.keyboard.press("Escape")
+    lab.notebook.locator(".jp-Notebook.jp-mod-commandMode").wait_for()
+    lab.page.keyboard.press("m")
+    eventually(lambda: not saved_answer(lab, "channel_means").is_code)
+    said = invoke("reset", "channel_means", "--workspace", lab.workspace).output
+    assert "close the tab" in said
+    lab.tab(EXERCISES).locator(".lm-TabBar-tabCloseIcon").click()
+    lab.tab(EXERCISES).wait_for(state="detached")
+    lab.open(EXERCISES)
+    assert "never saved" in saved_answer(lab, "normalize_rows").source
+    shows(lab.run("def channel_means"), "channel_means: not attempted yet")
+
+
+@pytest.mark.slow
+def test_a_notebook_with_checks_in_cells_of_their_own(lab):
+    write(lab.workspace / "exercises/01_tensors.ipynb", as_released("01_tensors"))
+    lab.open("exercises/01_tensors.ipynb")
+    shows(lab.run("check(describe)"), "which begins def describe")
+    right = "def describe(x):\n    return x.shape, x.ndim, x.numel()"
+    assert not lab.run("def describe", right).inner_text()
+    shows(lab.run("check(describe)"), "describe: passed")
+    lab.edit("def describe", right.replace("ndim", "shape"))
+    lab.save()
+    shows(lab.run("check(describe)"), "This is not the code in your saved notebook")
+    lab.page.screenshot(path=lab.workspace / "stale.png")
+    lab.restart_kernel()
+    shows(lab.run("check(describe)"), "which begins def describe")
+    lab.page.screenshot(path=lab.workspace / "restarted.png")

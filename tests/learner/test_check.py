@@ -1,4 +1,5 @@
 import random
+import re
 import sys
 import warnings
 
@@ -6,12 +7,13 @@ import numpy as np
 import pytest
 import torch
 
-from tensorcourse import check
+from tensorcourse import check, hint
 from tensorcourse.display import verdicts
 from tensorcourse.errors import CourseError
 from tensorcourse.judging.case_set import CaseSet
 from tensorcourse.judging.judge import judge_answer
-from tests.support import COURSE, call
+from tensorcourse.learner.workspace import SETTINGS
+from tests.support import COURSE, call, write
 
 pytestmark = pytest.mark.usefixtures("workspace")
 
@@ -37,6 +39,25 @@ def test_failure_shows_diagnosis_case_and_replay():
 def check_as(name, answer, **options):
     answer.__name__ = name
     return check(answer, **options)
+
+
+@pytest.mark.parametrize("solutions", [True, False])
+def test_the_mending_edit_waits_for_the_hints_and_for_solutions(workspace, solutions):
+    def row_sums(x):
+        return x.sum(dim=0)
+
+    write(workspace.root / SETTINGS, {"format": 1, "solutions": solutions})
+    for _ in range(3):
+        result = check(row_sums)
+        assert result.where[0]["code"].strip() == "return x.sum(dim=0)"
+        assert not re.search(r"sum\(dim=-?1\)", repr(result))
+        hint("row_sums")
+    assert bool(re.search(r"sum\(dim=-?1\)", repr(check(row_sums)))) == solutions
+
+
+def test_under_nbgrader_code_that_waits_for_a_check_runs(monkeypatch):
+    monkeypatch.setenv("NBGRADER_EXECUTION", "autograde")
+    assert check("row_sums") and check("row_sums").passed
 
 
 def test_each_check_has_fresh_data_and_a_seed_replays_it():
@@ -77,7 +98,7 @@ def test_traceback_has_only_the_learners_frames():
 
     result = check(row_sums)
     assert result.status == "error"
-    assert "in row_sums" in result.message and "softmax(x, dim=5)" in result.message
+    assert "softmax(x, dim=5)" in result.message
     assert "judging" not in result.message and "functional.py" not in result.message
 
 

@@ -2,12 +2,14 @@ import json
 import os
 import zipfile
 
+import nbformat
 import pytest
 
 from tensorcourse.content.course import answer_name, cell_source
 from tensorcourse.errors import CourseError
 from tensorcourse.learner.launching import lab_command
 from tensorcourse.learner.workspace import SETTINGS
+from tests.learner.notebook_life import as_released
 from tests.support import ASSIGNMENT, COURSE, ROOT, invoke, notebook, write
 
 
@@ -16,7 +18,9 @@ def test_start_adds_what_is_missing_and_overwrites_nothing(workspace):
     (workspace.root / "course" / "index.ipynb").unlink()
     assert "1 notebooks added" in invoke("start", workspace.root, "--no-lab").output
     assert mine.read_bytes() == b"my work"
-    assert len(list(workspace.root.glob("*/*.ipynb"))) == 14
+    assert len(list(workspace.root.glob("*/*.ipynb"))) == len(
+        [*ROOT.glob("course/*.ipynb"), *ROOT.glob("exercises/*.ipynb")]
+    )
     assert not list(workspace.root.rglob("*.py"))
 
 
@@ -40,14 +44,19 @@ def answers(path):
     return {name: cell_source(cell) for cell in cells if (name := answer_name(cell))}
 
 
+def fresh(name):
+    return f"{COURSE.stub(name).source}\n\n\ncheck({name})"
+
+
 def test_reset_restores_one_stub_and_keeps_every_backup(workspace):
     path = write(workspace.notebook(ASSIGNMENT), notebook())
     before, original = answers(path), path.read_bytes()
     invoke("reset", "center_rows")
-    assert answers(path) == before | {"center_rows": COURSE.stub("center_rows").source}
+    assert answers(path) == before | {"center_rows": fresh("center_rows")}
     invoke("reset", "row_sums")
-    backups = [backup.read_bytes() for backup in (workspace.root / "backups").iterdir()]
-    assert len(backups) == 2 and original in backups
+    first, second = sorted((workspace.root / "backups").iterdir())
+    assert "center_rows" in first.name and "row_sums" in second.name
+    assert first.read_bytes() == original
 
 
 def test_reset_brings_back_a_deleted_cell(workspace):
@@ -55,7 +64,47 @@ def test_reset_brings_back_a_deleted_cell(workspace):
     document["cells"] = [cell for cell in document["cells"] if answer_name(cell) != "row_sums"]
     path = write(workspace.notebook(ASSIGNMENT), document)
     invoke("reset", "row_sums")
+    assert sources(path) == sources(write(path, notebook(row_sums=fresh("row_sums"))))
+
+
+def sources(path):
+    document = json.loads(path.read_bytes())
+    assert list(nbformat.validator.iter_validate(document)) == []
+    return [(cell["cell_type"], cell_source(cell)) for cell in document["cells"]]
+
+
+@pytest.mark.parametrize("kind", ["markdown", "raw"])
+@pytest.mark.parametrize("layout", [notebook, as_released])
+def test_reset_makes_text_cells_code_again(workspace, layout, kind):
+    document = layout(ASSIGNMENT)
+    for cell in document["cells"]:
+        if answer_name(cell) == "row_sums" or cell_source(cell) == "check(row_sums)":
+            cell["cell_type"] = kind
+            del cell["outputs"], cell["execution_count"]
+    path = write(workspace.notebook(ASSIGNMENT), document)
+    invoke("reset", "row_sums")
+    assert [cell for cell in sources(path) if "(row_sums)" in cell[1]] == [
+        ("code", fresh("row_sums"))
+    ]
+
+
+def test_reset_leaves_one_check_where_checks_have_their_own_cells(workspace):
+    document = as_released(ASSIGNMENT, row_sums="def row_sums(x): 1")
+    document["cells"] = [c for c in document["cells"] if cell_source(c) != "check(mean_image)"]
+    path = write(workspace.notebook(ASSIGNMENT), document)
+    invoke("reset", "row_sums")
+    invoke("reset", "mean_image")
     assert answers(path)["row_sums"] == COURSE.stub("row_sums").source
+    assert ("code", "check(row_sums)") in sources(path)
+    assert answers(path)["mean_image"] == fresh("mean_image")
+
+
+def test_solution_as_json_asks_nothing_and_spoils_nothing(workspace):
+    with pytest.raises(CourseError, match="--yes"):
+        invoke("solution", "row_sums", "--json")
+    entry = COURSE.entry("row_sums")
+    wanted = {"format": 1, "name": "row_sums", "code": entry.reference, "why": entry.why}
+    assert json.loads(invoke("solution", "row_sums", "--json", "--yes").output) == wanted
 
 
 def test_reset_keeps_an_answer_that_shares_the_cell(workspace):

@@ -1,13 +1,18 @@
 import pytest
 
+from tensorcourse.content.course import answer_name
 from tests.support import COURSE, notebook, run_in_kernel, text_of
 
 
 def run_all(assignment, folder, *, solved):
-    """What the check cells say, and what the scoring cells give."""
-    cells = run_in_kernel(notebook(assignment, solved=solved), folder).cells
+    """What the answer cells' checks say, and what the scoring cells give."""
+    document = notebook(assignment, solved=solved)
+    for cell in document["cells"] if solved else ():
+        if name := answer_name(cell):
+            cell["source"] += f"\ncheck({name})"
+    cells = run_in_kernel(document, folder).cells
     assert not [out for c in cells for out in c.get("outputs", []) if out.get("name") == "stderr"]
-    checks = [text_of(c).partition("\n")[0] for c in cells if c.source.startswith("check(")]
+    checks = [text_of(c).partition("\n")[0] for c in cells if answer_name(c)]
     scoring = [cell for cell in cells if cell.metadata.get("nbgrader", {}).get("grade")]
     return checks, [float(cell.outputs[-1].data["text/plain"]) for cell in scoring]
 

@@ -8,6 +8,7 @@ from nbformat.v4 import new_code_cell, new_markdown_cell
 from tensorcourse.authoring.notebooks import assemble
 from tensorcourse.content.course import ANSWER_SUFFIX, Course
 from tensorcourse.content.roots import lesson_link
+from tensorcourse.content.sittings import sitting_after, sitting_of
 from tensorcourse.content.solution_files import Cell, Entry
 from tensorcourse.errors import CourseError
 from tensorcourse.exercise.declaration import Exercise, Section
@@ -22,7 +23,12 @@ _SCORING = """---
 ## Scores
 
 If your work is marked, these cells do it, on inputs that you have not seen. There is nothing to
-write here. Run them to see your points, and save the notebook before you hand it in."""
+write or run here: go on to [Hand in](#Hand-in)."""
+_HANDING_IN = """## Hand in
+
+Save the notebook with **Ctrl+S** (**Cmd+S** on a Mac), and run this cell. It scores the saved file,
+tells you where that differs from what you checked, and names the file to upload if you are in a
+class."""
 
 
 def source_notebook(course: Course, assignment: str) -> NotebookNode:
@@ -38,15 +44,21 @@ def source_notebook(course: Course, assignment: str) -> NotebookNode:
                 f'{part.name}: a starter cell and kind="repair" or "debug" go together.'
             )
         exercises.append(exercise)
+        # In the answer's own cell, so that what is checked is the code on the screen.
+        check = f"\n\n\ncheck({part.name})"
         answer = new_code_cell(
-            part.answer, metadata=_nbgrader(part.name + ANSWER_SUFFIX, solution=True)
+            part.answer + check, metadata=_nbgrader(part.name + ANSWER_SUFFIX, solution=True)
         )
         if part.starter:
-            answer.metadata["starter"] = part.starter
+            answer.metadata["starter"] = part.starter + check
         task = _task_text(len(exercises), part, exercise, assignment)
-        cells += [new_markdown_cell(task), answer, new_code_cell(f"check({part.name})")]
+        cells += [new_markdown_cell(task), answer]
+        if onward := _onward(course, part.name):
+            cells.append(new_markdown_cell(onward))
     # At the end, so that a helper defined below its caller counts under stock nbgrader too.
     cells += [new_markdown_cell(_SCORING), *map(_scoring_cell, exercises)]
+    hand_in = "from tensorcourse import hand_in\nhand_in()"
+    cells += [new_markdown_cell(_HANDING_IN), new_code_cell(hand_in)]
     return assemble(cells, assignment=assignment)
 
 
@@ -61,9 +73,26 @@ def _task_text(number: int, entry: Entry, exercise: Exercise, assignment: str) -
     facts += _KINDS[exercise.kind]
     if section := Section.parse(exercise.section, assignment):
         facts += f" · [{section}]({lesson_link(section.lesson, section.heading)})"
+    if sitting := sitting_of(entry.name):
+        facts += f" · [sitting {sitting.number}]({sitting.link})"
     rules = " ".join(rule.value for rule in exercise.rules)
     rules = rules and f"\n\n**Rule{'s' * (len(exercise.rules) > 1)}:** {rules}"
     return f"## {number}. `{entry.name}`\n\n{facts}\n\n{entry.task}{rules}"
+
+
+def _onward(course: Course, name: str) -> str:
+    """A link to the sitting's next exercise, which need not be a neighbour, or the next sitting."""
+    if (sitting := sitting_of(name)) is None:
+        return ""
+    later = sitting.exercises[sitting.exercises.index(name) + 1 :]
+    if following := next((other for other in later if other in course.stubs), None):
+        home = course.stub(following).assignment
+        page = "" if home == course.stub(name).assignment else f"{home}.ipynb"
+        anchor = f"{course.names(home).index(following) + 1}.-{following}"
+        return f"Next in sitting {sitting.number}: [{following}]({page}#{anchor})"
+    after = sitting_after(sitting)
+    onward = f"[{after.heading}]({after.link})" if after else "[the index](../course/index.ipynb)"
+    return f"That ends sitting {sitting.number}. Next: {onward}"
 
 
 def _scoring_cell(exercise: Exercise) -> NotebookNode:

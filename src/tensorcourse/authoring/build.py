@@ -54,6 +54,7 @@ def _refuse_taken_names(course: Course, source: Path) -> None:
     parts = course.sheet(source.stem)
     counts = Counter(part.name for part in parts if isinstance(part, Entry))
     for name in own:
-        elsewhere = name in course.stubs and course.stubs[name].assignment != source.stem
+        holder = course.stubs[name].assignment if name in course.stubs else source.stem
+        elsewhere = holder != source.stem and not course.gives_way(holder)
         if counts[name] > 1 or elsewhere:
             raise CourseError(f"{source}: there is already an exercise called {name}.")

@@ -87,12 +87,16 @@ def check(
 
 
 def _print_file(file: "CheckedFile") -> None:
+    from tensorcourse.learner.mending import may_show_mend
+
+    workspace = Workspace.around(Path(file.path).parent) or Workspace.around(Path.cwd())
     click.secho(printable(file.path), bold=True)
     for verdict in file.verdicts:
         colour = {"passed": "green", "unattempted": None}.get(verdict.status, "yellow")
         click.secho(verdict.headline, fg=colour)
         if verdict.evidence or verdict.status not in ("passed", "unattempted"):
-            click.echo(f"{verdict.message}\n")
+            mend = verdict.mend_text if may_show_mend(workspace, verdict) else ""
+            click.echo("\n".join(filter(None, [verdict.message, mend])) + "\n")
     if not file.verdicts:
         click.echo("No function or class here has the name of an exercise.")
     for note in file.notes:
@@ -126,8 +130,9 @@ def hint(name: str, level: int | None, folder: Path | None) -> None:
 @click.command()
 @click.argument("name")
 @click.option("--yes", "-y", is_flag=True, help="Show it even if you have not solved it.")
+@json_option
 @_workspace_option
-def solution(name: str, yes: bool, folder: Path | None) -> None:
+def solution(name: str, yes: bool, as_json: bool, folder: Path | None) -> None:
     """Show the reference answer and why it works."""
     workspace = _workspace(folder)
     course_of(workspace).stub(name)
@@ -137,8 +142,14 @@ def solution(name: str, yes: bool, folder: Path | None) -> None:
         raise CourseError(refusal)
     answer = reference(workspace, name)
     if not yes and not is_solved(workspace, name):
+        if as_json:
+            raise CourseError(f"You have not solved {name} yet. Add --yes to see it anyway.")
         click.confirm(f"You have not solved {name} yet. Show it anyway (--yes)?", abort=True)
-    click.echo(answer.text)
+    if as_json:
+        entry = course_of(workspace).entry(name)
+        print_json(name=name, code=entry.reference, why=entry.why)
+    else:
+        click.echo(answer.text)
 
 
 @click.command()
@@ -156,7 +167,11 @@ def reset(name: str, folder: Path | None) -> None:
     click.echo(f"{name} is a stub again in {notebook}. Your earlier work is in {backup}.")
     if defined_elsewhere:
         click.echo(f"Another cell also defines {name}; it was left as it is.")
-    click.echo("If the notebook is open, choose File > Reload Notebook from Disk.")
+    click.echo(
+        "If the notebook is open, look at its tab. A dot there means unsaved work, which the "
+        "backup lacks: save it (choose Overwrite), and run this command again. With no dot, close "
+        "the tab and open the notebook again."
+    )
 
 
 COMMANDS = (start, check, status, hint, solution, reset)

@@ -17,12 +17,12 @@ def exercise_name(course: Course, given: object, namespace: Mapping[str, Any]) -
     if isinstance(given, str):
         return course.stub(given).name
     own_name = getattr(given, "__name__", None)
-    if isinstance(own_name, str) and own_name in course.stubs:
+    if isinstance(own_name, str) and course.find(own_name):
         return own_name
     # A lambda, or a function under a decorator, does not know the name that it was given.
     scopes = (namespace, getattr(given, "__globals__", {}))
-    for name in course.stubs:
-        if given is not None and any(scope.get(name) is given for scope in scopes):
+    for name, value in (item for scope in scopes for item in scope.items()):
+        if given is not None and value is given and course.find(name):
             return name
     if isinstance(own_name, str) and own_name.isidentifier():
         return course.stub(own_name).name

@@ -11,13 +11,19 @@ from typing import Any
 import torch
 
 from tensorcourse.devices import choose_device
+from tensorcourse.display.picture import Picture
 from tensorcourse.errors import CourseError
 from tensorcourse.judging.case_set import CaseSet
 from tensorcourse.judging.judge import judge_answer, without_cases
 from tensorcourse.judging.seeds import fresh_seed, key_of
 from tensorcourse.judging.verdict import Verdict
+from tensorcourse.learner import session
 from tensorcourse.learner.answers import exercise_name, is_untouched
+from tensorcourse.learner.cell_hooks import load_ipython_extension
 from tensorcourse.learner.ledger import Ledger
+from tensorcourse.learner.mending import may_show_mend
+from tensorcourse.learner.naming import misnamed
+from tensorcourse.learner.staleness import code_in_kernel, what_was_checked
 from tensorcourse.learner.workspace import Workspace, course_of
 from tensorcourse.probing.timing import DEFAULT_SECONDS, GPU_START_SECONDS
 
@@ -25,13 +31,23 @@ from tensorcourse.probing.timing import DEFAULT_SECONDS, GPU_START_SECONDS
 class CheckResult:
     """What `check` found. It displays itself."""
 
-    def __init__(self, verdict: Verdict, seed: int, footer: str) -> None:
-        self._verdict, self._footer = verdict, footer
+    def __init__(
+        self,
+        verdict: Verdict,
+        seed: int,
+        footer: str = "",
+        caution: Picture | None = None,
+        *,
+        show_mend: bool = False,
+    ) -> None:
+        self._verdict, self._footer, self._show_mend = verdict, footer, show_mend
+        self._caution = caution or Picture("", "")
         self.seed = seed
         self.passed = verdict.passed
         self.name, self.status = verdict.name, verdict.status
         self.score, self.points = verdict.score, verdict.points
-        self.mistake = verdict.mistake
+        self.mistake, self.family = verdict.mistake, verdict.family
+        self.where = verdict.to_json()["where"]
 
     @property
     def message(self) -> str:
@@ -41,13 +57,16 @@ class CheckResult:
         return self.passed
 
     def __repr__(self) -> str:
-        return "\n".join(filter(None, [self._verdict.headline, self.message, self._footer]))
+        mend = self._verdict.mend_text if self._show_mend else ""
+        parts = [self._verdict.headline, self._caution.text, self.message, mend, self._footer]
+        return "\n".join(filter(None, parts))
 
     def _repr_html_(self) -> str | None:
         try:
             from tensorcourse.display.verdicts import verdict_html
 
-            return verdict_html(self._verdict, self._footer)
+            html = verdict_html(self._verdict, self._footer, show_mend=self._show_mend)
+            return self._caution.html + html
         except Exception:
             return None  # Jupyter then shows the text.
 
@@ -82,24 +101,25 @@ def check(
         raise CourseError(f"The seed must be a whole number, not {seed!r}.") from None
 
     if os.environ.get("NBGRADER_EXECUTION") == "autograde":
-        # An endless loop should cost nbgrader one wait, not two.
-        return _LeftToScoring(without_cases(task, "unattempted", ""), seed, "")
-    if isinstance(answer, str):
-        if answer not in namespace:
-            why = f"`{answer}` is not defined yet. Run the cell that defines it, then check again."
-            return CheckResult(without_cases(task, "unattempted", why), seed, "")
-        answer = namespace[answer]
+        # An endless loop should cost nbgrader one wait, not two. Code under `if check(...)` runs.
+        return _LeftToScoring(without_cases(task, "passed", ""), seed)
+    is_absent = isinstance(answer, str) and task.name not in namespace
+    given = namespace.get(task.name) if isinstance(answer, str) else answer
+    untouched = is_untouched(task.stub, given)
+    why = misnamed(course, task.name, namespace, is_written=not (is_absent or untouched))
+    if why or is_absent:
+        why = why or f"`{task.name}` is not defined yet. Run its cell, then check again."
+        return CheckResult(without_cases(task, "unattempted", why), seed)
 
     case_set = CaseSet(task, key_of(seed), place)
     seconds = DEFAULT_SECONDS + GPU_START_SECONDS * (place != "cpu")
-    verdict = judge_answer(
-        case_set, answer, untouched=is_untouched(task.stub, answer), seconds=seconds
-    )
+    verdict = judge_answer(case_set, given, untouched=untouched, seconds=seconds, locate=True)
     ledger = Ledger(workspace)
-    if verdict.status != "unattempted":
-        ledger.record_check(task.name, verdict.passed)
-    footer = _next_steps(verdict, seed, place)
-    return CheckResult(verdict, seed, f"{footer} {ledger.trouble}".strip())
+    ledger.record_check(verdict, code=code_in_kernel(given, task.name))
+    show_mend = may_show_mend(workspace, verdict)
+    footer = f"{_next_steps(verdict, seed, place)} {ledger.trouble}".strip()
+    caution = what_was_checked(given, task.name)
+    return CheckResult(verdict, seed, footer, caution, show_mend=show_mend)
 
 
 def _next_steps(verdict: Verdict, seed: int, device: str) -> str:
@@ -110,3 +130,6 @@ def _next_steps(verdict: Verdict, seed: int, device: str) -> str:
     on_device = "" if device == "cpu" else f', device="{device}"'
     replay = f"Replay with `check({name}, seed={seed}{on_device})`"
     return f"{replay}." if verdict.passed else f"{replay}; {hint}"
+
+
+load_ipython_extension(session.shell())

@@ -10,8 +10,11 @@ from tensorcourse.installation import put_our_commands_on_path
 from tensorcourse.learner.workspace import Workspace
 
 _INDEX = "/lab/tree/course/index.ipynb"
-# They hide the news prompt and nbgrader's tools for instructors, and keep explorers on saving.
+# Settings, a style sheet, and a kernel that loads cell_hooks. The settings hide the news prompt and
+# nbgrader's buttons, save often, and keep explorers on saving.
 _LAB_DEFAULTS = Path(__file__).with_name("jupyter")
+# Tells kernels that their notebooks save themselves every few seconds.
+AUTOSAVE_VARIABLE = "TENSORCOURSE_AUTOSAVE"
 
 
 def lab_command(workspace: Workspace, port: int | None, browser: bool) -> list[str]:
@@ -22,6 +25,10 @@ def lab_command(workspace: Workspace, port: int | None, browser: bool) -> list[s
     ]
     # The course works offline, so no search for extensions.
     command.append("--LabApp.extension_manager=readonly")
+    command += [
+        "--LabApp.custom_css=True",
+        f"--ServerApp.tornado_settings=static_custom_path={_LAB_DEFAULTS / 'custom'}",
+    ]
     if port is not None:
         command += [f"--port={port}", "--ServerApp.port_retries=0"]
     if not browser:
@@ -35,8 +42,10 @@ def open_lab(workspace: Workspace, port: int | None, browser: bool) -> NoReturn:
     command = lab_command(workspace, port, browser)
     # So that a terminal in JupyterLab finds the `tensorcourse` command.
     put_our_commands_on_path()
-    places = (os.environ.get("JUPYTER_CONFIG_PATH"), str(_LAB_DEFAULTS))
-    os.environ["JUPYTER_CONFIG_PATH"] = os.pathsep.join(filter(None, places))
+    for variable in ("JUPYTER_CONFIG_PATH", "JUPYTER_PATH"):
+        places = (os.environ.get(variable), str(_LAB_DEFAULTS))
+        os.environ[variable] = os.pathsep.join(filter(None, places))
+    os.environ[AUTOSAVE_VARIABLE] = "1"
     # nbgrader's extension logs an error unless the server starts in its own root.
     os.chdir(workspace.root)
     sys.stdout.flush()

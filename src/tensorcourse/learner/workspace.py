@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from tensorcourse.content.course import Course, answer_name
+from tensorcourse.content.course import ANSWER_SUFFIX, Course, answer_name
 from tensorcourse.content.roots import BUILT_IN
 from tensorcourse.errors import CourseError
 from tensorcourse.storage import read_record, write_atomically, write_record
@@ -36,7 +36,9 @@ class Workspace:
         return read_record(self.root / SETTINGS, FORMAT).get("solutions") is not False
 
     def notebook(self, assignment: str) -> Path:
-        return self.root / "exercises" / f"{assignment}.ipynb"
+        """The learner's copy, or the one that has their class's extra exercises."""
+        from_class = self.root / "exercises" / f"{assignment}-class.ipynb"
+        return from_class if from_class.is_file() else from_class.with_stem(assignment)
 
     def create(self) -> None:
         if self.root.exists() and not self.root.is_dir():
@@ -68,9 +70,18 @@ def _lacks_exercises(own: Path, from_class: Path) -> bool:
     """A class may add exercises to an assignment of which the learner already has a copy."""
     if not own.is_file():
         return False
-    text = own.read_bytes()
-    names = filter(None, map(answer_name, json.loads(from_class.read_bytes())["cells"]))
-    return any(name.encode() not in text for name in names)
+    text = own.read_text(encoding="utf-8", errors="replace")
+    wanted = _exercises_in(from_class)
+    # A class may also replace a built-in assignment by one of its own.
+    dropped = _exercises_in(BUILT_IN / "exercises" / own.name) - wanted
+    return any(name not in text for name in wanted) or any(
+        f'"{name}{ANSWER_SUFFIX}"' in text for name in dropped
+    )
+
+
+def _exercises_in(generated: Path) -> set[str]:
+    cells = json.loads(generated.read_bytes())["cells"] if generated.is_file() else []
+    return set(filter(None, map(answer_name, cells)))
 
 
 def notebooks(course: Course) -> dict[str, Path]:

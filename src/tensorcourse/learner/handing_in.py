@@ -1,0 +1,171 @@
+"""`hand_in`: what the saved notebook scores, and which file to upload."""
+
+import os
+import sys
+import time
+import uuid
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+from tensorcourse.content.course import Course
+from tensorcourse.display.cards import card
+from tensorcourse.display.markup import AMBER, GREEN, note, prose
+from tensorcourse.display.picture import Picture, present
+from tensorcourse.errors import CourseError
+from tensorcourse.judging.judge import without_cases
+from tensorcourse.judging.seeds import fresh_seed
+from tensorcourse.judging.verdict import HEADLINES, Verdict
+from tensorcourse.learner import session
+from tensorcourse.learner.answers import is_untouched
+from tensorcourse.learner.definitions import definition_of, digest
+from tensorcourse.learner.launching import AUTOSAVE_VARIABLE
+from tensorcourse.learner.ledger import Entry, Ledger
+from tensorcourse.learner.naming import stand_in
+from tensorcourse.learner.saved_work import SavedNotebook, notebooks_in
+from tensorcourse.learner.workspace import Workspace, course_of
+from tensorcourse.probing.timing import DEFAULT_SECONDS
+from tensorcourse.text import printable
+
+_SAVE_SECONDS = 20
+_NOT_FOUND = (
+    "It is not clear which saved file this notebook is. Save it, and name it, as in "
+    '`hand_in("01_tensors.ipynb")`.'
+)
+
+
+@dataclass(frozen=True)
+class _Outcome:
+    """One exercise in the saved file, and how it differs from what was checked, if it does."""
+
+    verdict: Verdict
+    difference: str
+
+
+def hand_in(path: str | os.PathLike[str] | None = None) -> None:
+    """Score the saved notebook as a class's grader reads it, and say which file to upload.
+
+    `path` is needed only for another notebook than the one that you are in.
+    """
+    if session.under_nbgrader():
+        return
+    if path is None:
+        if (saved := session.open_notebook()) is None:
+            present(_card(AMBER, "Nothing was scored", [_NOT_FOUND]))
+            return
+        path = saved.path
+        _wait_for_autosave(path)
+    if not isinstance(path, str | os.PathLike):
+        raise CourseError("`hand_in()` takes no answer: it reads the whole saved notebook.")
+    present(_report(Path(path).expanduser().resolve()))
+
+
+def _wait_for_autosave(path: Path) -> None:
+    """Show a mark, and wait until the file has it: then it has all that is on the screen."""
+    cell = session.running_cell()
+    if not (cell and cell.id and AUTOSAVE_VARIABLE in os.environ):
+        return
+    from IPython.display import display
+
+    mark, deadline = uuid.uuid4().hex, time.monotonic() + _SAVE_SECONDS
+    waiting = note("Waiting for the notebook to be saved. Ctrl+S (Cmd+S on a Mac) saves it now.")
+    shown = display({"text/html": waiting.html, "text/plain": mark}, raw=True, display_id=True)
+    while time.monotonic() < deadline:
+        if (saved := SavedNotebook.read(path)) and mark.encode() in saved.content:
+            break
+        time.sleep(0.2)
+    shown.update({"text/plain": ""}, raw=True)
+
+
+def _report(path: Path) -> Picture:
+    from tensorcourse.learner.files import check_files
+
+    if (saved := SavedNotebook.read(path)) is None:
+        problem = "it is not a readable notebook" if path.exists() else "there is no such file"
+        raise CourseError(f"Cannot score {path}: {problem}.")
+    workspace = Workspace.around(path.parent)
+    course, ledger = course_of(workspace), Ledger(workspace)
+    names = course.names(_assignment(saved, course))
+    entries = ledger.entries()
+    (checked,) = check_files([str(path)], fresh_seed(), "cpu", DEFAULT_SECONDS)
+    verdicts = {verdict.name: verdict for verdict in checked.verdicts}
+    outcomes = []
+    for name in names:
+        verdict = verdicts.get(name) or without_cases(course.task(name), "unattempted", "")
+        entry, code = entries.get(name, {}), saved.code_of(name)
+        outcomes.append(_Outcome(verdict, _difference(verdict, entry, saved, course)))
+        # Progress follows the saved file, unless other code was checked and may yet be saved.
+        if verdict.passed != bool(entry.get("solved")) and entry.get("code", "") in ("", code):
+            ledger.record_check(verdict, code=code)
+    return _summary(saved, outcomes, checked.notes)
+
+
+def _assignment(saved: SavedNotebook, course: Course) -> str:
+    if saved.assignment in course.assignments:
+        return saved.assignment
+    answered = Counter(course.stub(name).assignment for name in saved.answers)
+    if not answered or saved.path.parent.name == "course":
+        raise CourseError(f"{saved.path.name} is not an exercise notebook: nothing to hand in.")
+    return answered.most_common(1)[0][0]
+
+
+def _difference(verdict: Verdict, entry: Entry, saved: SavedNotebook, course: Course) -> str:
+    name, code = verdict.name, saved.code_of(verdict.name)
+    is_blank = verdict.status == "unattempted"
+    defined = [other for cell in saved.cells for other in cell.definitions]
+    if is_blank and (written := stand_in(course, name, defined, saved.answer_cell(name))):
+        return f"is called `{written}` in the file, where no grader will find it. Correct the name."
+    outcome = "passes" if verdict.passed else "does not pass"
+    holds = "has no attempt at it" if is_blank else f"holds other code, which {outcome}"
+    checked = "passed" if entry.get("solved") else "failed"
+    mend = "Run the cell with the answer that you want, and save."
+    if entry.get("code", "") not in ("", code):
+        return f"{checked} its last check, but the saved file {holds}. {mend}"
+    answer = vars(sys.modules["__main__"]).get(name)
+    live = definition_of(answer, name)
+    if live and digest(live.node) != code and not is_untouched(course.stub(name), answer):
+        return f"has run here, but the saved file {holds}. {mend}"
+    if entry.get("checks") and bool(entry.get("solved")) != verdict.passed:
+        result = "has no attempt at it" if is_blank else f"{outcome} when it is run afresh"
+        cause = "" if is_blank or verdict.passed else verdict.explanation.partition("\n")[0]
+        return f"{checked} its last check, but the saved file {result}. {cause}".strip()
+    if not entry.get("checks") and not is_blank:
+        return f"had not been checked. It {outcome}."
+    return ""
+
+
+def _summary(saved: SavedNotebook, outcomes: list[_Outcome], notes: list[str]) -> Picture:
+    verdicts = [outcome.verdict for outcome in outcomes]
+    score, most = sum(v.score for v in verdicts), sum(v.points for v in verdicts)
+    differences = [f"`{o.verdict.name}` {o.difference}" for o in outcomes if o.difference]
+    lines = list(differences)
+    for status, headline in HEADLINES.items():
+        if names := [_with_score(verdict) for verdict in verdicts if verdict.status == status]:
+            lines.append(f"{headline.capitalize()}: {', '.join(names)}.")
+    lines += [f"Note: {text}" for text in notes]
+    for other in notebooks_in(saved.path.parent):
+        is_copy = other.assignment == saved.assignment and other.path != saved.path
+        if is_copy and saved.assignment and other.saved_at > saved.saved_at:
+            lines.append(
+                f"A copy of this notebook was saved later. If you work in that one, run "
+                f'`hand_in("{other.path.name}")`.'
+            )
+    when = time.strftime("%H:%M:%S on %d %B", time.localtime(saved.saved_at))
+    lines += [
+        f"The file to upload is `{saved.path}`. It was read as saved at {when}. After any change, "
+        "save with Ctrl+S (Cmd+S on a Mac) and run this again.",
+        "A class grades with the same checks on other data, and may set its own points.",
+    ]
+    colour = GREEN if score == most and not differences else AMBER
+    return _card(colour, f"{saved.path.name} scores {score:g} of {most} as saved", lines)
+
+
+def _with_score(verdict: Verdict) -> str:
+    is_partial = 0 < verdict.score < verdict.points
+    return f"`{verdict.name}`" + f" ({verdict.score:g} of {verdict.points})" * is_partial
+
+
+def _card(colour: str, title: str, lines: list[str]) -> Picture:
+    title, *lines = map(printable, [title, *lines])
+    html = card(colour, title, *(prose(line).html for line in lines))
+    return Picture(html, "\n".join([title, *lines]))

@@ -1,0 +1,65 @@
+"""`ready`: the gate of a cell that puts several answers to work."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+from tensorcourse.judging.case_set import CaseSet
+from tensorcourse.judging.judge import judge_answer
+from tensorcourse.judging.seeds import fresh_seed, key_of
+from tensorcourse.learner import session
+from tensorcourse.learner.definitions import binds, needs
+from tensorcourse.learner.ledger import Ledger
+from tensorcourse.learner.name_errors import is_defined
+from tensorcourse.learner.saved_work import SavedNotebook
+from tensorcourse.learner.workspace import Workspace
+from tensorcourse.probing.frames import remember_source
+
+
+def ready(*names: str) -> bool:
+    """Whether these exercises pass. If not, say which to come back to.
+
+    An answer whose cell has not run since the kernel started is taken from the saved notebook.
+    """
+    if session.under_nbgrader():
+        return False  # Such cells earn no points, so grading skips them.
+    namespace = sys._getframe(1).f_globals
+    tasks = [session.current_course().task(name) for name in names]
+    unrun = [name for name in names if name not in namespace]
+    if unrun and (saved := session.open_notebook()):
+        _restore(unrun, saved, namespace)
+        if restored := [name for name in unrun if name in namespace]:
+            print(f"Taken from the saved notebook: {', '.join(restored)}")
+    waiting = [
+        task.name
+        for task in tasks
+        if not judge_answer(CaseSet(task, key_of(fresh_seed())), namespace.get(task.name)).passed
+    ]
+    entries = Ledger(Workspace.around(Path.cwd())).entries()
+    if passed := [name for name in waiting if entries.get(name, {}).get("solved")]:
+        print(f"You have passed {', '.join(passed)}, but the kernel does not have that code.")
+        print("Choose Run > Run All Above Selected Cell, then run this cell again.")
+    if to_do := [name for name in waiting if name not in passed]:
+        print(f"Nothing to see yet. Run this cell again once you have passed: {', '.join(to_do)}")
+    return not waiting
+
+
+def _restore(names: list[str], saved: SavedNotebook, namespace: dict[str, Any]) -> None:
+    """Run the saved answers, and the statements that make the helpers they lack."""
+    answers = [saved.answers[name] for name in names if name in saved.answers]
+    pending = [answer.statement for answer in answers if answer.state == "attempted"]
+    makers = {name: s for cell in saved.cells for s in cell.statements for name in binds([s])}
+    seen = set(names)
+    while pending:
+        lacking = {name for name in needs(pending[-1:]) if not is_defined(name, namespace)}
+        if helper := min(lacking & makers.keys() - seen, default=None):
+            seen.add(helper)
+            pending.append(makers[helper])
+            continue
+        statement = pending.pop()
+        label = f"<saved {', '.join(sorted(binds([statement])))}>"
+        remember_source(label, statement.text)
+        try:
+            exec(compile(statement.text, label, "exec"), namespace)
+        except Exception:
+            continue  # Its answer then fails, and is reported as waiting.
