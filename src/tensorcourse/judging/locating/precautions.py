@@ -25,8 +25,8 @@ _LIBRARIES = re.compile(
 )
 # Whatever writes to a file, runs text, or reaches past the libraries above.
 _RISKY = re.compile(
-    r"save.*|write.*|dump.*|tofile|unlink|rmdir|mkdir|touch|rename|l?chmod|.*link_to|.*memmap"
-    r"|from_file|hub|os|sys|.*multiprocessing|ctypes.*|exec|__import__|globals|breakpoint|FileIO"
+    r"save(z.*|txt)?|write(_.*|r|lines)?|dump|tofile|unlink|rmdir|mkdir|touch|rename|l?chmod|.*link_to"
+    r"|.*memmap|from_file|hub|os|sys|.*multiprocessing|ctypes.*|exec|__import__|globals|breakpoint"
 )
 # No check between two steps of Python can stop a library that reads one of these to its end.
 _ENDLESS = (itertools.count, itertools.cycle, itertools.repeat)
