@@ -71,11 +71,27 @@ def test_a_name_error_lists_just_the_cells_that_are_needed(kernel, workspace):
         ("print(late)\nlate = 1", "before it has made it"),
         ("blank_batch(1, 2, 3)", "Its place is in 01_tensors.ipynb"),
         ("print(hello)", "put it in quotes"),
+        ("tensorcourse reset row_sums", "a command for a terminal"),
+        ("import torch\ntorch.ones(2).shpae", "The nearest name is `shape`"),
+        ("max = 3\nprint(max([1, 2]))", "run `del max`"),
+        ("hint = 'x'\nhint('row_sums')", "run `from tensorcourse import hint`"),
+        ("def row_sums(x):\n    raise NotImplementedError()\nrow_sums(1)", "reached the stub's"),
     ],
 )
-def test_a_name_error_says_what_was_meant(kernel, workspace, code, advice):
+def test_an_error_is_followed_by_its_next_step(kernel, workspace, code, advice):
     kernel.open(workspace.root / "course/lesson.ipynb", lesson("1"))
     assert advice in kernel.send(code)
+
+
+@pytest.mark.parametrize("code", ["1 / 0", "x = 1\nx()", "[].nothing_like_it", "1 +"])
+def test_other_errors_get_no_advice(kernel, code):
+    assert len(kernel.send(code).splitlines()) == 2
+
+
+@pytest.mark.parametrize("below", ["", "\nrow_sums(torch.ones(2, 2))", "\nprint(1)\n# done"])
+def test_a_check_is_shown_once_whatever_follows_it(kernel, below):
+    assert kernel.run("def row_sums", RIGHT + CHECK + below).count("row_sums: passed") == 1
+    assert "row_sums: passed" not in kernel.send(f"result = {CHECK}\nresult.passed")
 
 
 def test_a_skipped_first_cell_is_supplied_once_and_replaces_nothing(kernel):
@@ -106,6 +122,8 @@ def test_a_helper_beside_the_answer_is_no_misspelling(kernel):
     helper = "def row_sum(row):\n    return row.sum()\n"
     assert "row_sums: passed" in kernel.run("def row_sums", helper + RIGHT + CHECK)
     assert "row_sums: passed" in kernel.send(CHECK)
+    kernel.send("def row_sums(x):\n    return _row_sums(x)")
+    assert "row_sums: passed" in kernel.send(RIGHT.replace("row", "_row") + CHECK)
 
 
 def test_checks_in_cells_of_their_own(kernel, workspace):
@@ -117,9 +135,10 @@ def test_checks_in_cells_of_their_own(kernel, workspace):
     kernel.run("def row_sum(", RIGHT)
     said = kernel.run(CHECK)
     assert said.startswith("row_sums: passed") and "saved notebook" not in said
-    kernel.edit("def row_sums", WRONG)
-    kernel.save()
-    assert "This is not the code in your saved notebook" in kernel.run(CHECK)
+    for edited in (WRONG, "def row_sums(x:", RIGHT.replace("sums", "sum")):
+        kernel.edit("def row_sum", edited)
+        kernel.save()
+        assert "This is not the code in your saved notebook" in kernel.run(CHECK)
 
 
 def test_an_answer_cell_that_became_text_is_named(kernel):

@@ -10,8 +10,9 @@ from typing import Any
 from tensorcourse.display.markup import note
 from tensorcourse.display.picture import present
 from tensorcourse.learner import session
+from tensorcourse.learner.cell_errors import next_step
 from tensorcourse.learner.definitions import binds, needs, statements_of
-from tensorcourse.learner.name_errors import advice, is_defined
+from tensorcourse.learner.name_errors import is_defined
 from tensorcourse.learner.saved_work import NotebookCell
 
 
@@ -33,12 +34,13 @@ def _after(result: Any) -> None:
     with contextlib.suppress(Exception):
         if (cell := session.running_cell()) is None:
             return
-        namespace, error = session.shell().user_ns, result.error_in_exec
-        if isinstance(error, NameError) and error.name:
-            present(advice(error.name, cell, session.open_notebook(), namespace))
-        elif result.success:
+        if result.success:
             session.defined_at |= dict.fromkeys(cell.definitions, time.time())
             _supply_the_check(cell)
+            return
+        error = result.error_before_exec or result.error_in_exec
+        if step := next_step(error, cell, session.shell().user_ns):
+            present(step)
 
 
 def _supply_the_first_cell(cell: NotebookCell, namespace: dict[str, Any]) -> None:

@@ -2,10 +2,12 @@
 
 import operator
 import os
+import re
 import sys
 from collections import ChainMap
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
+from types import FrameType
 from typing import Any
 
 import torch
@@ -91,6 +93,31 @@ def check(
     """
     caller = sys._getframe(1)
     namespace = ChainMap(dict(caller.f_locals), caller.f_globals, vars(sys.modules["__main__"]))
+    result = _result(answer, namespace, seed, device)
+    if _would_go_unseen(caller):
+        from IPython.display import display
+
+        display(result)
+    return result
+
+
+def _would_go_unseen(caller: FrameType) -> bool:
+    """A notebook shows only a cell's last value, and learners try their answer out below it."""
+    cell = session.running_cell()
+    if cell is None or caller.f_code.co_name != "<module>" or session.under_nbgrader():
+        return False
+    return any(
+        statement.line == caller.f_lineno and re.fullmatch(r"check\([^()]*\)", statement.text)
+        for statement in cell.statements[:-1]
+    )
+
+
+def _result(
+    answer: object,
+    namespace: Mapping[str, Any],
+    seed: int | None,
+    device: str | torch.device | None,
+) -> CheckResult:
     workspace = Workspace.around(Path.cwd())
     course = course_of(workspace)
     task = course.task(exercise_name(course, answer, namespace))

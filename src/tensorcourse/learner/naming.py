@@ -6,7 +6,7 @@ from typing import Any
 
 from tensorcourse.content.course import Course
 from tensorcourse.learner import session
-from tensorcourse.learner.definitions import near_miss
+from tensorcourse.learner.definitions import definition_of, near_miss, needs
 from tensorcourse.learner.saved_work import NotebookCell
 
 
@@ -34,8 +34,11 @@ def misnamed(course: Course, name: str, namespace: Mapping[str, Any], *, is_writ
     is_here = cell is not None and name in cell.names
     written = None
     # An earlier attempt must not be judged in place of the one in the running cell.
-    if cell and not (is_here and is_written):
+    may_be_its_cell = cell is not None and not is_here and (cell.exercise == name or not cell.id)
+    if cell and (may_be_its_cell or not is_written):
         written = stand_in(course, name, cell.definitions, cell)
+        helpers = needs(filter(None, [definition_of(namespace.get(name), name)]))
+        written = None if written in helpers else written
     if not (written or is_written or is_here):
         saved = session.open_notebook()
         defined = (k for k, value in namespace.items() if isinstance(value, FunctionType | type))

@@ -113,8 +113,14 @@ def unsaved_passes(workspace: Workspace | None, entries: Mapping[str, Any]) -> l
     placement = SavedNotebook.read(workspace.root / "course" / "placement.ipynb")
     for assignment in course.assignments:
         if names := [name for name in course.names(assignment) if name in passed]:
-            homes = list(
-                filter(None, [SavedNotebook.read(workspace.notebook(assignment)), placement])
-            )
+            homes = [*_copies(workspace, assignment), *filter(None, [placement])]
             unsaved += [n for n in names if all(home.code_of(n) != passed[n] for home in homes)]
     return unsaved
+
+
+def _copies(workspace: Workspace, assignment: str) -> list[SavedNotebook]:
+    """The assignment's notebook, under whatever name the learner has given it."""
+    path = workspace.notebook(assignment)
+    if saved := SavedNotebook.read(path):
+        return [saved]
+    return [saved for saved in notebooks_in(path.parent) if saved.assignment == assignment]
