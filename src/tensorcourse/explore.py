@@ -7,7 +7,7 @@ import torch
 
 from tensorcourse.data import load_digits
 from tensorcourse.display import scenes
-from tensorcourse.display.arguments import as_tensor, name_of
+from tensorcourse.display.arguments import as_array, as_operand, dtype_name, name_of
 from tensorcourse.display.controls import choice, explorer, ladder, slider, switch
 from tensorcourse.display.picture import Picture
 from tensorcourse.display.reductions import reduction_picture
@@ -38,12 +38,12 @@ def dtypes() -> None:
 
 def reduction(x: object = None) -> None:
     """Change `dim`, `keepdim` and the operation of a reduction."""
-    tensor = torch.arange(12.0).reshape(3, 4) if x is None else as_tensor(x)
-    name = "x" if x is None else name_of(x, "x")
+    x = torch.arange(12.0).reshape(3, 4) if x is None else x
+    tensor, name = as_operand(x, name_of(x, "x"))
     axes = range(tensor.ndim)
     # The slider holds text, because a widget takes the value None for "nothing chosen".
     dims = {str(dim): dim for dim in (*axes, *combinations(axes, 2), None)}
-    ops = ["sum", "mean", "amax"] if tensor.is_floating_point() else ["sum", "amax"]
+    ops = ["sum", "mean", "amax"] if "float" in dtype_name(tensor) else ["sum", "amax"]
 
     def draw(dim: str, op: str, keepdim: bool) -> Picture:
         return reduction_picture(tensor, dims[dim], keepdim, op, name)
@@ -59,7 +59,7 @@ def broadcast() -> None:
 
 def reshape() -> None:
     """Reshape twelve numbers, transpose them, and flatten the result."""
-    explorer(scenes.reshape, rows=slider(3, 1, 6), transpose=switch(), flatten=switch())
+    explorer(scenes.reshape, rows=slider(3, 2, 6), transpose=switch(), flatten=switch())
 
 
 def strides() -> None:
@@ -82,7 +82,7 @@ def slices() -> None:
 
 def threshold(image: object = None) -> None:
     """Turn an image into a mask by comparing it with a threshold."""
-    tensor = _digit() if image is None else as_tensor(image)
+    tensor = _digit() if image is None else as_array(image)
     levels = scenes.levels(tensor)
     explorer(partial(scenes.threshold, tensor), threshold=ladder(levels, len(levels) // 2))
 

@@ -11,6 +11,7 @@ import numpy as np
 import torch
 
 from tensorcourse.display.arguments import first_sentence
+from tensorcourse.display.guesses import accept_printed_guesses
 from tensorcourse.display.picture import present
 from tensorcourse.display.questions import Outcome, question_picture
 from tensorcourse.errors import CourseError
@@ -103,3 +104,6 @@ def _evaluate(
         raise CourseError(f"{error}: run the cells above this one first.") from None
     except Exception as error:
         return Outcome(expression, inputs, error=error, message=_one_line(error, match))
+
+
+accept_printed_guesses(predict)

@@ -4,13 +4,14 @@ from typing import Any
 
 from torch.utils.data import DataLoader
 
-from tensorcourse.display.arguments import as_array, as_tensor, as_view, name_of
-from tensorcourse.display.bitmaps import images_picture, pixels_picture
+from tensorcourse.display.arguments import as_array, as_operand, name_of
+from tensorcourse.display.bitmaps import images_picture
 from tensorcourse.display.broadcasts import broadcast_picture
 from tensorcourse.display.buffers import memory_picture
 from tensorcourse.display.curves import curve_picture
 from tensorcourse.display.loaders import loading_picture
 from tensorcourse.display.picture import present
+from tensorcourse.display.pixel_tables import pixels_picture
 from tensorcourse.display.reductions import Dims, argmax_picture, reduction_picture
 from tensorcourse.display.selections import selection_picture
 
@@ -27,14 +28,22 @@ __all__ = [
 ]
 
 
-def images(batch: object, labels: object = None, *, white: float | None = None) -> None:
-    """Draw an image or a batch. `white` is the value drawn as white: by default, the largest."""
-    present(images_picture(as_array(batch), labels, title=name_of(batch), white=white))
+def images(
+    batch: object, labels: object = None, *, white: float | None = None, layout: str | None = None
+) -> None:
+    """Draw an image or a batch, grey or in colour. `white` is the value drawn as white.
+
+    `layout` says what the last axes are, where the shape misleads: "HW", "CHW" or "HWC".
+    """
+    present(images_picture(batch, labels, title=name_of(batch), white=white, layout=layout))
 
 
-def pixels(image: object, *, white: float | None = None) -> None:
-    """Draw one image as a table of numbers, each on the grey that it stands for."""
-    present(pixels_picture(as_array(image), title=name_of(image), white=white))
+def pixels(image: object, *, white: float | None = None, rows: str = "", columns: str = "") -> None:
+    """Draw one image as a table of numbers, each on the grey that it stands for.
+
+    `rows` and `columns` name the axes, as in `rows="true", columns="predicted"`.
+    """
+    present(pixels_picture(image, title=name_of(image), white=white, axes=(rows, columns)))
 
 
 def curve(*series: object, **named: object) -> None:
@@ -45,7 +54,8 @@ def curve(*series: object, **named: object) -> None:
 
 def reduction(x: object, dim: Dims = None, keepdim: bool = False, op: str = "sum") -> None:
     """Draw which cells merge into which result of `x.sum(dim, keepdim)`, or of another `op`."""
-    present(reduction_picture(as_tensor(x), dim, keepdim, op, name_of(x, "x")))
+    array, name = as_operand(x, name_of(x, "x"))
+    present(reduction_picture(array, dim, keepdim, op, name))
 
 
 def broadcast(a: object, b: object, op: str = "+") -> None:
@@ -56,17 +66,19 @@ def broadcast(a: object, b: object, op: str = "+") -> None:
 def memory(*tensors: object, **named: object) -> None:
     """Draw the buffer behind each tensor, the walk through it, and what is shared."""
     titled = [(name_of(x, f"tensor{at}"), x) for at, x in enumerate(tensors, start=1)]
-    present(memory_picture([(name, as_view(x)) for name, x in [*titled, *named.items()]]))
+    operands = [as_operand(x, name) for name, x in [*titled, *named.items()]]
+    present(memory_picture([(name, x) for x, name in operands]))
 
 
 def selection(x: object, index: Any) -> None:
     """Draw the cells that `x[index]` picks. Write slices with NumPy's `np.s_[:, 1:3]`."""
-    present(selection_picture(as_tensor(x), index, name_of(x, "x")))
+    present(selection_picture(x, index, name_of(x, "x")))
 
 
 def argmax(x: object, dim: int | None = None) -> None:
     """Draw which cell wins `x.argmax(dim)`, and the position that comes back."""
-    present(argmax_picture(as_tensor(x), dim, name_of(x, "x")))
+    array, name = as_operand(x, name_of(x, "x"))
+    present(argmax_picture(array, dim, name))
 
 
 def loading(loader: DataLoader[Any], *, batches: int = 8) -> None:

@@ -36,7 +36,7 @@ def test_every_control_redraws_the_picture(name, shown):
     bundles, boxes = shown
     getattr(explore, name)()
     (bundle,) = bundles
-    panel, canvas = boxes[0].children
+    _, panel, canvas = boxes[0].children
     assert bundle[WIDGET_VIEW]["model_id"] == boxes[0].model_id
     assert canvas.value in bundle["text/html"]
     assert "Run this cell" in bundle["text/html"]
@@ -57,7 +57,7 @@ def test_every_control_redraws_the_picture(name, shown):
 def test_dim_slides_over_every_reduction(shape, calls, shown):
     x = torch.ones(shape)
     explore.reduction(x)
-    panel, canvas = shown[1][0].children
+    _, panel, canvas = shown[1][0].children
     dim = panel.children[0]
     assert isinstance(dim, controls.widgets.SelectionSlider)
     assert (dim.index, len(dim.options), dim.disabled) == (0, len(calls), not shape)

@@ -48,7 +48,7 @@ def test_a_reduction_is_worked_out_and_says_what_becomes_of_the_dim(x, drawn):
         (lambda x: pictures.reduction(x, 0, op="zero_"), "Unknown reduction"),
         (lambda x: pictures.selection(x, 3), "IndexError"),
         (lambda x: pictures.broadcast((2, -1), x), "is not one"),
-        (lambda x: pictures.memory(x.numpy()[::-1]), "read-only or reversed"),
+        (lambda x: pictures.reduction(x.max(dim=1)), "values and indices as one"),
         (lambda x: pictures.images(x[0]), "needs two axes"),
         (lambda x: pictures.loading(x), "Give a DataLoader"),
     ],

@@ -1,7 +1,11 @@
+import sys
+
 import pytest
 import torch
+from traitlets.config import Config
 
 from tensorcourse import lessons
+from tensorcourse.display.guesses import accept_printed_guesses
 from tensorcourse.errors import CourseError
 from tensorcourse.lessons import fails, predict
 
@@ -24,7 +28,7 @@ def ask(monkeypatch):
     [
         ("x.sum(dim=1)", "shape", [(2,), [2], 2, torch.Size([2])], [(3,), (2, 1), ()]),
         ("x / 2", "dtype", [torch.float32, torch.float, "float32"], [torch.int64]),
-        ("x[0]", "value", [[0, 1, 2], torch.arange(3)], [[[0, 1, 2]], 0, [0, 1], "a"]),
+        ("x[0]", "value", [[0, 1, 2], torch.arange(3)], [[[0, 1, 2]], 0, [0, 1], "[1]"]),
         ("x[0] * 0", "value", [[0, 0, 0]], [0, [0]]),
         ("x[0, 2] / 3", "value", [2 / 3, 0.67, 0.667], [0.7, 0, 1]),
         ("torch.tensor(16777217.0)", "value", [16777216], [16777217]),
@@ -42,6 +46,52 @@ def test_a_guess_is_judged_by_what_torch_does(ask, expression, kind, right, wron
         assert ask(expression, **{kind: guess}).text.startswith("Not quite."), guess
 
 
+@pytest.mark.parametrize(
+    ("expression", "kind", "guesses"),
+    [
+        ("x[0] * 2", "value", ["[0, 2, 4]", "tensor([0, 2, 4])", "[0 2 4]", "array([0, 2, 4])"]),
+        ("x[0, :2] / 0", "value", ["tensor([nan, inf], device='cuda:0', grad_fn=<DivBackward0>)"]),
+        ("x[0, 1] / 81e3", "value", [1.23e-05, "tensor(1.2346e-05)"]),
+        ("x.device", "value", ["cpu"]),
+        ("str(x.ndim)", "value", ["2"]),
+        ("x.dtype", "value", ["int64", "torch.long"]),
+        ("x", "shape", ["(2, 3)", "torch.Size([2, 3])", "2, 3"]),
+        ("x > 1", "dtype", [bool, "bool", "torch.bool"]),
+        ("x.t()", "shares_memory", ["True", "yes"]),
+        ("x.view(4)", "raises", ["RuntimeError", "Yes"]),
+    ],
+)
+def test_a_guess_may_be_written_as_it_prints(ask, expression, kind, guesses):
+    for guess in guesses:
+        assert ask(expression, **{kind: guess}).text.startswith("Right."), guess
+
+
+def test_a_wrong_guess_never_reads_like_the_answer(ask):
+    assert "is `0.3333`. You said `0.33331`" in ask("x[0, 1] / 3", value=0.33331).text
+
+
+def test_printed_names_work_in_a_guess_and_nowhere_else(capsys, monkeypatch):
+    from IPython.core.interactiveshell import InteractiveShell
+
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
+    shell = InteractiveShell(config=Config(HistoryManager={"enabled": False}))
+    monkeypatch.setattr("IPython.get_ipython", lambda: shell)
+    accept_printed_guesses(predict)
+    shell.user_ns.update(predict=predict, x=torch.tensor([1, 2]), mine=[2, 4])
+    for cell, start in [
+        ('predict("x", dtype=int64)', "Right."),
+        ('predict("x", dtype=float32)', "Not quite."),
+        ('predict("x", dtype=flaot32)', "Predict."),
+        ('predict("x", dtype=...)', "Predict."),
+        ('predict("x * 2", value=mine)', "Right."),
+        ('predict("x * 2", value=tensor([2, 4]))', "Right."),
+        ('tensor = x\npredict("x * 2", value=tensor([2, 5]))', "Not quite."),
+    ]:
+        assert shell.run_cell(cell).success
+        assert capsys.readouterr().out.startswith(start), cell
+    assert isinstance(shell.run_cell("x.to(dtype=int64)").error_in_exec, NameError)
+
+
 def test_without_a_guess_the_answer_is_folded_away(ask):
     picture = ask("x.t()", shape=...)
     visible, folded = picture.html.split("<details>")
@@ -54,7 +104,9 @@ def test_a_wrong_shape_is_told_how_it_differs(ask):
     assert "has 2 axes; the result has 1" in ask("x.sum(1)", shape=(2, 1)).text
 
 
-@pytest.mark.parametrize("guess", [{"shape": "3"}, {"dtype": 32}, {"raises": "no"}])
+@pytest.mark.parametrize(
+    "guess", [{"shape": "x"}, {"dtype": 32}, {"raises": "maybe"}, {"value": "[0, 1"}]
+)
 def test_a_guess_of_the_wrong_kind_does_not_spoil_the_answer(ask, guess):
     picture = ask("x + 1", **guess)
     assert "Write your guess as" in picture.text

@@ -9,8 +9,9 @@ import torch
 
 from tensorcourse import pictures, show
 from tensorcourse.display.arguments import number
-from tensorcourse.display.bitmaps import images_picture, pixels_picture
+from tensorcourse.display.bitmaps import images_picture
 from tensorcourse.display.grids import tensor_html, tensor_picture
+from tensorcourse.display.pixel_tables import pixels_picture
 from tensorcourse.errors import CourseError
 
 

@@ -2,6 +2,8 @@
 
 import inspect
 import math
+import sys
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, TypeAlias
@@ -18,12 +20,14 @@ __all__ = [
     "Index",
     "as_array",
     "as_floats",
-    "as_tensor",
-    "as_view",
+    "as_operand",
+    "as_table",
     "describe",
     "dtype_name",
     "element",
+    "fields_of",
     "first_sentence",
+    "is_pillow",
     "name_of",
     "number",
     "reporting",
@@ -34,15 +38,37 @@ Floats: TypeAlias = NDArray[np.float64]
 Index: TypeAlias = tuple[int, ...]
 
 
-def as_array(value: object) -> Array:
-    """A tensor or NumPy array as it is; numbers and nested lists as an array."""
+def is_pillow(value: object) -> bool:
+    """Asking never imports Pillow."""
+    pillow = sys.modules.get("PIL.Image")
+    return pillow is not None and isinstance(value, pillow.Image)
+
+
+def fields_of(value: object) -> tuple[str, ...]:
+    """The names in a named tuple, such as the `values` and `indices` that `max` returns."""
+    return getattr(value, "__match_args__", ()) if isinstance(value, tuple) else ()
+
+
+def as_array(value: Any) -> Array:
+    """A tensor or NumPy array as it is; numbers, nested lists and Pillow images as an array."""
     if isinstance(value, torch.Tensor):
         if value.is_nested or value.layout != torch.strided:
             raise CourseError("Cannot draw a sparse or nested tensor: make it a dense one first.")
         return value
-    if isinstance(value, np.ndarray):
+    if isinstance(value, np.ma.MaskedArray):
+        raise CourseError("Cannot draw a masked array: draw its .data and its .mask.")
+    if isinstance(value, np.ndarray | np.generic) or is_pillow(value):
         return np.asarray(value)
-    if not isinstance(value, list | tuple | range | int | float | complex | np.generic):
+    if value is None:
+        raise CourseError(
+            "Cannot draw None. A tensor's .grad is None until backward() has reached it, and a "
+            "function that has no return gives None."
+        )
+    if inspect.isroutine(value):
+        raise CourseError(f"Cannot draw a function: call it, as in {value.__name__}(...).")
+    if fields := fields_of(value):
+        raise CourseError(f"Cannot draw {' and '.join(fields)} as one: pick, as in .{fields[0]}.")
+    if not isinstance(value, list | tuple | range | int | float | complex):
         kind = type(value).__name__
         raise CourseError(f"Cannot draw a {kind}: give a tensor, a NumPy array or a nested list.")
     try:
@@ -52,6 +78,16 @@ def as_array(value: object) -> Array:
             "Cannot draw this list as one table: it must hold plain numbers, in rows of equal "
             "length. Pass tensors one by one."
         ) from None
+
+
+def as_table(value: object) -> tuple[Array, str]:
+    """What to draw, and what to say that it is. A list's items each keep their own type."""
+    array = as_array(value)
+    if isinstance(value, torch.Tensor | np.ndarray | np.generic):
+        return array, describe(array)
+    items = np.array(_without_tensors(value), dtype=object)
+    mixed = len(set(map(type, items.ravel()))) > 1
+    return items if mixed else array, f"shape {array.shape}, Python {type(value).__name__}"
 
 
 def _without_tensors(value: object) -> object:
@@ -72,28 +108,22 @@ def as_floats(x: Array) -> Floats:
     return np.asarray(np.abs(x) if x.dtype.kind == "c" else x, dtype=np.float64)
 
 
-def as_tensor(value: object) -> torch.Tensor:
-    """A tensor to compute with, outside autograd. It shares memory with `value` if it can."""
+def as_operand(value: object, name: str, *, numpy: bool = False) -> tuple[Array, str]:
+    """Something to compute with, and code that stands for it.
+
+    An array stays an array, because NumPy's rules are not torch's. A list has no such
+    operations, so it is converted, and its name says so.
+    """
     array = as_array(value)
     if isinstance(array, torch.Tensor):
-        return array.detach()
-    try:
-        if not isinstance(value, np.ndarray):
-            return torch.tensor(value)
-        return torch.from_numpy(array if _shareable(array) else array.copy())
-    except (ValueError, TypeError, RuntimeError) as error:
-        raise CourseError(f"Cannot make a tensor of this: {first_sentence(error)}") from None
-
-
-def as_view(value: object) -> torch.Tensor:
-    """Like `as_tensor`, for questions about memory, to which a copy would give a false answer."""
-    if isinstance(value, np.ndarray) and not _shareable(value):
-        raise CourseError("A tensor cannot share a NumPy array that is read-only or reversed.")
-    return as_tensor(value)
-
-
-def _shareable(array: NDArray[Any]) -> bool:
-    return array.flags.writeable and all(step >= 0 for step in array.strides)
+        return array.detach(), name
+    if isinstance(value, np.ndarray | np.generic):
+        return array, name
+    name = repr(value) if isinstance(value, int | float) else name
+    if numpy or is_pillow(value):
+        return array, f"np.array({name})"
+    with reporting(f"torch.tensor({name})"), torch.no_grad():
+        return torch.tensor(value), f"torch.tensor({name})"
 
 
 def dtype_name(x: Array) -> str:
@@ -141,9 +171,10 @@ def first_sentence(error: BaseException) -> str:
 
 @contextmanager
 def reporting(code: str) -> Iterator[None]:
-    """Turn torch's refusal to run `code` into one line."""
+    """Turn a refusal to run `code` into one line. What warnings say, the picture shows."""
     try:
-        yield
+        with warnings.catch_warnings(action="ignore"):
+            yield
     except (RuntimeError, IndexError, TypeError, ValueError) as error:
         raise CourseError(
             f"{code} raises {type(error).__name__}: {first_sentence(error)}"

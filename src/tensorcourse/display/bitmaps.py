@@ -1,226 +1,160 @@
-"""Tensors as grey images. The SVG is uncompressed, so its bytes are the same everywhere."""
+"""Tensors as grey or colour images, with their scale and whatever was assumed."""
 
-import base64
 import math
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby, islice, product
 from typing import Any
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 
-from tensorcourse.display.arguments import Array, as_array, describe, dtype_name, element, number
+from tensorcourse.display.arguments import Floats, as_array, element, is_pillow, number
+from tensorcourse.display.channels import Batch, Frame, read_batch, shrink
 from tensorcourse.display.grids import grid, heading
-from tensorcourse.display.markup import MONO, above, beside, div, escape, note
+from tensorcourse.display.markup import above, beside, div, note
 from tensorcourse.display.picture import Picture
-from tensorcourse.display.tiles import Tile
+from tensorcourse.display.rasters import raster
 from tensorcourse.errors import CourseError
 
-__all__ = ["compared_picture", "images_picture", "pixels_picture", "thumbnail"]
-
-_MOST_IMAGES, _LONGEST_SIDE = 40, 64
-_SHADES = " ..::--==++**##@@"
-_UNKNOWN = -1
-
-Floats = NDArray[np.float64]
+__all__ = ["Scale", "compared_picture", "images_picture", "thumbnail"]
 
 
 @dataclass(frozen=True)
-class _Scale:
+class Scale:
     black: float
     white: float
 
     @classmethod
-    def of(cls, images: Sequence[Floats], white: float | None = None) -> "_Scale":
-        values = _finite(images)
-        black = float(values.min(initial=0))
+    def of(cls, batches: Sequence[Batch], white: float | None = None) -> "Scale":
+        values = [value for batch in batches for frame in batch.frames for value in frame.extremes]
+        black = min([0.0, *values])
         if white is not None and not black < white < math.inf:
             raise CourseError(f"white must be a number above {black:g}, not {white}.")
-        top = float(values.max(initial=black)) if white is None else white
+        # Stretching would change colours. With negative values there is no format to keep to.
+        formats = [batch.full for batch in batches if batch.full and not black]
+        top = max([black, *values, *formats]) if white is None else white
         return cls(black, top if top > black else black + 1)
 
-    def shares(self, image: Floats) -> Floats:
-        """From 0 for black to 1 for white, and NaN where there is no grey."""
+    def shares(self, pixels: Floats) -> Floats:
+        """From 0 for black to 1 for white, and NaN where there is no such thing."""
         with np.errstate(all="ignore"):
-            share = np.clip((image - self.black) / (self.white - self.black), 0, 1)
-        return np.where(np.isfinite(image), share, np.nan)
-
-    def levels(self, image: Floats) -> NDArray[np.int64]:
-        return np.nan_to_num(np.rint(self.shares(image) * 16), nan=_UNKNOWN).astype(np.int64)
+            share = np.clip((pixels - self.black) / (self.white - self.black), 0, 1)
+        return np.where(np.isfinite(pixels), share, np.nan)
 
     def __str__(self) -> str:
         return f"black is {self.black:.4g}, white is {self.white:.4g}"
 
 
 def images_picture(
-    batch: Array, labels: Any = None, *, title: str = "", white: float | None = None
+    value: Any,
+    labels: Any = None,
+    *,
+    title: str = "",
+    white: float | None = None,
+    layout: str | None = None,
 ) -> Picture:
-    """Draw the last two axes as images, all on one scale, with a label under each."""
-    images = _first_images(batch)
-    if not images:
-        return grid(batch, title)
-    scale = _Scale.of(images, white)
-    return _gallery(batch, images, scale, title, str(scale), labels)
+    """Draw images, all on one scale, with a label under each."""
+    if labels is not None and not isinstance(labels, list | tuple | range):
+        labels = [labels] if isinstance(labels, str) else as_array(labels).reshape(-1)
+    batch = read_batch(value, layout, None if labels is None else len(labels))
+    return _alone(value, batch, title, white, labels)
 
 
-def compared_picture(titled: Sequence[tuple[str, Array]]) -> Picture:
-    """Images side by side, in which equal numbers are equal greys.
+def compared_picture(titled: Sequence[tuple[str, Any]], layout: str | None = None) -> Picture:
+    """Images side by side, in which equal numbers are equally bright.
 
     The scale spans dtypes, since `x / 2` is a darker `x` of another dtype. Masks keep their own.
     """
-    read = [(title, batch, _first_images(batch)) for title, batch in titled]
-    sharing = {
-        at: images
-        for at, (_, batch, images) in enumerate(read)
-        if images and dtype_name(batch) != "bool"
-    }
+    read = [(title, value, read_batch(value, layout)) for title, value in titled]
+    sharing = [batch for _, _, batch in read if batch.frames and not batch.is_mask]
     if len(sharing) < 2:
-        return beside(*(images_picture(batch, title=title) for title, batch in titled))
-    scale = _Scale.of([image for images in sharing.values() for image in images])
+        return beside(*(_alone(value, batch, title) for title, value, batch in read))
+    scale = Scale.of(sharing)
     drawn = (
-        _gallery(batch, images, scale, title, _extent(images))
-        if at in sharing
-        else images_picture(batch, title=title)
-        for at, (title, batch, images) in enumerate(read)
+        _gallery(batch, scale, title, _extent(batch))
+        if batch.frames and not batch.is_mask
+        else _alone(value, batch, title)
+        for title, value, batch in read
     )
-    masks = " but the masks" if any(dtype_name(batch) == "bool" for _, batch in titled) else ""
+    masks = " but the masks" if any(batch.is_mask for _, _, batch in read) else ""
     return above(beside(*drawn), note(f"one scale for all{masks}: {scale}"), gap=6)
 
 
-def pixels_picture(image: Array, *, title: str = "", white: float | None = None) -> Picture:
-    """One image as a table of numbers, each on the grey that it stands for."""
-    if image.ndim != 2:
-        raise CourseError(f"One image has two axes, but the shape is {tuple(image.shape)}.")
-    if 0 in image.shape or getattr(image, "is_meta", False):
-        return grid(image, title)
-    scale = _Scale.of([_read(image)], white)
-
-    def shade(index: tuple[int, ...], tile: Tile) -> Tile:
-        row, column = index
-        # Not rounded to a level: only true black has its number dimmed.
-        share = scale.shares(_read(image[row : row + 1, column : column + 1])).item()
-        return tile if math.isnan(share) else replace(tile, brightness=share)
-
-    return grid(image, title, paint=shade)
+def thumbnail(value: Any) -> str:
+    """The HTML of a small image, or nothing if the value does not look like one image."""
+    if not is_pillow(value):
+        sizes = sorted(value.shape)
+        if len(sizes) not in (2, 3) or sizes[-2] < 8 or math.prod(sizes[:-2]) > 4:
+            return ""
+    try:
+        batch = read_batch(value, labels=1)
+    except CourseError:
+        return ""
+    if batch.total != 1 or not batch.frames:
+        return ""
+    return raster(_lit(shrink(batch.frames[0].pixels, (32, 32)), Scale.of([batch])), 32).html
 
 
-def thumbnail(image: Array) -> str:
-    pixels = _read(image, longest=16)
-    return _image(_Scale.of([pixels]).levels(pixels), 32).html
-
-
-def _first_images(batch: Array) -> list[Floats]:
-    """The images that get drawn: none if the tensor holds no values."""
-    if batch.ndim < 2:
-        raise CourseError(f"An image needs two axes, but the shape is {tuple(batch.shape)}.")
-    if 0 in batch.shape or getattr(batch, "is_meta", False):
-        return []
-    leading = (range(min(size, _MOST_IMAGES)) for size in batch.shape[:-2])
-    return [_read(batch[index]) for index in islice(product(*leading), _MOST_IMAGES)]
-
-
-def _finite(images: Sequence[Floats]) -> Floats:
-    return np.concatenate([image[np.isfinite(image)] for image in images])
-
-
-def _extent(images: Sequence[Floats]) -> str:
-    """Tells an image that is dark on a shared scale from one that is blank."""
-    values = _finite(images)
-    return f"values {values.min():.4g} to {values.max():.4g}" if values.size else "no finite values"
-
-
-def _gallery(
-    batch: Array, images: list[Floats], scale: _Scale, title: str, remark: str, labels: Any = None
+def _alone(
+    value: Any, batch: Batch, title: str, white: float | None = None, labels: Any = None
 ) -> Picture:
-    total = math.prod(batch.shape[:-2])
-    side = 128 if total == 1 else 64
+    if not batch.frames:
+        return grid(value, title) if hasattr(value, "shape") else heading(title, batch.facts)
+    scale = Scale.of([batch], white)
+    return _gallery(batch, scale, title, str(scale), labels)
+
+
+def _extent(batch: Batch) -> str:
+    """Tells an image that is dark on a shared scale from one that is blank."""
+    values = [value for frame in batch.frames for value in frame.extremes]
+    extent = f"values {min(values):.4g} to {max(values):.4g}" if values else "no finite values"
+    partial = batch.total > len(batch.frames) or any(frame.sampled for frame in batch.frames)
+    return extent + " in what is drawn" * partial
+
+
+def _lit(frame: Frame, scale: Scale) -> Floats:
+    """The frame's light. Where it is transparent, a chequerboard shows through."""
+    light, alpha = scale.shares(frame.pixels[..., :3]), frame.pixels[..., 3:]
+    if not alpha.size:
+        return light
+    squares = np.indices(alpha.shape) // max(1, max(alpha.shape) // 16)
+    return np.asarray(light * alpha + (0.6 + squares.sum(axis=0) % 2 * 0.2) * (1 - alpha))
+
+
+def _gallery(batch: Batch, scale: Scale, title: str, remark: str, labels: Any = None) -> Picture:
+    frames, captions = batch.frames, _captions(labels, batch)
+    # If they are three greys after all, they can still be seen.
+    if batch.maybe_greys:
+        planes = [replace(frames[0], pixels=frames[0].pixels[..., at, None]) for at in range(3)]
+        frames, captions = [*frames, *planes], [*captions, "[0] red", "[1] green", "[2] blue"]
     drawn = [
-        _image(scale.levels(image), side, caption)
-        for image, caption in zip(images, _captions(labels, total), strict=True)
+        raster(_lit(frame, scale), 128 if batch.total == 1 else 64, caption)
+        for frame, caption in zip(frames, captions, strict=True)
     ]
     notes = [remark]
-    if not all(np.isfinite(image).all() for image in images):
-        notes.append("a cross (?) is NaN or infinite")
-    if images[0].shape != tuple(batch.shape[-2:]):
-        notes.append("thinned out to {} x {} pixels".format(*images[0].shape))
-    if total > len(images):
-        notes.append(f"showing {len(images)} of {total:,} images")
-    row = div("display:flex;flex-wrap:wrap;gap:8px;max-width:740px", *(p.html for p in drawn))
+    if any(frame.pixels.shape[2] == 4 for frame in frames):
+        notes.append("a chequerboard shows through what is transparent")
+    if not all(np.isfinite(frame.pixels).all() for frame in frames):
+        notes.append("a pink mark (?) is NaN or infinite")
+    largest = max(frames, key=lambda frame: frame.step)
+    if largest.step > 1:
+        which = "first" if largest.sampled else "most striking"
+        notes.append(f"shrunk to the {which} pixel of each {largest.step} x {largest.step}")
+    if batch.total > len(batch.frames):
+        notes.append(f"showing {len(batch.frames)} of {batch.total:,} images")
+    row = div("display:flex;flex-wrap:wrap;gap:8px;max-width:780px", *(p.html for p in drawn))
+    small_print = [note(words) for words in (batch.reading, "; ".join(notes)) if words]
     body = Picture(row, beside(*drawn).text)
-    return above(heading(title, describe(batch)), body, note("; ".join(notes)), gap=6)
+    return above(heading(title, batch.facts), body, above(*small_print, gap=0), gap=6)
 
 
-def _read(image: Array, longest: int = _LONGEST_SIDE) -> Floats:
-    step = math.ceil(max(image.shape) / longest)
-    thinned = image[::step, ::step]
-    values = np.array(thinned.tolist() if isinstance(thinned, torch.Tensor) else thinned)
-    if values.dtype.kind not in "biufc":
-        raise CourseError(f"An image is made of numbers, not of {image.dtype}.")
-    return np.asarray(np.abs(values) if values.dtype.kind == "c" else values, dtype=np.float64)
-
-
-def _captions(labels: Any, total: int) -> list[str]:
-    shown = range(min(total, _MOST_IMAGES))
+def _captions(labels: Any, batch: Batch) -> list[str]:
     if labels is None:
-        return ["" for _ in shown]
-    if not isinstance(labels, list | tuple | range):
-        labels = [labels] if isinstance(labels, str) else as_array(labels).reshape(-1)
-    if len(labels) != total:
-        raise CourseError(f"Give one label for each image: {total}, not {len(labels)}.")
+        return ["" for _ in batch.frames]
+    if len(labels) != batch.total:
+        how = f" This was {batch.reading}." if batch.reading else ""
+        raise CourseError(f"Give one label for each image: {batch.total}, not {len(labels)}.{how}")
     return [
         element(one, ()) if isinstance(one, torch.Tensor) and one.ndim == 0 else number(one)
-        for one in (labels[at] for at in shown)
+        for one in (labels[at] for at in range(len(batch.frames)))
     ]
-
-
-def _image(levels: NDArray[np.int64], side: int, caption: str = "") -> Picture:
-    height, width = levels.shape
-    # A strip would be too thin to read at the size of a square image.
-    zoom = max(
-        2, side // max(height, width), min(8, 4 * side // width) if width > 2 * height else 0
-    )
-    source = base64.b64encode(_svg(levels).encode()).decode()
-    html = (
-        f"<img alt='{height} by {width} image' width={width * zoom} height={height * zoom} "
-        f"style='display:block;margin:0 auto;border:1px solid #8886' "
-        f"src='data:image/svg+xml;base64,{source}'>"
-    )
-    lines = [
-        "|" + "".join("?" if level == _UNKNOWN else _SHADES[level] for level in row) + "|"
-        for row in levels.tolist()
-    ]
-    if caption:
-        html += div(f"{MONO};font-size:12px;line-height:20px;text-align:center", escape(caption))
-        lines.append(caption.center(width + 2))
-    return Picture(div("", html), "\n".join(lines))
-
-
-def _svg(levels: NDArray[np.int64]) -> str:
-    """One path for each grey, made of its horizontal runs."""
-    runs: dict[int, str] = defaultdict(str)
-    for y, row in enumerate(levels.tolist()):
-        x = 0
-        for level, run in groupby(row):
-            length = len(list(run))
-            if level == _UNKNOWN:
-                runs[level] += "".join(
-                    f"M{at} {y}m0-.5l1 1m0-1l-1 1" for at in range(x, x + length)
-                )
-            elif level:
-                runs[level] += f"M{x} {y}h{length}"
-            x += length
-    paths = "".join(f'<path {_stroke(level)} d="{runs[level]}"/>' for level in sorted(runs))
-    height, width = levels.shape
-    return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 -.5 {width} {height}" '
-        f'shape-rendering="crispEdges" style="background:#000">{paths}</svg>'
-    )
-
-
-def _stroke(level: int) -> str:
-    if level == _UNKNOWN:
-        return 'stroke="#f66" stroke-width=".2"'
-    return 'stroke="#' + f"{round(level * 255 / 16):02x}" * 3 + '"'

@@ -4,9 +4,10 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 import torch
 
-from tensorcourse.display.arguments import Index, as_tensor, reporting
+from tensorcourse.display.arguments import Array, Index, as_array, as_operand, reporting
 from tensorcourse.display.grids import grid
 from tensorcourse.display.markup import AMBER, BLUE, RED, above, beside, preceded, prose
 from tensorcourse.display.picture import Picture
@@ -15,7 +16,7 @@ from tensorcourse.errors import CourseError
 
 __all__ = ["broadcast_picture"]
 
-_OPS: dict[str, Callable[[Any, Any], torch.Tensor]] = {
+_OPS: dict[str, Callable[[Any, Any], Any]] = {
     "+": operator.add,
     "-": operator.sub,
     "*": operator.mul,
@@ -37,11 +38,15 @@ def broadcast_picture(
         raise CourseError(f"Unknown operator {op!r}. Choose one of {' '.join(_OPS)}.")
     names = ("a", "b") if names[0] == names[1] else names
     shapes = [_shape(a), _shape(b)]
+    tensors = []
+    if not isinstance(a, tuple) and not isinstance(b, tuple):
+        numpy = isinstance(a, np.ndarray) or isinstance(b, np.ndarray)
+        left, right = as_operand(a, names[0], numpy=numpy), as_operand(b, names[1], numpy=numpy)
+        tensors, names = [left[0], right[0]], (left[1], right[1])
     ndim = max(map(len, shapes))
     padded = [(1,) * (ndim - len(shape)) + shape for shape in shapes]
     sizes = [n if m == 1 else m if n in (1, m) else None for m, n in zip(*padded, strict=True)]
     parts = [_alignment(shapes, sizes, names)] if ndim else []
-    tensors = [as_tensor(value) for value in (a, b) if not isinstance(value, tuple)]
     if None in sizes:
         back = sizes[::-1].index(None) + 1
         parts.append(
@@ -60,7 +65,7 @@ def broadcast_picture(
 
 def _shape(value: object) -> Index:
     if not isinstance(value, tuple):
-        return tuple(as_tensor(value).shape)
+        return tuple(as_array(value).shape)
     if not all(isinstance(size, int) and size >= 0 for size in value):
         raise CourseError(f"A tuple stands for a shape, but {value} is not one.")
     return tuple(value)
@@ -91,10 +96,8 @@ def _story(name: str, shape: Index, target: Index) -> str:
     return f"`{name}` {' and '.join(steps) or 'stays as it is'}."
 
 
-def _stretched(
-    tensors: list[torch.Tensor], target: Index, op: str, names: tuple[str, str]
-) -> Picture:
-    def operand(x: torch.Tensor, name: str, colour: str) -> Picture:
+def _stretched(tensors: list[Array], target: Index, op: str, names: tuple[str, str]) -> Picture:
+    def operand(x: Array, name: str, colour: str) -> Picture:
         own = (1,) * (len(target) - x.ndim) + tuple(x.shape)
 
         def paint(index: Index, tile: Tile) -> Tile:
@@ -102,12 +105,13 @@ def _stretched(
             return Tile(tile.text, "ghost" if repeated else "plain", colour)
 
         facts = "" if x.shape == target else f"{tuple(x.shape)} stretched to {target}"
-        return grid(x.expand(target), name, paint=paint, facts=facts)
+        wide = x.expand(target) if isinstance(x, torch.Tensor) else np.broadcast_to(x, target)
+        return grid(wide, name, paint=paint, facts=facts)
 
     left, right = map(operand, tensors, names, _COLOURS)
     if torch.Size(target).numel() > _LARGEST_RESULT:
         return beside(left, preceded(op, right))
     formula = f"{names[0]} {op} {names[1]}"
     with reporting(formula):
-        result = _OPS[op](*tensors)
+        result = as_array(_OPS[op](*tensors))
     return beside(left, preceded(op, right), preceded("->", grid(result, formula)))

@@ -3,15 +3,16 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations, islice, product
 
 import torch
 
-from tensorcourse.display.arguments import Index, dtype_name, element
+from tensorcourse.display.arguments import Array, Index, dtype_name, element
 from tensorcourse.display.grids import grid, with_gaps
 from tensorcourse.display.markup import above, beside, count, div, hue, note, prose
 from tensorcourse.display.picture import Picture
-from tensorcourse.display.sharing import address_space, shares_memory
+from tensorcourse.display.sharing import address_space, as_view, shares_memory
 from tensorcourse.display.tiles import GAP, Tile, label, tiles
 from tensorcourse.errors import CourseError
 
@@ -23,7 +24,19 @@ _WHOLE_BUFFER, _MOST_ROWS, _SAMPLE = 24, 12, 3
 @dataclass(frozen=True, eq=False)
 class _View:
     name: str
-    tensor: torch.Tensor
+    array: Array
+
+    @cached_property
+    def tensor(self) -> torch.Tensor:
+        return as_view(self.array)
+
+    @property
+    def steps(self) -> Index:
+        """The strides, counted in cells. NumPy counts bytes, and can walk backwards."""
+        x = self.array
+        return (
+            x.stride() if isinstance(x, torch.Tensor) else tuple(s // x.itemsize for s in x.strides)
+        )
 
     @property
     def start(self) -> int:
@@ -35,7 +48,8 @@ class _View:
 
     def offset_in(self, owner: "_View") -> int:
         shift = (self.start - owner.start) // self.tensor.element_size()
-        return shift + int(self.tensor.storage_offset())
+        back = sum(min(s, 0) * (n - 1) for s, n in zip(self.steps, self.array.shape, strict=True))
+        return shift + int(self.tensor.storage_offset()) - back
 
     def lies_in(self, owner: "_View") -> bool:
         x, shift = self.tensor, self.start - owner.start
@@ -44,7 +58,8 @@ class _View:
         return alike and not misaligned and 0 <= cells <= owner.length - self.length
 
 
-def memory_picture(titled: Sequence[tuple[str, torch.Tensor]]) -> Picture:
+def memory_picture(titled: Sequence[tuple[str, Array]], *, wide: bool = False) -> Picture:
+    """`wide` puts each buffer beside its tensors, not under them."""
     if not titled:
         raise CourseError("Nothing to draw: pass a tensor, as in memory(x).")
     views = [_View(name, tensor) for name, tensor in titled]
@@ -55,7 +70,7 @@ def memory_picture(titled: Sequence[tuple[str, torch.Tensor]]) -> Picture:
         owner = next(at for at, other in enumerate(by_size) if view.lies_in(other))
         groups.setdefault(owner, []).append(view)
     panels = [
-        _panel(by_size[owner], members, f"buffer {number}" if len(groups) > 1 else "buffer")
+        _panel(by_size[owner], members, f"buffer {number}" if len(groups) > 1 else "buffer", wide)
         for number, (owner, members) in enumerate(groups.items(), start=1)
     ]
     if len(panels) > 1:
@@ -64,7 +79,7 @@ def memory_picture(titled: Sequence[tuple[str, torch.Tensor]]) -> Picture:
     return above(beside(*panels), *_sharing(views))
 
 
-def _panel(owner: _View, views: list[_View], title: str) -> Picture:
+def _panel(owner: _View, views: list[_View], title: str, wide: bool) -> Picture:
     drawn = beside(*(_tensor(view, view.offset_in(owner)) for view in views))
     if not owner.length:
         return drawn
@@ -84,20 +99,27 @@ def _panel(owner: _View, views: list[_View], title: str) -> Picture:
     parts = [tiles(rows), note(f"{size} in a line; below it, the cells that each row reads")]
     if sum(len(walk.positions) for walk in walks) < sum(view.tensor.numel() for view in views):
         parts.append(note("showing only the start of each walk"))
-    return above(drawn, above(*parts, gap=2))
+    return (beside if wide else above)(drawn, above(*parts, gap=2))
 
 
 def _tensor(view: _View, offset: int) -> Picture:
-    x = view.tensor
+    x = view.array
 
     def paint(index: Index, tile: Tile) -> Tile:
         row = sum(at * math.prod(x.shape[axis + 1 : -1]) for axis, at in enumerate(index[:-1]))
         return Tile(tile.text, colour=hue(row))
 
-    facts = f"shape {tuple(x.shape)}, strides {x.stride()}, offset {offset}"
-    order = "contiguous" if x.is_contiguous() else "not contiguous"
+    if isinstance(x, torch.Tensor):
+        strides, contiguous = f"strides {x.stride()}, offset", x.is_contiguous()
+    else:
+        strides, contiguous = (
+            f"NumPy, strides {x.strides} in bytes, starts at",
+            x.flags.c_contiguous,
+        )
+    facts = f"shape {tuple(x.shape)}, {strides} {offset}"
+    order = "contiguous" if contiguous else "not contiguous"
     if x.ndim == 2:
-        order += "; a step down is +{}, across +{}".format(*x.stride())
+        order += "; a step down is {:+}, across {:+}".format(*view.steps)
     return above(grid(x, view.name, paint=paint, facts=facts), note(order), gap=2)
 
 
@@ -115,7 +137,7 @@ class _Walk:
         if visits := self.positions.count(at):
             times = f"x{visits}" if visits > 1 else ""
             return Tile(element(flat, (at,)), colour=self.colour, tag=times)
-        skipped = self.positions[0] < at < self.positions[-1]
+        skipped = min(self.positions) < at < max(self.positions)
         return Tile("", "link", self.colour) if skipped else label()
 
 
@@ -124,7 +146,7 @@ def _walks(view: _View, offset: int, whole: bool) -> list[_Walk]:
     if not x.numel():
         return []
     *outer_shape, length = x.shape or (1,)
-    *outer_strides, step = x.stride() or (1,)
+    *outer_strides, step = view.steps or (1,)
     most_rows, most_steps = (_MOST_ROWS, _WHOLE_BUFFER) if whole else (_SAMPLE, _SAMPLE)
     outers = islice(product(*(range(min(size, most_rows)) for size in outer_shape)), most_rows)
     walks = []

@@ -13,6 +13,14 @@ from tensorcourse.errors import CourseError
 __all__ = ["choice", "explorer", "ladder", "slider", "switch"]
 
 _WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
+# JupyterLab marks the widgets that have lost their kernel, in a reopened notebook or after a
+# restart. Their controls would still move, so they give way to a line that says what to do.
+_STYLE = """<style>
+.tc-explorer.jupyter-widgets-disconnected::before,
+.tc-explorer .jupyter-widgets-disconnected::before,
+.tc-explorer.jupyter-widgets-disconnected .tc-controls,
+.tc-explorer:not(.jupyter-widgets-disconnected) .tc-still {display: none}
+</style>"""
 
 
 def slider(value: int, low: int, high: int) -> Any:
@@ -53,16 +61,21 @@ def explorer(draw: Callable[..., Picture], **controls: Any) -> None:
 
     first = current()
     names = ", ".join(f"`{name}`" for name in controls)
-    still = above(prose(f"This picture is still. Run this cell to change {names}."), first)
+    advice = prose(f"This picture is still. Run this cell to change {names}.")
+    still = above(advice, first)
     if not in_notebook():
         present(still)
         return
-    canvas = widgets.HTML(first.html)
+    # A tall picture scrolls, so that its controls stay on the screen.
+    room = {"max_height": "max(300px, 100vh - 230px)", "overflow": "auto"}
+    canvas = widgets.HTML(first.html, layout=room)
     for name, control in controls.items():
         control.description = name
         control.style.description_width = "initial"
         control.observe(redraw, names="value")
     layout = {"flex_flow": "row wrap", "grid_gap": "2px 22px", "margin": "0 0 12px 0"}
-    box = widgets.VBox([widgets.HBox(list(controls.values()), layout=layout), canvas])
+    panel = widgets.HBox(list(controls.values()), layout=layout).add_class("tc-controls")
+    stand_in = widgets.HTML(_STYLE + advice.html).add_class("tc-still")
+    box = widgets.VBox([stand_in, panel, canvas]).add_class("tc-explorer")
     view = {"version_major": 2, "version_minor": 0, "model_id": box.model_id}
     display({_WIDGET_VIEW: view, "text/html": still.html, "text/plain": still.text}, raw=True)

@@ -15,7 +15,15 @@ from tensorcourse.display.picture import Picture
 from tensorcourse.display.tiles import GAP, Tile, label, tiles
 from tensorcourse.errors import CourseError
 
-__all__ = ["grid", "heading", "side_by_side", "tensor_html", "tensor_picture", "with_gaps"]
+__all__ = [
+    "grid",
+    "heading",
+    "side_by_side",
+    "tensor_html",
+    "tensor_picture",
+    "tile_rows",
+    "with_gaps",
+]
 
 # By number of axes: the longest that each may be and still be drawn whole.
 _WHOLE = {0: (), 1: (24,), 2: (12, 16), 3: (6, 8, 8), 4: (3, 4, 5, 6)}
@@ -80,7 +88,7 @@ def grid(
     gap = " ".join("0" if x.ndim - back in fused else "5px" for back in (2, 1)) if fused else "2px"
 
     def block(outer: Index) -> Picture:
-        body = tiles(_rows(cells, outer, kept), gap=gap, narrowest=widest)
+        body = tiles(tile_rows(cells, outer, kept), gap=gap, narrowest=widest)
         place = f"[{', '.join(map(str, outer))}]"
         return above(note(title * title.isidentifier() + place), body, gap=0) if outer else body
 
@@ -115,7 +123,8 @@ def _tile(x: Array, index: Index) -> Tile:
     return replace(tile, colour=BLUE) if tile.text == "True" else replace(tile, look="faint")
 
 
-def _rows(cells: dict[Index, Tile], outer: Index, kept: list[list[int]]) -> list[list[Tile]]:
+def tile_rows(cells: dict[Index, Tile], outer: Index, kept: list[list[int]]) -> list[list[Tile]]:
+    """The block at `outer`, with its rulers. `kept` has the positions drawn along each axis."""
     if not kept:
         return [[label(), cells[()]]]
     columns = with_gaps(kept[-1])

@@ -1,18 +1,14 @@
-"""Watching a DataLoader at work, without changing it or any random state."""
+"""Watching a DataLoader at work."""
 
 import copy
-import random
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
-import numpy as np
-import torch
-from torch.utils.data import DataLoader, Dataset, IterableDataset, Sampler
+from torch.utils.data import DataLoader, IterableDataset
 
-from tensorcourse.probing.environment import RandomState
+from tensorcourse.errors import CourseError
 from tensorcourse.probing.simulated_loading import simulate
 
 __all__ = ["Step", "trace"]
@@ -65,8 +61,15 @@ def trace(loader: DataLoader[Any], most: int) -> list[Step]:
         collate_fn=_KeepSamples(loader.collate_fn),
         pin_memory=False,
     )
-    with _random_state_kept(loader):
+    try:
         given = list(islice(simulate(traced), most))
+    except TypeError as error:
+        if not (loader.num_workers and "cannot pickle" in str(error)):
+            raise
+        raise CourseError(
+            f"Cannot copy this dataset for each worker: {error}. Open it where it is read, or "
+            "draw the loader with num_workers=0."
+        ) from None
     steps = []
     for at, (worker, (samples, batch)) in enumerate(given):
         indices = None
@@ -74,21 +77,3 @@ def trace(loader: DataLoader[Any], most: int) -> list[Step]:
             indices = list(recorder.given[at]) if batched else [recorder.given[at]]
         steps.append(Step(worker, indices, list(samples) if batched else [samples], batch))
     return steps
-
-
-def _random_state_kept(loader: DataLoader[Any]) -> ExitStack:
-    """On exit, put back the global generators and those of the loader, its samplers and stages."""
-    undo = ExitStack()
-    undo.callback(RandomState.now().restore)
-    parts: list[object] = [loader]
-    for part in parts:
-        for held in vars(part).values():
-            if isinstance(held, torch.Generator):
-                undo.callback(held.set_state, held.get_state())
-            elif type(held) is random.Random:
-                undo.callback(held.setstate, held.getstate())
-            elif isinstance(held, np.random.Generator):
-                undo.callback(setattr, held.bit_generator, "state", held.bit_generator.state)
-            elif isinstance(held, Dataset | Sampler) and not any(held is seen for seen in parts):
-                parts.append(held)
-    return undo

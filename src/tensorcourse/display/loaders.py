@@ -9,9 +9,10 @@ import numpy as np
 import torch
 from torch.utils.data import DataLoader, IterableDataset
 
-from tensorcourse.display.arguments import dtype_name, element, number
+from tensorcourse.display.arguments import dtype_name, element, is_pillow, number
 from tensorcourse.display.bitmaps import thumbnail
 from tensorcourse.display.loader_passes import Step, trace
+from tensorcourse.display.loader_state import state_kept
 from tensorcourse.display.markup import MONO, MUTED, above, count, div, escape, hue, note, prose
 from tensorcourse.display.picture import Picture
 from tensorcourse.display.tiles import Tile
@@ -28,6 +29,18 @@ def loading_picture(loader: DataLoader[Any], batches: int = 8) -> Picture:
         raise CourseError(f"Give a DataLoader, not a {type(loader).__name__}.")
     if batches < 1:
         raise CourseError(f"batches must be at least 1, not {batches}.")
+    # Drawn before the state goes back, since a sample may be part of that state.
+    with state_kept(loader) as one_shots:
+        picture = _pass(loader, batches)
+    if not one_shots:
+        return picture
+    words = ["This loader holds a generator, which runs once. What was read is kept for its pass."]
+    if loader.num_workers:
+        words += ["Only forked workers can copy a generator: on macOS and Windows this raises."]
+    return above(picture, *map(note, words), gap=2)
+
+
+def _pass(loader: DataLoader[Any], batches: int) -> Picture:
     steps = trace(loader, batches + 1)
     more, steps = len(steps) > batches, steps[:batches]
     if not steps:
@@ -87,8 +100,10 @@ def _chip(value: Any, colour: str, repeated: bool) -> Picture:
     tile = Tile(_summary(value), "marked" if repeated else "plain", colour)
     content = escape(tile.text)
     first, *rest = value if isinstance(value, tuple | list) and value else [value]
-    if isinstance(first, torch.Tensor) and first.ndim == 2 and min(first.shape) >= 8:
-        content = "" if first.is_meta else div("padding-top:4px", thumbnail(first))
+    if (is_pillow(first) or isinstance(first, torch.Tensor | np.ndarray)) and (
+        small := thumbnail(first)
+    ):
+        content = div("padding-top:4px", small)
         content += div("line-height:18px", escape(", ".join(map(_summary, rest[:2]))))
     html = div(f"{tile.style()};padding:0 5px;min-width:20px;text-align:center", content)
     return Picture(html, tile.as_text().strip())

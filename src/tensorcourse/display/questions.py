@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 import torch
 
-from tensorcourse.display.arguments import as_view, dtype_name, number
+from tensorcourse.display.arguments import dtype_name, number
 from tensorcourse.display.buffers import memory_picture
 from tensorcourse.display.grids import grid
+from tensorcourse.display.guesses import UnreadableGuess, read_guess
 from tensorcourse.display.markup import AMBER, BLUE, GREEN, above, beside, count, div, note, prose
 from tensorcourse.display.picture import Picture
 from tensorcourse.display.sharing import shares_memory
@@ -44,17 +45,13 @@ class _Answer:
     remark: str = ""
 
 
-class _UnreadableGuess(Exception):
-    """The guess is not of the kind that was asked for."""
-
-
 def question_picture(kind: str, guess: object, outcome: Outcome, other: str = "") -> Picture:
     """The question with its answer folded away while `guess` is `...`, and otherwise a verdict."""
     wording, form = _QUESTIONS[kind]
     question = prose(wording.format(outcome.expression, other))
     try:
         answer = _judge(kind, guess, outcome, other)
-    except _UnreadableGuess:
+    except UnreadableGuess:
         return _card(BLUE, "Predict", question, prose(f"Write your guess as {form}."))
     explanation = above(
         prose(f"{answer.truth} {answer.remark}".strip()), *_evidence(kind, outcome, other)
@@ -80,6 +77,11 @@ def _card(colour: str, title: str, *parts: Picture) -> Picture:
 
 
 def _judge(kind: str, guess: object, outcome: Outcome, other: str) -> _Answer:
+    if isinstance(guess, str):
+        # Text can be the answer itself, or be how a device or a dtype prints.
+        if kind == "value" and isinstance(outcome.value, str | torch.device):
+            return _value(guess, str(outcome.value))
+        guess = read_guess(guess)
     if kind == "raises":
         return _raises(guess, outcome)
     if kind == "value":
@@ -91,13 +93,13 @@ def _judge(kind: str, guess: object, outcome: Outcome, other: str) -> _Answer:
         return _shape(guess, tuple(outcome.value.shape))
     if kind == "dtype":
         return _dtype(guess, outcome.value)
-    shared = shares_memory(as_view(outcome.value), as_view(outcome.inputs[other]))
+    shared = shares_memory(outcome.value, outcome.inputs[other])
     return _Answer("Yes, it does." if shared else "No, it does not.", _yes(guess) == shared)
 
 
 def _yes(guess: object) -> bool:
     if guess is not ... and not isinstance(guess, bool):
-        raise _UnreadableGuess
+        raise UnreadableGuess
     return guess is True
 
 
@@ -115,7 +117,7 @@ def _shape(guess: object, shape: tuple[int, ...]) -> _Answer:
     # `(3)` is how a beginner writes `(3,)`.
     sizes = (guess,) if type(guess) is int else guess
     if not isinstance(sizes, tuple | list) or not all(type(size) is int for size in sizes):
-        raise _UnreadableGuess
+        raise UnreadableGuess
     said = tuple(sizes)
     if said == shape:
         return _Answer(truth, True)
@@ -135,10 +137,9 @@ def _dtype(guess: object, value: Any) -> _Answer:
         return _Answer(truth, False)
     if isinstance(guess, type) and issubclass(guess, np.generic):
         guess = np.dtype(guess)
-    if isinstance(guess, str):
-        guess = getattr(torch, guess.removeprefix("torch."), None)
+    guess = torch.bool if guess is bool else guess
     if not isinstance(guess, torch.dtype | np.dtype):
-        raise _UnreadableGuess
+        raise UnreadableGuess
     right = str(guess).removeprefix("torch.") == dtype_name(value)
     return _Answer(truth, right, "" if right else f"You said `{guess}`.")
 
@@ -148,7 +149,7 @@ def _value(guess: object, value: object) -> _Answer:
     truth = f"The value is `{_written(plain)}`."
     if guess is ... or _same(said, plain):
         return _Answer(truth, guess is not ...)
-    return _Answer(truth, False, f"You said `{_written(said)}`.")
+    return _Answer(truth, False, f"You said `{said!r}`.")
 
 
 def _plain(value: Any) -> Any:
@@ -156,6 +157,8 @@ def _plain(value: Any) -> Any:
         if getattr(value, "is_meta", False) or np.prod(value.shape) > 1000:
             raise CourseError(f"A tensor of shape {tuple(value.shape)} has no value to guess.")
         return value.tolist()
+    if isinstance(value, Mapping):
+        return {key: _plain(item) for key, item in value.items()}
     if isinstance(value, tuple):
         return tuple(map(_plain, value))
     return [*map(_plain, value)] if isinstance(value, list) else value
@@ -165,9 +168,12 @@ def _same(said: Any, truth: Any) -> bool:
     """Equal without broadcasting. A fraction need only be right to two decimals."""
     if isinstance(said, list | tuple) and isinstance(truth, list | tuple):
         return len(said) == len(truth) and all(map(_same, said, truth))
+    if isinstance(said, dict) and isinstance(truth, dict):
+        return said.keys() == truth.keys() and all(_same(said[key], truth[key]) for key in said)
     if isinstance(truth, float) and isinstance(said, int | float) and not truth.is_integer():
         close = np.isclose(said, truth, rtol=1e-6, atol=0, equal_nan=True)
-        return bool(close) or any(said == round(truth, places) != 0 for places in range(2, 7))
+        forms = (f"{truth:.{places}{style}}" for places in range(2, 7) for style in "fe")
+        return bool(close) or any(said == float(form) != 0 for form in forms)
     return bool(said == truth)
 
 
@@ -176,14 +182,13 @@ def _written(value: Any) -> str:
         return f"[{', '.join(map(_written, value))}]"
     if isinstance(value, tuple):
         return f"({', '.join(map(_written, value))}{',' * (len(value) == 1)})"
-    return number(value) if isinstance(value, float) else repr(value)
+    return number(value) if isinstance(value, float) and not value.is_integer() else repr(value)
 
 
 def _evidence(kind: str, outcome: Outcome, other: str) -> list[Picture]:
     """What went in and what came out, drawn if it is small enough to take in."""
     if kind == "shares_memory":
-        pair = [(other, outcome.inputs[other]), ("result", outcome.value)]
-        return [memory_picture([(name, as_view(value)) for name, value in pair])]
+        return [memory_picture([(other, outcome.inputs[other]), ("result", outcome.value)])]
     shown = dict(outcome.inputs)
     if isinstance(outcome.value, torch.Tensor | np.ndarray):
         shown[outcome.expression] = outcome.value

@@ -9,7 +9,7 @@ from string import ascii_lowercase
 import numpy as np
 import torch
 
-from tensorcourse.display.arguments import Index, element, reporting
+from tensorcourse.display.arguments import Array, Index, element, reporting
 from tensorcourse.display.grids import grid
 from tensorcourse.display.markup import above, beside, count, hue, note, preceded, prose
 from tensorcourse.display.picture import Picture
@@ -25,19 +25,17 @@ _SIGNS = {"sum": " + ", "prod": " * ", "any": " or ", "all": " and "}
 
 
 def reduction_picture(
-    x: torch.Tensor, dim: Dims, keepdim: bool = False, op: str = "sum", name: str = "x"
+    x: Array, dim: Dims, keepdim: bool = False, op: str = "sum", name: str = "x"
 ) -> Picture:
     op = {"max": "amax", "min": "amin"}.get(op, op)
     if op not in _OPS:
         raise CourseError(f"Unknown reduction {op!r}. Choose one of {', '.join(_OPS)}.")
-    call = _call(name, op, dim, keepdim)
-    with reporting(call):
-        result = getattr(x, op)(dim=dim, keepdim=keepdim)
+    call, result = _reduce(x, name, op, dim, keepdim)
     merged = _axes(x, dim)
     kept = [axis for axis in range(x.ndim) if axis not in merged]
 
     # In a table the groups are bands; among blocks they need letters to be told apart.
-    lettered = x.ndim > 2 and 1 < result.numel() <= len(ascii_lowercase)
+    lettered = x.ndim > 2 and 1 < math.prod(result.shape) <= len(ascii_lowercase)
 
     def painter(axes: Sequence[int]) -> Callable[[Index, Tile], Tile]:
         def paint(index: Index, tile: Tile) -> Tile:
@@ -60,11 +58,9 @@ def reduction_picture(
     return above(beside(source, preceded("->", target)), words)
 
 
-def argmax_picture(x: torch.Tensor, dim: int | None, name: str = "x") -> Picture:
-    call = _call(name, "argmax", dim, False)
-    with reporting(call):
-        result = x.argmax(dim=dim)
-    if x.is_meta or result.numel() == 0:
+def argmax_picture(x: Array, dim: int | None, name: str = "x") -> Picture:
+    call, result = _reduce(x, name, "argmax", dim, False)
+    if getattr(x, "is_meta", False) or 0 in result.shape:
         return beside(grid(x, name), preceded("->", grid(result, call)))
     axes = _axes(x, dim)
 
@@ -92,28 +88,41 @@ def argmax_picture(x: torch.Tensor, dim: int | None, name: str = "x") -> Picture
     )
     if dim is None:
         words = (
-            f"Without `dim` the cells are counted in reading order, from 0. The largest is cell "
-            f"{int(result)}, at `{list(winner(()))}`."
+            f"Without `{_words(x)[0]}` the cells are counted in reading order, from 0. The largest "
+            f"is cell {int(result)}, at `{list(winner(()))}`."
         )
     else:
         words = f"Each result is the position of a boxed cell along dim {dim}, not its value."
     return above(drawing, prose(f"{words} On a tie the first wins."))
 
 
-def _call(name: str, op: str, dim: Dims, keepdim: bool) -> str:
-    arguments = [f"dim={dim}"] * (dim is not None) + ["keepdim=True"] * keepdim
-    return f"{name}.{op}({', '.join(arguments)})"
+def _words(x: Array) -> tuple[str, str]:
+    return ("dim", "keepdim") if isinstance(x, torch.Tensor) else ("axis", "keepdims")
 
 
-def _axes(x: torch.Tensor, dim: Dims) -> list[int]:
-    """The axes that go. For torch, no dim and an empty tuple both mean all of them."""
+def _reduce(x: Array, name: str, op: str, dim: Dims, keepdim: bool) -> tuple[str, Array]:
+    """The call as the library of `x` spells it, and what that library gives."""
+    if isinstance(x, np.ndarray):
+        op = {"amax": "max", "amin": "min"}.get(op, op)
+    along, keep = _words(x)
+    arguments = [f"{along}={dim}"] * (dim is not None) + [f"{keep}=True"] * keepdim
+    call = f"{name}.{op}({', '.join(arguments)})"
+    with reporting(call):
+        result = getattr(x, op)(**{along: dim, keep: keepdim})
+    return call, result if isinstance(result, torch.Tensor) else np.asarray(result)
+
+
+def _axes(x: Array, dim: Dims) -> list[int]:
+    """The axes that go. An empty tuple means all of them to torch, and none to NumPy."""
     named = dim if isinstance(dim, Sequence) else [] if dim is None else [dim]
-    return sorted(int(axis) % x.ndim for axis in named) if named and x.ndim else [*range(x.ndim)]
+    if dim is None or not x.ndim or (not named and isinstance(x, torch.Tensor)):
+        return [*range(x.ndim)]
+    return sorted(int(axis) % x.ndim for axis in named)
 
 
-def _fate(x: torch.Tensor, result: torch.Tensor, merged: list[int]) -> Picture:
+def _fate(x: Array, result: Array, merged: list[int]) -> Picture:
     if not merged:
-        return prose("A tensor with no axes has nothing to merge.")
+        return prose("There is no axis to merge.")
     one = len(merged) == 1
     subject = f"Dim {merged[0]}" if one else f"Dims {' and '.join(map(str, merged))}"
     fate = ("stay", " with size 1") if result.ndim == x.ndim else ("disappear", "")
@@ -124,9 +133,9 @@ def _fate(x: torch.Tensor, result: torch.Tensor, merged: list[int]) -> Picture:
     )
 
 
-def _worked(x: torch.Tensor, result: torch.Tensor, merged: list[int], op: str) -> list[Picture]:
+def _worked(x: Array, result: Array, merged: list[int], op: str) -> list[Picture]:
     """The arithmetic behind the first few results."""
-    if x.numel() == 0 or x.is_meta:
+    if 0 in x.shape or getattr(x, "is_meta", False):
         return []
     lines = []
     for at in islice(product(*(range(min(size, 4)) for size in result.shape)), 4):
@@ -139,5 +148,7 @@ def _worked(x: torch.Tensor, result: torch.Tensor, merged: list[int], op: str) -
         terms = terms if len(terms) < 9 else [*terms[:4], "..."]
         formula = _SIGNS[op].join(terms) if op in _SIGNS else f"{op} of {', '.join(terms)}"
         lines.append(f"result{list(at) or ''} = {formula} = {element(result, at)}")
-    lines = lines if result.numel() <= 4 else [*lines[:2], "and so on"]
+    lines = lines if math.prod(result.shape) <= 4 else [*lines[:2], "and so on"]
+    if op in ("std", "var") and isinstance(x, np.ndarray):
+        lines.append("NumPy divides by n here, where torch divides by n - 1")
     return [above(*map(note, lines), gap=0)]

@@ -3,18 +3,21 @@
 import math
 from collections.abc import Iterator
 
+import numpy as np
 import torch
 from torch.utils.data import DataLoader, Dataset, IterableDataset, get_worker_info
 
-from tensorcourse.display.arguments import Index, first_sentence
-from tensorcourse.display.bitmaps import images_picture, pixels_picture
+from tensorcourse.display.arguments import Array, Index, as_floats, dtype_name, first_sentence
+from tensorcourse.display.bitmaps import images_picture
 from tensorcourse.display.broadcasts import broadcast_picture
 from tensorcourse.display.buffers import memory_picture
 from tensorcourse.display.grids import grid
 from tensorcourse.display.loaders import loading_picture
 from tensorcourse.display.markup import above, beside, count, preceded, prose
 from tensorcourse.display.picture import Picture
+from tensorcourse.display.pixel_tables import pixels_picture
 from tensorcourse.display.selections import selection_picture
+from tensorcourse.display.sharing import shares_memory
 from tensorcourse.display.tiles import Tile
 from tensorcourse.errors import CourseError
 
@@ -77,7 +80,13 @@ def reshape(rows: int, transpose: bool, flatten: bool) -> Picture:
         y, code = y.t(), f"{code}.t()"
     if flatten:
         y, code = y.reshape(-1), f"{code}.reshape(-1)"
-    return above(prose(f"`{code}`"), memory_picture([("x", x), ("y", y)]))
+    verdict = (
+        "A view: `y` walks through the buffer of `x`, so the two share memory."
+        if shares_memory(x, y)
+        else "A copy: no stride reads the buffer of `x` in this order, so `y` has its own."
+    )
+    given = prose(f"`x = torch.arange({_CELLS})` and `{code}`")
+    return above(given, memory_picture([("y", y)], wide=True), prose(verdict))
 
 
 def strides(rows: int, columns: int, offset: int, row_stride: int, column_stride: int) -> Picture:
@@ -90,34 +99,37 @@ def strides(rows: int, columns: int, offset: int, row_stride: int, column_stride
         )
     # Values unlike their positions, so that the two are not confused.
     x = (torch.arange(_CELLS) * 10).as_strided((rows, columns), (row_stride, column_stride), offset)
-    return above(prose(rule), memory_picture([("x", x)]))
+    return above(prose(rule), memory_picture([("x", x)], wide=True))
 
 
 def slices(dim: int, start: int, stop: int, step: int) -> Picture:
     return selection_picture(_counting((5, 6)), (*[slice(None)] * dim, slice(start, stop, step)))
 
 
-def levels(image: torch.Tensor) -> list[float]:
+def levels(image: Array) -> list[float]:
     """Up to 17 thresholds, from the image's darkest value to its brightest."""
-    if image.ndim != 2 or image.is_meta or image.is_complex() or not image.isfinite().any():
-        raise CourseError(f"Give one image of real numbers, not shape {tuple(image.shape)}.")
-    finite = image[image.isfinite()].float()
-    steps = torch.linspace(float(finite.min()), float(finite.max()), 17).tolist()
-    return sorted({round(step, 4) if image.is_floating_point() else round(step) for step in steps})
+    values = as_floats(image)
+    finite = values[np.isfinite(values)]
+    if image.ndim != 2 or "complex" in dtype_name(image) or not finite.size:
+        raise CourseError(f"Give one grey image of real numbers, not shape {tuple(image.shape)}.")
+    steps = np.linspace(finite.min(), finite.max(), 17).tolist()
+    return sorted({round(step, 4 if "float" in dtype_name(image) else None) for step in steps})
 
 
-def threshold(image: torch.Tensor, threshold: float) -> Picture:
+def threshold(image: Array, threshold: float) -> Picture:
     mask = image > threshold
 
     def paint(index: Index, tile: Tile) -> Tile:
         return Tile("T", "marked") if mask[index] else Tile("F", "faint")
 
-    drawing = beside(
-        pixels_picture(image, title="image"),
-        preceded("->", grid(mask, f"mask = image > {threshold}", paint=paint)),
-    )
-    words = f"T is `True`. `mask.sum()` counts them: {int(mask.sum())} of {mask.numel()} pixels."
-    return above(drawing, prose(words))
+    title, words = f"mask = image > {threshold}", "T is `True`."
+    if max(image.shape) <= _CELLS:
+        left, right = pixels_picture(image, title="image"), grid(mask, title, paint=paint)
+    else:
+        left, right = images_picture(image, title="image"), images_picture(mask, title=title)
+        words = "White is `True`."
+    words += f" `mask.sum()` counts them: {int(mask.sum())} of {math.prod(mask.shape)} pixels."
+    return above(beside(left, preceded("->", right)), prose(words))
 
 
 class _Letters(Dataset[str]):

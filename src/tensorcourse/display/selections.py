@@ -1,5 +1,6 @@
 """The cells that an index picks, and whether the result is a view or a copy."""
 
+import math
 from dataclasses import replace
 from string import ascii_lowercase
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from tensorcourse.display.arguments import Index, name_of, reporting
+from tensorcourse.display.arguments import Array, Index, as_operand, as_table, name_of, reporting
 from tensorcourse.display.grids import grid
 from tensorcourse.display.markup import AMBER, above, beside, count, note, preceded, prose
 from tensorcourse.display.picture import Picture
@@ -19,28 +20,33 @@ __all__ = ["selection_picture"]
 _MOST_MARKED, _MOST_LETTERED = 2 * 10**8, 10**6
 
 
-def selection_picture(x: torch.Tensor, index: Any, name: str = "x") -> Picture:
+def selection_picture(value: Any, index: Any, name: str = "x") -> Picture:
+    """Tensors, arrays and lists each follow their own rules, so each is indexed as it is."""
+    if not (isinstance(value, list) and isinstance(index, int | slice)):
+        value, name = as_operand(value, name)
     parts = index if isinstance(index, tuple) else (index,)
     call = f"{name}[{', '.join(map(_spell, parts)) or '()'}]"
+    x, facts = as_table(value)
     with reporting(call):
-        result = x[index]
-    is_view = result.untyped_storage() is x.untyped_storage()
-    verdict = prose(
-        f"A view: nothing is copied, and writing to it changes `{name}`."
-        if is_view
-        else f"A copy: it has memory of its own, and writing to it leaves `{name}` alone."
-    )
-    if x.numel() > _MOST_MARKED:
+        taken = value[index]
+    result, result_facts = as_table(np.str_(taken) if isinstance(taken, str) else taken)
+    verdict = prose(_verdict(value, index, taken, name))
+    size = math.prod(x.shape)
+    if size > _MOST_MARKED:
         drawing = beside(grid(x, name), preceded("->", grid(result, call)))
         return above(drawing, verdict, note("too large to mark the cells"))
 
     on_cpu = tuple(part.cpu() if isinstance(part, torch.Tensor) else part for part in parts)
     key = on_cpu if isinstance(index, tuple) else on_cpu[0]
-    marks = torch.from_numpy(np.zeros(x.shape, dtype=bool))
+    like_x: Any = torch.from_numpy if isinstance(x, torch.Tensor) else np.asarray
+    picked = np.zeros(x.shape, dtype=bool)
     with reporting(call):
-        marks[key] = True
-    picked = marks.numpy()
-    order = _order(x, key) if not is_view and result.numel() <= len(ascii_lowercase) else []
+        like_x(picked)[key] = True
+    # Where each result came from, as flat positions, unless they come in reading order.
+    order = []
+    if size <= _MOST_LETTERED and math.prod(result.shape) <= len(ascii_lowercase):
+        order = like_x(np.arange(size).reshape(x.shape))[key].flatten().tolist()
+        order = [] if order == sorted(set(order)) else order
     letters = dict(zip(dict.fromkeys(order), ascii_lowercase, strict=False))
 
     def paint_source(at: Index, tile: Tile) -> Tile:
@@ -55,25 +61,37 @@ def selection_picture(x: torch.Tensor, index: Any, name: str = "x") -> Picture:
     total = int(np.count_nonzero(picked))
     focus = [tuple(map(int, np.unravel_index(picked.argmax(), x.shape)))] if total else []
     drawing = beside(
-        grid(x, name, paint=paint_source, focus=focus),
-        preceded("->", grid(result, call, paint=paint_result)),
+        grid(x, name, paint=paint_source, focus=focus, facts=facts),
+        preceded("->", grid(result, call, paint=paint_result, facts=result_facts)),
     )
     tally = note(
-        f"picks {total:,} of {count(x.numel(), 'cell')}"
-        + "; letters show where each goes" * bool(order)
+        f"picks {total:,} of {count(size, 'cell')}" + "; letters show where each goes" * bool(order)
     )
     return above(drawing, above(verdict, tally, gap=2))
 
 
-def _order(x: torch.Tensor, key: Any) -> list[int]:
-    """Where each result came from, as flat positions; empty if they come in reading order."""
-    if x.numel() > _MOST_LETTERED:
-        return []
-    order = torch.arange(x.numel(), device="cpu").reshape(x.shape)[key].flatten().tolist()
-    return [] if order == sorted(set(order)) else order
+def _verdict(x: Any, index: Any, taken: Any, name: str) -> str:
+    if isinstance(x, list):
+        if not isinstance(index, slice):
+            writes = f": writing to it changes `{name}`" * isinstance(taken, list)
+            return f"The list's own item, not a copy{writes}."
+        rows = f" But its rows are the same objects: writing inside one changes `{name}`."
+        nested = any(isinstance(item, list | torch.Tensor | np.ndarray) for item in taken)
+        return f"A new list: replacing its items leaves `{name}` alone.{rows * nested}"
+    if isinstance(x, torch.Tensor):
+        is_view = taken.untyped_storage() is x.untyped_storage()
+    elif not isinstance(taken, np.ndarray):
+        return f"A copy of one item, which does not follow later changes to `{name}`."
+    elif not taken.size:
+        return "An empty array."
+    else:
+        is_view = np.may_share_memory(taken, x)
+    if is_view:
+        return f"A view: nothing is copied, and writing to it changes `{name}`."
+    return f"A copy: it has memory of its own, and writing to it leaves `{name}` alone."
 
 
-def _flat(index: Index, x: torch.Tensor) -> int:
+def _flat(index: Index, x: Array) -> int:
     return int(np.ravel_multi_index(index, x.shape)) if index else 0
 
 

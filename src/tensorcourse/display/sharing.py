@@ -7,7 +7,27 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-__all__ = ["address_space", "shares_memory"]
+from tensorcourse.display.arguments import Array, reporting
+
+__all__ = ["address_space", "as_view", "shares_memory"]
+
+
+def as_view(x: Array) -> torch.Tensor:
+    """A tensor over the very cells of `x`, only to be read. Reversed axes run forwards in it."""
+    if isinstance(x, torch.Tensor):
+        return x.detach()
+    forwards = x[(*(slice(None, None, -1 if step < 0 else 1) for step in x.strides), ...)]
+    owner = x
+    while isinstance(owner.base, np.ndarray):
+        owner = owner.base
+    with reporting("torch.from_numpy"):
+        view = torch.from_numpy(forwards)
+        if not (x.size and owner.dtype == x.dtype and owner.flags.forc):
+            return view
+        # On its own, the view's buffer would begin and end with the view.
+        whole = torch.from_numpy(owner)
+    offset = (view.data_ptr() - whole.data_ptr()) // x.itemsize
+    return whole.as_strided(view.shape, view.stride(), offset)
 
 
 def address_space(x: torch.Tensor) -> object:
@@ -15,8 +35,9 @@ def address_space(x: torch.Tensor) -> object:
     return x.untyped_storage() if x.is_meta else x.device
 
 
-def shares_memory(a: torch.Tensor, b: torch.Tensor) -> bool:
+def shares_memory(first: Array, second: Array) -> bool:
     """Whether writing to some element of one would change the other."""
+    a, b = as_view(first), as_view(second)
     if address_space(a) != address_space(b) or not (a.numel() and b.numel()):
         return False
     return bool(np.shares_memory(_footprint(a), _footprint(b)))

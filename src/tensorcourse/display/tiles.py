@@ -59,14 +59,19 @@ def label(text: object = "") -> Tile:
     return Tile(str(text), "label" if text != "" else "bare")
 
 
-def tiles(rows: Sequence[Sequence[Tile]], *, gap: str = "2px", narrowest: int = 0) -> Picture:
+def tiles(
+    rows: Sequence[Sequence[Tile]], *, gap: str = "2px", narrowest: int = 0, small: bool = False
+) -> Picture:
     """Lay out rows of equal length, whose first tiles label them. An empty row adds some space."""
     body = [tile for row in rows for tile in row[1:]]
     letters = max(narrowest, *(tile.width for tile in body if tile.look != "label"), 0)
-    columns = f"max-content repeat({len(rows[0]) - 1},minmax({max(30, 8 * letters + 12)}px,auto))"
+    width, font, height = (
+        (max(18, 6 * letters + 3), 10, 17) if small else (max(30, 8 * letters + 12), 13, 28)
+    )
+    columns = f"max-content repeat({len(rows[0]) - 1},minmax({width}px,auto))"
     style = (
-        f"display:grid;grid-template-columns:{columns};gap:{gap};{MONO};font-size:13px;"
-        "line-height:28px;text-align:center;white-space:pre;justify-content:start;"
+        f"display:grid;grid-template-columns:{columns};gap:{gap};{MONO};font-size:{font}px;"
+        f"line-height:{height}px;text-align:center;white-space:pre;justify-content:start;"
         "overflow:auto hidden"
     )
     space = div(f"grid-column:span {len(rows[0])};height:6px")
