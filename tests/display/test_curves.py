@@ -35,7 +35,7 @@ def test_losses_may_still_be_in_the_graph(drawn):
     w = torch.tensor(2.0, requires_grad=True)
     assert drawn(pictures.curve, loss=[w * 2, w, w / 0], flat=[3], none=[]).splitlines() == [
         "loss: 3 values; first 4, last inf; lowest 2, highest 4; "
-        "1 NaN or infinite, the first at position 2",
+        "1 NaN or infinite (x), from position 2",
         "flat: 1 value; first 3, last 3; lowest 3, highest 3",
         "none: 0 values",
     ]

@@ -51,7 +51,7 @@ def test_a_pillow_image_looks_as_pillow_shows_it(mode, drawn):
         ((4, 3, 32, 32), {"labels": range(4)}, "(N, C, H, W): RGB"),
         ((3, 32, 32, 4), {"labels": range(3)}, "(N, H, W, C): RGBA"),
         ((28, 28, 1), {}, "(H, W, C): grey"),
-        ((4, 28, 28), {}, '(N, H, W): grey (if not, pass layout="CHW")'),
+        ((4, 28, 28), {}, '(N, H, W): grey. If not, pass layout="CHW"'),
         ((4, 28, 28), {"layout": "CHW"}, "(C, H, W): RGBA"),
         ((2, 4, 9, 9), {"labels": ["a", "b"]}, "(N, C, H, W): RGBA"),
         ((3, 8, 8), {}, "(N, H, W): grey"),

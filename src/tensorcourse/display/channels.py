@@ -109,7 +109,7 @@ def _read(value: Any, layout: str | None, labels: int | None, among_others: bool
         kind = {1: "grey", 3: "RGB colour", 4: "RGBA colour"}[channels]
         place = {"HW": "", "CHW": ", channels first", "HWC": ", channels last"}[chosen]
         others = " or ".join(f'layout="{one}"' for one in options[1:])
-        reading = f"read as ({axes}): {kind}{place}" + f" (if not, pass {others})" * bool(others)
+        reading = f"read as ({axes}): {kind}{place}" + f". If not, pass {others}" * bool(others)
     ambiguous = chosen == "CHW" and x.ndim == 3 and len(options) > 1
     return Batch(frames, total, facts, reading, full, "bool" in str(x.dtype), ambiguous)
 

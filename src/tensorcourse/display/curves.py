@@ -89,7 +89,7 @@ def _key(number: int, title: str, y: Floats) -> Picture:
         facts += [f"first {y[0]:.4g}, last {y[-1]:.4g}"]
         facts += [f"lowest {y[known].min():.4g}, highest {y[known].max():.4g}"]
     if not known.all():
-        facts += [f"{(~known).sum():,} NaN or infinite, the first at position {known.argmin()}"]
+        facts += [f"{(~known).sum():,} NaN or infinite (x), from position {known.argmin()}"]
     words = note("; ".join(facts))
     sample = div(f"width:26px;border-top:2px {_DASHES[number % 3][1]} {hue(number)}")
     return Picture(div("display:flex;gap:8px;align-items:center", sample, words.html), words.text)
