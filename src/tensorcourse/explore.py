@@ -59,7 +59,7 @@ def broadcast() -> None:
 
 def reshape() -> None:
     """Reshape twelve numbers, transpose them, and flatten the result."""
-    explorer(scenes.reshape, rows=slider(3, 2, 6), transpose=switch(), flatten=switch())
+    explorer(scenes.reshape, rows=slider(3, 1, 6), transpose=switch(), flatten=switch())
 
 
 def strides() -> None:

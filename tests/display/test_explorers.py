@@ -7,7 +7,7 @@ import torch
 from nbclient import NotebookClient
 
 from tensorcourse import explore
-from tensorcourse.display import controls
+from tensorcourse.display import controls, scenes
 
 WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 
@@ -65,6 +65,11 @@ def test_dim_slides_over_every_reduction(shape, calls, shown):
         dim.index = index
         assert f"x.sum{call}" in canvas.value
     assert dim.label == "None"
+
+
+@pytest.mark.parametrize(("rows", "verdict"), [(1, "A view"), (3, "A copy")])
+def test_a_flattened_transpose_is_a_copy_unless_it_has_one_row(rows, verdict):
+    assert verdict in scenes.reshape(rows, transpose=True, flatten=True).text
 
 
 def test_a_terminal_gets_the_still_picture(drawn):

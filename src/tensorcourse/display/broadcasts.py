@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from tensorcourse.display.arguments import Array, Index, as_array, as_operand, reporting
+from tensorcourse.display.arguments import Array, Index, as_array, as_operand, is_pillow, reporting
 from tensorcourse.display.grids import grid
 from tensorcourse.display.markup import AMBER, BLUE, RED, above, beside, preceded, prose
 from tensorcourse.display.picture import Picture
@@ -40,7 +40,7 @@ def broadcast_picture(
     shapes = [_shape(a), _shape(b)]
     tensors = []
     if not isinstance(a, tuple) and not isinstance(b, tuple):
-        numpy = isinstance(a, np.ndarray) or isinstance(b, np.ndarray)
+        numpy = any(isinstance(x, np.ndarray | np.generic) or is_pillow(x) for x in (a, b))
         left, right = as_operand(a, names[0], numpy=numpy), as_operand(b, names[1], numpy=numpy)
         tensors, names = [left[0], right[0]], (left[1], right[1])
     ndim = max(map(len, shapes))

@@ -18,7 +18,7 @@ from tensorcourse.errors import CourseError
 
 __all__ = ["memory_picture"]
 
-_WHOLE_BUFFER, _MOST_ROWS, _SAMPLE = 24, 12, 3
+_WHOLE_BUFFER, _MOST_ROWS, _ROOMY_ROWS, _SAMPLE = 24, 12, 6, 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +59,7 @@ class _View:
 
 
 def memory_picture(titled: Sequence[tuple[str, Array]], *, wide: bool = False) -> Picture:
-    """`wide` puts each buffer beside its tensors, not under them."""
+    """`wide` saves height: each buffer stands beside its tensors, and many rows are set small."""
     if not titled:
         raise CourseError("Nothing to draw: pass a tensor, as in memory(x).")
     views = [_View(name, tensor) for name, tensor in titled]
@@ -80,7 +80,8 @@ def memory_picture(titled: Sequence[tuple[str, Array]], *, wide: bool = False) -
 
 
 def _panel(owner: _View, views: list[_View], title: str, wide: bool) -> Picture:
-    drawn = beside(*(_tensor(view, view.offset_in(owner)) for view in views))
+    small = wide and any(math.prod(view.array.shape[:-1]) > _ROOMY_ROWS for view in views)
+    drawn = beside(*(_tensor(view, view.offset_in(owner), small) for view in views))
     if not owner.length:
         return drawn
     whole = owner.length <= _WHOLE_BUFFER
@@ -96,13 +97,16 @@ def _panel(owner: _View, views: list[_View], title: str, wide: bool) -> Picture:
     for own in lanes:
         rows += [[], *([label(w.name), *(w.tile(at, flat) for at in columns)] for w in own)]
     size = count(owner.length, f"{dtype_name(flat)} cell")
-    parts = [tiles(rows), note(f"{size} in a line; below it, the cells that each row reads")]
+    parts = [
+        tiles(rows, small=small),
+        note(f"{size} in a line; below it, the cells that each row reads"),
+    ]
     if sum(len(walk.positions) for walk in walks) < sum(view.tensor.numel() for view in views):
         parts.append(note("showing only the start of each walk"))
     return (beside if wide else above)(drawn, above(*parts, gap=2))
 
 
-def _tensor(view: _View, offset: int) -> Picture:
+def _tensor(view: _View, offset: int, small: bool) -> Picture:
     x = view.array
 
     def paint(index: Index, tile: Tile) -> Tile:
@@ -120,7 +124,7 @@ def _tensor(view: _View, offset: int) -> Picture:
     order = "contiguous" if contiguous else "not contiguous"
     if x.ndim == 2:
         order += "; a step down is {:+}, across {:+}".format(*view.steps)
-    return above(grid(x, view.name, paint=paint, facts=facts), note(order), gap=2)
+    return above(grid(x, view.name, paint=paint, facts=facts, small=small), note(order), gap=2)
 
 
 @dataclass(frozen=True)

@@ -122,6 +122,7 @@ def _read_pillow(image: Any, room: Index) -> Batch:
     # Pillow knows what palettes, inks and transparency look like.
     if not deep and (image.mode != "L" or "transparency" in image.info):
         clear = "transparency" in image.info or image.mode[-1] in "Aa"
+        image = image.convert("LA") if image.mode == "La" else image
         image = image.convert("RGBA" if clear else "L" if image.mode == "1" else "RGB")
     frame = shrink(np.atleast_3d(image), room)
     _scale_alpha(frame, 255)

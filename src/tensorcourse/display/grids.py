@@ -73,6 +73,7 @@ def grid(
     fused: Collection[int] = (),
     facts: str = "",
     legend: bool = False,
+    small: bool = False,
 ) -> Picture:
     """Draw `x`, letting `paint` restyle each tile.
 
@@ -88,7 +89,7 @@ def grid(
     gap = " ".join("0" if x.ndim - back in fused else "5px" for back in (2, 1)) if fused else "2px"
 
     def block(outer: Index) -> Picture:
-        body = tiles(tile_rows(cells, outer, kept), gap=gap, narrowest=widest)
+        body = tiles(tile_rows(cells, outer, kept), gap=gap, narrowest=widest, small=small)
         place = f"[{', '.join(map(str, outer))}]"
         return above(note(title * title.isidentifier() + place), body, gap=0) if outer else body
 

@@ -37,7 +37,8 @@ class _KeepSamples:
     collate: Callable[[Any], Any]
 
     def __call__(self, samples: Any) -> tuple[Any, Any]:
-        return copy.copy(samples), self.collate(samples)
+        kept = copy.copy(samples) if isinstance(samples, list | dict) else samples
+        return kept, self.collate(samples)
 
 
 @dataclass(frozen=True)

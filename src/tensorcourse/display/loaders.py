@@ -86,7 +86,7 @@ def _row(at: int, step: Step, seen: Counter[str]) -> list[Picture]:
 def _identity(value: Any) -> str:
     """Equal for equal samples. A repr alone would round and abbreviate."""
     if isinstance(value, torch.Tensor) and not value.is_meta:
-        value = (value.float() if value.dtype == torch.bfloat16 else value).numpy(force=True)
+        value = (value.cpu().double() if value.is_floating_point() else value).numpy(force=True)
     if isinstance(value, np.ndarray):
         return f"{value.shape}{hash(value.tobytes())}"
     if isinstance(value, Mapping):

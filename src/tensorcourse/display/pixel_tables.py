@@ -71,7 +71,7 @@ def _window(shape: Index, frame: Frame) -> list[range]:
     """All of a small image. Of a large one, a part where something is to be seen."""
     if max(shape) <= _WHOLE:
         return [range(size) for size in shape]
-    pixels = np.nan_to_num(frame.pixels[..., 0])
+    pixels = np.nan_to_num(frame.pixels[..., 0], posinf=0, neginf=0)
     contrast = np.abs(pixels - np.median(pixels))
     striking = np.argwhere(contrast >= contrast.max() / 2)
     middle = striking[np.abs(striking - striking.mean(axis=0)).sum(axis=1).argmin()]

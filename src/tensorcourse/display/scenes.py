@@ -7,7 +7,14 @@ import numpy as np
 import torch
 from torch.utils.data import DataLoader, Dataset, IterableDataset, get_worker_info
 
-from tensorcourse.display.arguments import Array, Index, as_floats, dtype_name, first_sentence
+from tensorcourse.display.arguments import (
+    Array,
+    Index,
+    as_floats,
+    dtype_name,
+    first_sentence,
+    reporting,
+)
 from tensorcourse.display.bitmaps import images_picture
 from tensorcourse.display.broadcasts import broadcast_picture
 from tensorcourse.display.buffers import memory_picture
@@ -117,7 +124,8 @@ def levels(image: Array) -> list[float]:
 
 
 def threshold(image: Array, threshold: float) -> Picture:
-    mask = image > threshold
+    with reporting(f"image > {threshold}"):
+        mask = image > threshold
 
     def paint(index: Index, tile: Tile) -> Tile:
         return Tile("T", "marked") if mask[index] else Tile("F", "faint")
