@@ -1,5 +1,6 @@
 """What happened in a run: a graph of values and operations, which keeps no tensor alive."""
 
+import ast
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -16,7 +17,10 @@ class Axis:
 
     size: int
     role: str = ""  # "samples", "features" or "copies", once an operation has shown which.
-    whole: "Axis | None" = None  # The axis that a reshape split, if this is a part of one.
+    twins: set["Axis"] = field(default_factory=set)  # Those that it was lined up with.
+
+    def matches(self, other: "Axis") -> bool:
+        return other is self or other in self.twins
 
 
 # For each dim, the axes that were merged into it, slowest first. A dim of size 1 has none.
@@ -30,7 +34,6 @@ class Memory:
     values: list["Value"] = field(default_factory=list)
     writes: list["Op"] = field(default_factory=list)
     last_read: int = -1
-    from_numpy: bool = False
 
 
 @dataclass(eq=False)
@@ -125,7 +128,9 @@ class Op:
     outputs: list[Value] = field(default_factory=list)
     names: dict[Value, str] = field(default_factory=dict)
     in_place: bool = False
+    failed: bool = False
     written: bool = False  # The learner wrote this call; it is no detail inside a library.
+    called_from: Site | None = None  # The learner's call of the function that `site` is in.
     layer: str = ""  # The class of the torch layer that made the call.
     spoiled: tuple[float, float] | None = None  # A true result, and what its dtype made of it.
 
@@ -150,8 +155,18 @@ class Binding:
     name: str
     time: int
     value: Value | None
-    kind: str = ""  # Of anything but a tensor: its type, and its repr if that is plain.
+    began: int = 0  # When its statement started.
+    kind: str = ""  # Of anything but a tensor: its type, its repr if that is plain, and its id.
     text: str = ""
+    identity: int = 0
+
+    @property
+    def is_argument(self) -> bool:
+        return isinstance(self.site.node, ast.FunctionDef)
+
+    @property
+    def scope(self) -> ast.AST:
+        return self.site.scope
 
 
 @dataclass(eq=False)
@@ -161,12 +176,13 @@ class Pass:
     site: Site
     time: int
     loader: int
-    length: int | None
+    batch_size: int | None
     shuffled: bool
     workers: int
     stream: Site | None  # The start of an IterableDataset's `__iter__`.
-    one_shot: Site | None  # Where a generator that it draws from was made.
-    batches: list[list[Value]] = field(default_factory=list)  # The first few.
+    iterators: list[int]  # The ids of the iterators that it draws from.
+    samples: int | None  # The length of the dataset.
+    batches: list[object] = field(default_factory=list)  # Enough of the first few to compare.
     sizes: list[int] = field(default_factory=list)
     finished: bool = False
 
@@ -191,13 +207,10 @@ class History:
     first: dict[Site, tuple[int, list[Value]]] = field(default_factory=dict)
     runs: Counter[Site] = field(default_factory=Counter)
     shapes: dict[Site, dict[tuple[int, ...], None]] = field(default_factory=dict)
+    statements: Counter[Site] = field(default_factory=Counter)
     partial: bool = False
     time: int = 0
 
     def tick(self) -> int:
         self.time += 1
         return self.time
-
-    def named(self, *names: str) -> Iterator[Op]:
-        """The operations with these names that took a tensor and gave one."""
-        return (op for op in self.ops if op.name in names and op.inputs and op.outputs)

@@ -25,7 +25,7 @@ def dims_of(op: Op) -> tuple[int, ...] | None:
     """The dims that a reduction or a softmax was told to work along; None if it was not told."""
     is_norm = op.name in ("norm", "vector_norm")
     given = op.argument(2 if is_norm else 1, "dim", "axis")
-    dims = given if isinstance(given, tuple) else (given,)
+    dims = given if isinstance(given, tuple | list) else (given,)
     if not dims or any(type(dim) is not int for dim in dims):
         return None
     return tuple(dim % max(op.inputs[0].ndim, 1) for dim in dims)
@@ -76,8 +76,14 @@ def _axes(op: Op, source: Value, result: Value) -> Axes | None:
     if name == "stack":
         dim = (op.argument(1, "dim") or 0) % result.ndim
         return (*source.axes[:dim], result.axes[dim], *source.axes[dim:])
+    if name == "cat" and len({value.shape for value in op.inputs}) == 1 < len(op.inputs):
+        dim = (op.argument(1, "dim", "axis") or 0) % result.ndim
+        joined = (Axis(len(op.inputs)), *source.axes[dim])
+        return (*source.axes[:dim], joined, *source.axes[dim + 1 :])
     if any(word in name for word in _PER_SAMPLE) or name in ("cat", "split", "chunk", "narrow"):
         return _where_sizes_agree(source.axes, result.axes)
+    if name in ("embedding_bag", "cross_entropy", "nll_loss", "bincount", "unique", "nonzero"):
+        return None
     if name == "einsum":
         return _by_letters(op, result)
     return _broadcast([value for value in op.inputs if value.ndim <= result.ndim], result)
@@ -94,8 +100,8 @@ def regrouped(axes: Axes, shape: tuple[int, ...]) -> Axes | None:
             if size % axis.size and axis.size % size:
                 return None
             if axis.size > size:
-                waiting.insert(0, Axis(axis.size // size, whole=axis))
-                axis = Axis(size, whole=axis)
+                waiting.insert(0, Axis(axis.size // size))
+                axis = Axis(size)
             merged.append(axis)
             size //= axis.size
         result.append(tuple(merged))
@@ -180,4 +186,8 @@ def _broadcast(inputs: list[Value], result: Value) -> Axes:
             fitting, key=lambda v: (v.ndim, len(v.axes[dim]), bool(role(v, dim))), default=result
         )
         axes.append(best.axes[dim])
+        for other in fitting:
+            if other.ndim == best.ndim and len(other.axes[dim]) == len(best.axes[dim]) == 1:
+                other.axes[dim][0].twins.add(best.axes[dim][0])
+                best.axes[dim][0].twins.add(other.axes[dim][0])
     return tuple(axes)

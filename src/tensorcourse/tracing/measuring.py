@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 from typing import Any
 
+import numpy as np
 import torch
 
 from tensorcourse.tracing.history import Value
@@ -13,7 +14,9 @@ _MOST_TO_SCAN = 2**24
 _MOST_TO_REDO = 2**22
 _MOST_ITEMS = 256
 _SHOWN = 6
-_MAY_WRAP = {"add", "sub", "rsub", "mul", "neg", "pow", "square", "matmul", "mm", "dot", "diff"}
+_PLAIN = (int, bool, str, type(None), torch.dtype, torch.device, torch.Size, range)
+MAY_WRAP = {"add", "sub", "rsub", "mul", "neg", "pow", "square", "matmul", "mm", "dot", "diff"}
+STORES = {"setitem", "copy", "fill"}
 CASTS = {"to", "type", "type_as", "byte", "char", "short", "int", "long", "half", "bfloat16"}
 CASTS |= {"float", "double", "bool"}
 
@@ -63,12 +66,12 @@ def exact_result(name: str, func: Callable[..., Any], args: Any, kwargs: Any) ->
         return None
     if name in CASTS:
         return args[0]
-    if name in ("setitem", "copy", "fill") and not tensors[0].is_floating_point():
+    if name in STORES and not tensors[0].is_floating_point():
         stored = args[-1]
         return torch.tensor(stored, dtype=torch.float64) if type(stored) is float else stored
     narrow = all(not t.is_floating_point() and not t.is_complex() for t in tensors)
     small = any(t.element_size() < 8 and t.dtype != torch.bool for t in tensors)
-    if name in _MAY_WRAP and narrow and small and "out" not in kwargs:
+    if name in MAY_WRAP and narrow and small and "out" not in kwargs:
         return func(*(arg.cpu().double() if is_tensor(arg) else arg for arg in args), **kwargs)
     return None
 
@@ -108,3 +111,16 @@ def a_few_values(value: Value) -> str:
 
 def dtype_name(dtype: torch.dtype) -> str:
     return str(dtype).removeprefix("torch.")
+
+
+def plain_text(thing: Any, depth: int = 2) -> str:
+    """A short repr of numbers and the like. Other reprs may be slow, or have effects."""
+    if type(thing) in (float, np.float32, np.float64, np.int64):
+        return number(float(thing))
+    if type(thing) in _PLAIN:
+        return repr(thing[:40] if type(thing) is str else thing)[:60]
+    if type(thing) in (list, tuple) and depth:
+        items = [plain_text(item, depth - 1) for item in thing[:_SHOWN]]
+        text = ", ".join(items + ["..."] * (len(thing) > _SHOWN))
+        return "" if not all(items) else f"[{text}]" if type(thing) is list else f"({text})"
+    return ""

@@ -3,6 +3,7 @@
 import ast
 import os
 import sys
+import weakref
 from collections import Counter
 from collections.abc import Collection
 from contextlib import suppress
@@ -17,6 +18,7 @@ from tensorcourse.probing.frames import is_library
 from tensorcourse.tracing.history import History, Memory, Op, Value
 from tensorcourse.tracing.lineage import follow_axes, fresh_axes
 from tensorcourse.tracing.measuring import (
+    STORES,
     exact_result,
     has_storage,
     is_tensor,
@@ -60,6 +62,7 @@ class Recorder(TorchFunctionMode):
         self._sites: dict[tuple[CodeType, str, int], Site] = {}
         self._values: Any = WeakIdKeyDictionary()
         self._memories: Any = WeakIdKeyDictionary()
+        self._of_arrays: dict[int, Memory] = {}
         self._examined: Counter[tuple[Site, object]] = Counter()
         self._scanned = 0
 
@@ -95,6 +98,8 @@ class Recorder(TorchFunctionMode):
     def __torch_function__(
         self, func: Any, types: Any, args: Any = (), kwargs: dict[str, Any] | None = None
     ) -> Any:
+        if torch.compiler.is_compiling() or torch._C._is_tracing():
+            return func(*args, **(kwargs or {}))
         return self.call(func, args, kwargs or {}, sys._getframe(1))
 
     def call(self, func: Any, args: Any, kwargs: dict[str, Any], caller: FrameType) -> Any:
@@ -110,7 +115,9 @@ class Recorder(TorchFunctionMode):
             try:
                 result = func(*args, **kwargs)
             except Exception as error:
-                self.failed = (error, op) if op else None
+                if op:
+                    self.failed, op.failed = (error, op), True
+                    self._add(op)
                 raise
             if op:
                 with suppress(Exception), torch._C.DisableTorchFunction():
@@ -137,6 +144,7 @@ class Recorder(TorchFunctionMode):
             return None
         known = {id(tensor): self.value(tensor, site) for tensor in tensors}
         op = Op(name, site, self.history.tick(), in_place=in_place, written=frame is caller)
+        op.called_from = (above := self.own_frame(frame.f_back)) and self.site(above)
         op.args = _with_values(args, known)
         op.kwargs = {key: _with_values(item, known) for key, item in kwargs.items()}
         op.inputs = [known[id(tensor)] for tensor in tensors]
@@ -153,17 +161,19 @@ class Recorder(TorchFunctionMode):
             if (value := known.get(id(look_up(node, frame)))) is not None:
                 op.names[value] = site.source.text(node)
         for value in op.inputs[1:] if in_place else op.inputs:
-            value.used, value.memory.last_read = True, op.time
+            value.memory.last_read = op.time
         return op
+
+    def _add(self, op: Op) -> None:
+        self.history.ops.append(op)
+        for value in dict.fromkeys(op.inputs):
+            value.readers.append(op)
+            value.used = True
 
     def _finish(self, op: Op, result: Any, exact: Any) -> None:
         tensors = list(tensors_in(result, 1))
-        for value in dict.fromkeys(op.inputs):
-            value.readers.append(op)
-        if op.in_place:
-            op.inputs[0].used = True
         op.outputs = [self._new_value(tensor, op) for tensor in tensors]
-        self.history.ops.append(op)
+        self._add(op)
         if op.in_place:
             for memory in {value.memory for value in op.outputs}:
                 memory.writes.append(op)
@@ -172,7 +182,7 @@ class Recorder(TorchFunctionMode):
         follow_axes(op)
         if exact is not None and tensors:
             self._scanned += 8 * tensors[0].numel()
-            op.spoiled = spoiled(exact, tensors[0], stored=op.name in ("setitem", "copy", "fill"))
+            op.spoiled = spoiled(exact, tensors[0], stored=op.name in STORES)
 
     def show(self, site: Site, values: list[Value]) -> None:
         """Note what an expression gave."""
@@ -187,6 +197,8 @@ class Recorder(TorchFunctionMode):
         for tensor in tensors:
             if (value := self._values.get(tensor)) is not None:
                 value.used, value.memory.last_read = True, self.history.time + 1
+            elif has_storage(tensor):
+                self._memory(tensor).last_read = self.history.time + 1
 
     def mark_returned(self, tensors: list[torch.Tensor]) -> None:
         self.mark_used(tensors)
@@ -210,13 +222,27 @@ class Recorder(TorchFunctionMode):
             value.used = True
         return new
 
+    def _memory(self, tensor: torch.Tensor) -> Memory:
+        storage = tensor.untyped_storage()
+        if storage not in self._memories:
+            self._memories[storage] = self._of_arrays.get(storage.data_ptr(), Memory())
+        memory: Memory = self._memories[storage]
+        return memory
+
+    def array_value(self, array: Any, site: Site) -> Value:
+        """A NumPy array, which tensors may share their memory with."""
+        tensor = array.base if is_tensor(array.base) else torch.from_numpy(array)
+        value, address = self.value(tensor, site), tensor.data_ptr()
+        if address not in self._of_arrays:
+            self._of_arrays[address] = value.memory
+            weakref.finalize(array, self._of_arrays.pop, address, None)
+        return value
+
     def _new_value(self, tensor: torch.Tensor, op: Op | None) -> Value:
         memory = Memory()
         layout: tuple[int, ...] = ()
         if has_storage(tensor):
-            storage = tensor.untyped_storage()
-            memory.from_numpy = not storage.resizable() and not storage.is_shared()
-            memory = self._memories.setdefault(storage, memory)
+            memory = self._memory(tensor)
             layout = (int(tensor.storage_offset()), *tensor.stride())
         shape = tuple(tensor.shape)
         time = op.time if op else self.history.tick()
@@ -247,6 +273,7 @@ def _with_values(thing: Any, known: dict[int, Value]) -> Any:
     if is_tensor(thing):
         return known.get(id(thing))
     if issubclass(type(thing), list | tuple):
-        return tuple(_with_values(item, known) for item in thing[:64])
+        items = [_with_values(item, known) for item in thing[:256]]
+        return items if isinstance(thing, list) else tuple(items)
     plain = (int, float, bool, str, slice, type(...), type(None), torch.dtype)
     return thing if type(thing) in plain else type(thing)

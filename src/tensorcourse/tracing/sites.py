@@ -21,6 +21,7 @@ class Source:
 
     def __init__(self, file: str) -> None:
         self.file = file
+        linecache.checkcache(file)
         self.lines = linecache.getlines(file)
         try:
             self.tree = ast.parse("".join(self.lines))
@@ -36,7 +37,8 @@ class Source:
                 self._ending.setdefault((node.end_lineno, node.end_col_offset), []).append(node)
             if isinstance(node, ast.stmt):
                 last = node.lineno if hasattr(node, "body") else node.end_lineno or node.lineno
-                self.statements.update(dict.fromkeys(range(node.lineno, last + 1), node))
+                first = min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
+                self.statements.update(dict.fromkeys(range(first, last + 1), node))
 
     def site(self, node: ast.expr | ast.stmt) -> "Site":
         return self._sites.setdefault(node, Site(self, node, node.lineno))

@@ -12,7 +12,7 @@ from tensorcourse.tracing.sites import Site
 def steps_of(history: History) -> tuple[Step, ...]:
     bindings: dict[tuple[Site, str], Binding] = {}
     for binding in history.bindings:
-        if not isinstance(binding.site.node, ast.FunctionDef):
+        if not binding.is_argument:
             bindings.setdefault((binding.site, binding.name), binding)
     names = {(b.site.statement, b.value): b for b in bindings.values() if b.value}
     timed: list[tuple[int, Site, Step]] = []
@@ -30,9 +30,10 @@ def steps_of(history: History) -> tuple[Step, ...]:
         site, name = binding.site, binding.name
         if binding.value and binding not in shown:
             step = _step(history, site, binding.value, name)
+            step = replace(step, dtype=f"numpy.{step.dtype}") if binding.kind else step
         elif binding.text:
             where = site.source.file, site.line, name, site.line_text
-            step = Step(*where, None, binding.kind, binding.text, runs=history.runs[site])
+            step = Step(*where, None, binding.kind, binding.text, runs=history.statements[site])
         else:
             continue
         timed.append((binding.time, site, replace(step, name=name)))
@@ -62,13 +63,10 @@ def _is_outermost(site: Site) -> bool:
 
 
 def _step(history: History, site: Site, value: Value, code: str) -> Step:
-    first = value.memory.values[0]
-    writes = value.op is not None and value.op.in_place and value.op.site is site
-    shares = first.text if first is not value and not writes else ""
-    if value.op and value.op.inputs and shares and value.op.inputs[0].memory is value.memory:
-        shares = value.op.text(value.op.inputs[0])
-    if value.op and value.op.site.statement is not site.statement and value.op.in_place:
-        shares = ""
+    op, first = value.op, value.memory.values[0]
+    shares = first.text if first is not value and not (op and op.in_place) else ""
+    if shares and op and op.inputs and op.inputs[0].memory is value.memory:
+        shares = op.text(op.inputs[0]) if op.site.scope is site.scope else ""
     others = tuple(shape for shape in history.shapes.get(site, ()) if shape != value.shape)
     return Step(
         site.source.file,
@@ -79,6 +77,6 @@ def _step(history: History, site: Site, value: Value, code: str) -> Step:
         dtype_name(value.dtype),
         a_few_values(value),
         shares=shares if shares != code else "",
-        runs=history.runs[site],
+        runs=history.runs[site] or history.statements[site] - isinstance(site.node, ast.For),
         other_shapes=others[:3] if len(history.first.get(site, (0, []))[1]) == 1 else (),
     )

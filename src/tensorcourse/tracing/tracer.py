@@ -17,6 +17,7 @@ from tensorcourse.tracing.records import Failure, Operand, Trace
 from tensorcourse.tracing.signs import findings_in
 from tensorcourse.tracing.sites import look_up
 from tensorcourse.tracing.steps import steps_of
+from tensorcourse.tracing.undisturbed import undisturbed
 
 _MOST_OPERANDS = 6
 
@@ -28,18 +29,24 @@ class Outcome:
     trace: Trace
 
 
-def run_traced(call: Callable[[], Any], *, ignore: Collection[str | None] = ()) -> Outcome:
-    """Call it once. Code in the files named by `ignore` counts as a library's."""
+def run_traced(
+    call: Callable[[], Any], *, ignore: Collection[str | None] = (), stoppable: bool = False
+) -> Outcome:
+    """Call it once. Code in the files named by `ignore` counts as a library's.
+
+    If `stoppable`, a KeyboardInterrupt is an error like any other, with the trace up to there.
+    """
+    caught = (Exception, SystemExit, *[KeyboardInterrupt] * stoppable)
     recorder = Recorder({file for file in ignore if file}, sys._getframe())
     result, error, debugger = None, None, sys.gettrace()
     try:
-        with recorder:
+        with undisturbed(recorder), recorder:
             sys.settrace(Follower(recorder))
             try:
                 result = call()
             finally:
                 sys.settrace(debugger)
-    except (Exception, SystemExit) as raised:
+    except caught as raised:
         error = raised
     trace = Trace(partial=recorder.history.partial)
     with torch._C.DisableTorchFunction():

@@ -1,8 +1,36 @@
-"""The signs by which the catalogue's misconceptions show in a history."""
+"""The signs by which the catalogue's misconceptions show in a history.
+
+A sign looks only at the history, after the run, so a fault in one cannot reach the learner's code.
+"""
+
+from contextlib import suppress
 
 from tensorcourse.tracing.history import History
 from tensorcourse.tracing.records import Finding
+from tensorcourse.tracing.signs import (  # noqa: F401 (importing them registers their signs)
+    aliasing,
+    averages,
+    broadcasting,
+    directions,
+    indexing,
+    integers,
+    layouts,
+    losing,
+    magnitudes,
+    passes,
+)
+from tensorcourse.tracing.signs.sightings import SIGNS, Sighting
 
 
 def findings_in(history: History) -> tuple[Finding, ...]:
-    return ()
+    """At most one finding for each family on each line, in the order in which they ran."""
+    seen: list[tuple[str, Sighting]] = []
+    for family, sign in SIGNS:
+        with suppress(Exception):
+            for sighting in sign(history):
+                seen.append((family, sighting))
+    findings: dict[tuple[str, str, int], Finding] = {}
+    for family, (site, _, message) in sorted(seen, key=lambda entry: entry[1].time):
+        key = family, site.source.file, site.line
+        findings.setdefault(key, Finding(*key, site.line_text, message))
+    return tuple(findings.values())

@@ -1,0 +1,153 @@
+"""A trace as HTML and as text: the steps, then what went wrong, which stays in view."""
+
+from collections.abc import Callable, Sequence
+from itertools import groupby
+from textwrap import fill, shorten
+
+from tensorcourse.content.roots import lesson_link
+from tensorcourse.display.cards import card, code_block, link
+from tensorcourse.display.markup import AMBER, BLUE, MONO, RED, count, div, escape, note, prose
+from tensorcourse.display.picture import Picture
+from tensorcourse.exercise.catalogue import FAMILIES
+from tensorcourse.text import printable
+from tensorcourse.tracing.records import Failure, Finding, Step, Trace
+
+# What to call a file, or "" for the one that was asked about.
+Label = Callable[[str], str]
+
+_STEPS_IN_VIEW, _MOST_STEPS = 30, 200
+_CODE_WIDTH, _TEXT_WIDTH = 56, 96
+_CELL = "padding:1px 14px 1px 6px;text-align:left;vertical-align:top;background:none"
+_NOTHING_FOUND = "None of the silent bugs that explain knows showed in this run."
+_PARTIAL = "This run was long, so its loops were examined in their first rounds only."
+
+
+def trace_picture(title: str, trace: Trace, label: Label) -> Picture:
+    outcome = [count(len(trace.findings), "finding")] if trace.findings else []
+    outcome += [f"stopped by {trace.failure.kind}"] if trace.failure else []
+    headline = f"{title}: {', '.join(outcome) or 'no findings'}"
+    problems = [_finding(finding, label) for finding in trace.findings]
+    problems += [_failure(trace.failure, label)] if trace.failure else []
+    remarks = [_NOTHING_FOUND] * (not problems) + [_PARTIAL] * trace.partial
+    ends = [note(" ".join(remarks))] if remarks else []
+    steps = [_steps(trace, label)] if trace.steps else []
+    colour = RED if trace.failure else AMBER if trace.findings else BLUE
+    # A notebook is read from the top of an output, and a terminal from the bottom.
+    html = card(colour, headline, *(part.html for part in problems + steps + ends))
+    text = [part.text for part in steps] + [headline] + [part.text for part in problems + ends]
+    return Picture(printable(html), printable("\n\n".join(text)))
+
+
+def place(file: str, line: int, label: Label) -> str:
+    return f"Line {line} of {label(file)}" if label(file) else f"Line {line}"
+
+
+def _block(heading: str, code: str, *parts: Picture) -> Picture:
+    shown = div("padding:4px 8px;background:#8888881f;overflow-x:auto", code_block(code))
+    top = div("font-size:14px;font-weight:700", escape(heading)) + (shown if code else "")
+    html = div("display:flex;flex-direction:column;gap:4px", top, *(part.html for part in parts))
+    lines = [heading, *(f"    {line}" for line in code.splitlines())]
+    return Picture(html, "\n".join(lines + [fill(part.text, _TEXT_WIDTH) for part in parts]))
+
+
+def _finding(finding: Finding, label: Label) -> Picture:
+    family = FAMILIES[finding.id]
+    section = family.section
+    address = link(lesson_link(section.lesson, section.heading), str(section))
+    why = prose(family.explanation)
+    lesson = Picture(
+        div("opacity:.8", why.html, div("font-size:14px", f"See {address}.")),
+        f"{why.text} See {section}.",
+    )
+    heading = f"{place(finding.file, finding.line, label)}: {family.title}"
+    return _block(heading, finding.line_text.strip(), prose(finding.message), lesson)
+
+
+def operand_lines(failure: Failure) -> list[str]:
+    width = max((len(operand.code) for operand in failure.operands), default=0)
+    return [f"{o.code:{width}}  {o.shape} {o.dtype}" for o in failure.operands]
+
+
+def _failure(failure: Failure, label: Label) -> Picture:
+    line = failure.line_text.strip()
+    lines = [line] if line else []
+    at = line.find(failure.code) if failure.code else -1
+    if at >= 0:
+        lines.append(" " * at + "^" * len(failure.code))
+    lines += [" " * max(at, 0) + text for text in operand_lines(failure)]
+    where = f"{place(failure.file, failure.line, label)}: " if failure.line else ""
+    message = Picture(code_block(failure.message), failure.message)
+    return _block(where + failure.kind, "\n".join(lines), *[message] * bool(failure.message))
+
+
+def _cells(step: Step) -> list[str]:
+    code = step.code
+    is_whole_statement = step.line_text.strip().startswith(code)
+    if step.name and code != step.name and not is_whole_statement:
+        code = f"{step.name} = {code}"
+    remarks = [f"{step.runs:,} times"] * (step.runs > 1)
+    remarks += [f"also {shape}" for shape in step.other_shapes]
+    remarks += [f"shares memory with {shorten(step.shares, 40, placeholder='...')}"] * bool(
+        step.shares
+    )
+    remarks += ["never used"] * (not step.used)
+    kind = step.dtype if step.shape is None else f"{step.shape} {step.dtype}"
+    return [str(step.line), code, kind, step.values, "; ".join(remarks)]
+
+
+def _steps(trace: Trace, label: Label) -> Picture:
+    marked = {(finding.file, finding.line) for finding in trace.findings}
+    marked |= {(trace.failure.file, trace.failure.line)} if trace.failure else set()
+    # Settings such as `rate = 0.1` say nothing that their line does not.
+    steps = [
+        step
+        for step in trace.steps
+        if not step.line_text.endswith(f"= {step.values}") or step.shape is not None
+    ]
+    chosen = [s for at, s in enumerate(steps) if at < _MOST_STEPS or (s.file, s.line) in marked]
+    rows: list[str] = []
+    lines: list[str] = []
+    widths = [
+        min(max((len(_cells(s)[at]) for s in chosen), default=0), _CODE_WIDTH) for at in range(3)
+    ]
+    several = any(label(step.file) for step in chosen)
+    for file, group in groupby(chosen, key=lambda step: step.file):
+        if several:
+            lines.append(heading := f"In {label(file) or 'this code'}:")
+            rows.append(
+                _row("opacity:.7", f"<td colspan='5' style='{_CELL}'>{escape(heading)}</td>")
+            )
+        for step in group:
+            is_marked = (step.file, step.line) in marked
+            rows.append(_html_row(step, is_marked))
+            lines.append(_text_row(step, is_marked, widths))
+    if left_out := len(steps) - len(chosen):
+        lines.append(more := f"... and {count(left_out, 'more step')}")
+        rows.append(_row("opacity:.7", f"<td colspan='5' style='{_CELL}'>{more}</td>"))
+    style = f"{MONO};font-size:12px;border-collapse:collapse;table-layout:auto;margin:0;width:auto"
+    html = div("overflow-x:auto", f"<table style='{style}'>{''.join(rows)}</table>")
+    if len(rows) > _STEPS_IN_VIEW:
+        opened = "" if marked else " open"
+        summary = f"<summary style='cursor:pointer'>{count(len(steps), 'step')}</summary>"
+        html = f"<details{opened}>{summary}{html}</details>"
+    return Picture(html, "\n".join(lines))
+
+
+def _row(style: str, *cells: str) -> str:
+    return f"<tr style='background:none;{style}'>{''.join(cells)}</tr>"
+
+
+def _html_row(step: Step, is_marked: bool) -> str:
+    styles = ["text-align:right;opacity:.7", "max-width:380px;" + "padding-left:22px" * step.inner]
+    styles += ["white-space:nowrap", "opacity:.8", "opacity:.8;font-style:italic"]
+    pairs = zip(styles, _cells(step), strict=True)
+    cells = [f"<td style='{_CELL};{style}'>{escape(text)}</td>" for style, text in pairs]
+    return _row(f"background:{AMBER}33;" * is_marked + "opacity:.7" * step.inner, *cells)
+
+
+def _text_row(step: Step, is_marked: bool, widths: Sequence[int]) -> str:
+    line, code, kind, values, remarks = _cells(step)
+    code, width = "  " * step.inner + code, widths[1] + 2
+    code = code if len(code) <= width else code[: width - 3] + "..."
+    start = f"{'>' if is_marked else ' '} {line:>{widths[0]}}  {code:{width}}"
+    return f"{start}  {kind:{widths[2]}}  {values}  {remarks}".rstrip()

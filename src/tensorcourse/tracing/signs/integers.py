@@ -1,0 +1,130 @@
+"""Numbers that an integer dtype could not hold."""
+
+import ast
+
+from tensorcourse.tracing.history import History, Op
+from tensorcourse.tracing.measuring import CASTS, MAY_WRAP, STORES, dtype_name, number
+from tensorcourse.tracing.signs.sightings import (
+    Sighting,
+    Sightings,
+    called,
+    calls,
+    elementwise,
+    made_by,
+    purpose,
+    quoted,
+    rearranges,
+    sign,
+    single_number,
+    subject,
+)
+
+_MODULAR = {"mod", "remainder", "fmod", "and", "xor", "rshift", "lshift", "bitwise_and"}
+_MODULAR |= {"bitwise_xor", "bitwise_right_shift"}
+_MEANT_TO_WRAP = r"hash|checksum|crc|lcg|cipher|crypt|wrap|modul|\bmod\b"
+_FRACTIONS = r"mean|avg|average|\bacc\b|accuracy|rate|ratio|frac|prob|share|norm|precision|recall"
+
+
+def _wraps(op: Op) -> bool:
+    return op.spoiled is not None and abs(op.spoiled[0] - op.spoiled[1]) >= 1
+
+
+def _is_undone(op: Op) -> bool:
+    """Adding and then subtracting gives the true result, however the middle wrapped."""
+    neighbours = [value.op for value in op.inputs if value.op] + op.result.readers
+    return any(_wraps(other) and {op.name, other.name} == {"add", "sub"} for other in neighbours)
+
+
+@sign("integer_wrap")
+def value_wraps(history: History) -> Sightings:
+    for op in calls(history, *MAY_WRAP, *CASTS, *STORES):
+        if not (op.spoiled and _wraps(op)) or _is_undone(op):
+            continue
+        uses = [use for use, _ in op.result.uses(lambda use: elementwise(use) or rearranges(use))]
+        made = [value.op for value in op.inputs if value.op]
+        words = op.site.line_text, getattr(op.site.scope, "name", "")
+        if any(other.name in _MODULAR for other in uses + made) or called(_MEANT_TO_WRAP, words):
+            continue
+        if op.result.readers and all(use.name == "where" for use in op.result.readers):
+            continue
+        if any(_wraps(value.op) for value in op.inputs[0].ancestors(elementwise) if value.op):
+            continue
+        true, kept = map(number, op.spoiled)
+        dtype = dtype_name(op.result.dtype)
+        message = f"In {subject(op)}, {true} does not fit {dtype} and wraps round to {kept}."
+        yield Sighting(op.site, op.time, message)
+
+
+@sign("integer_truncation")
+def fraction_stored_in_integers(history: History) -> Sightings:
+    for op in calls(history, *STORES):
+        if op.spoiled and not _wraps(op):
+            true, kept = map(number, op.spoiled)
+            target = op.inputs[0]
+            # The slip is where the tensor got its dtype, unless that line asks for it by name.
+            maker = target.memory.values[0].op
+            inherited = maker and maker.written and "dtype" not in maker.kwargs
+            is_buffer = maker and called("like|full|clone|new_", maker.name)
+            site = maker.site if maker and inherited and is_buffer else op.site
+            where = "" if site.line == op.site.line else f" on line {op.site.line}"
+            message = f"{quoted(op, target)} is {dtype_name(target.dtype)}, so the {true} that is "
+            yield Sighting(site, op.time, f"{message}stored in it{where} becomes {kept}.")
+    for op in calls(history, "full_like", "new_full"):
+        fill = single_number(op.argument(1 + (op.name == "new_full"), "fill_value"))
+        if fill and fill % 1 and op.result.is_integer:
+            message = (
+                f"{subject(op)} is {dtype_name(op.result.dtype)}, so {fill} becomes {int(fill)}."
+            )
+            yield Sighting(op.site, op.time, message)
+
+
+def _is_a_position(op: Op) -> bool:
+    uses = op.result.uses(lambda use: elementwise(use) or use.name in ("unsqueeze", "view"))
+    takes_positions = ("getitem", "setitem", "gather", "bincount", "embedding", "one_hot")
+    return any(
+        use.name in takes_positions and (use.name == "bincount" or use.inputs[0] is not read)
+        for use, read in uses
+    )
+
+
+@sign("integer_truncation")
+def cast_drops_fractions(history: History) -> Sightings:
+    for op in calls(history, *CASTS):
+        if not (op.spoiled and op.written) or _wraps(op) or _is_a_position(op):
+            continue
+        source = op.inputs[0]
+        borrowed = len(op.inputs) > 1 or ".dtype" in op.site.code
+        if (
+            borrowed
+            or (source.within(-1, 1) and source.size > 1)
+            or called(_FRACTIONS, purpose(op.site))
+        ):
+            true, kept = map(number, op.spoiled)
+            yield Sighting(
+                op.site,
+                op.time,
+                f"{quoted(op, source)} runs from {number(source.low or 0)} to "
+                f"{number(source.high or 0)}, and {subject(op)} cuts off its fractions: {true} "
+                f"becomes {kept}.",
+            )
+
+
+@sign("integer_truncation")
+def ratio_is_floored(history: History) -> Sightings:
+    for op in calls(history, "floordiv", "div"):
+        if not op.written or (op.name == "div" and not op.kwargs.get("rounding_mode")):
+            continue
+        source, divisor = op.inputs[0], op.args[1]
+        top, bottom = source.whole, getattr(divisor, "whole", divisor)
+        if top is None or bottom is None or _is_a_position(op):
+            continue
+        # Splitting a position into a row and a column keeps the remainder too.
+        with_remainder = f"{op.text(source)} % " in ast.unparse(op.site.scope)
+        if with_remainder or made_by(source, "arange", "argmax", "argmin", "topk"):
+            continue
+        exact = (top.double() / bottom).flatten()
+        lost = exact[exact % 1 > 0].tolist()
+        all_lost = len(lost) * 2 > len(exact) and exact.abs().max() <= 1
+        if lost and (all_lost or called(_FRACTIONS, purpose(op.site))):
+            change = f"{number(lost[0])} becomes {number(lost[0] // 1)}"
+            yield Sighting(op.site, op.time, f"{subject(op)} keeps whole numbers only: {change}.")

@@ -1,0 +1,166 @@
+"""Results with the right shape, whose numbers are in the wrong places."""
+
+import ast
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, pairwise
+from operator import mul
+
+from tensorcourse.tracing.history import Axis, History, Op, Value
+from tensorcourse.tracing.lineage import PRODUCTS, role
+from tensorcourse.tracing.signs.sightings import (
+    Sighting,
+    Sightings,
+    called,
+    calls,
+    made_by,
+    on_its_own,
+    on_line,
+    purpose,
+    quoted,
+    rearranges,
+    sign,
+    subject,
+)
+
+_RESHAPES = ("reshape", "view", "view_as", "reshape_as")
+
+
+def _recuts(old: Sequence[int], new: Sequence[int]) -> Iterator[tuple[list[int], list[int]]]:
+    """The runs of axes that a reshape neither just merges nor just splits: before, and after."""
+    sides = [[size for size in shape if size > 1] for shape in (old, new)]
+    ends = [list(accumulate(sizes, mul)) for sizes in sides]
+    for start, stop in pairwise([1, *sorted(set(ends[0]) & set(ends[1]))]):
+        before, after = (
+            [size for size, end in zip(sizes, cuts, strict=True) if start < end <= stop]
+            for sizes, cuts in zip(sides, ends, strict=True)
+        )
+        if len(before) > 1 and len(after) > 1:
+            yield before, after
+
+
+def _sizes_given(op: Op) -> Sequence[object]:
+    given = op.argument(1, "shape", "size")
+    return given if isinstance(given, tuple | list) else op.args[1:]
+
+
+@sign("reshape_for_permute")
+def reshape_moves_an_axis(history: History) -> Sightings:
+    for op in calls(history, *_RESHAPES):
+        source, shape = op.inputs[0], op.result.shape
+        axes = [axis for merged in source.axes for axis in merged]
+        if not op.written or source.low == source.high is not None:
+            continue
+        if any(axis.role == "copies" for axis in axes):
+            continue
+        if -1 in _sizes_given(op) and source.ndim == 2 and source.shape[1] % shape[-1] == 0:
+            continue  # Each row is cut into shorter rows.
+        visible = any(_recuts(source.shape, shape))
+        for before, after in _recuts([axis.size for axis in axes], shape):
+            moved = sorted(size for size in before if size in after)
+            if sorted(before) == sorted(after) or (moved and visible):
+                yield Sighting(
+                    op.site,
+                    op.time,
+                    f"{subject(op)} turns {source.shape} into {shape}. The axis of size {moved[0]} "
+                    "seems to move, but the numbers stay in their old order, so they are mixed up.",
+                )
+
+
+@sign("wrong_split")
+def reshape_changes_the_batch(history: History) -> Sightings:
+    for op in calls(history, "reshape", "view"):
+        source, result = op.inputs[0], op.result
+        images = source.ndim == 4 and role(source, 1) == "features" and result.ndim == 2
+        if not (images and op.written and _sizes_given(op)[0] == -1):
+            continue
+        whole_axes = result.shape[0] in accumulate(source.shape, mul)
+        if not whole_axes and result.shape[1] != source.shape[1]:
+            yield Sighting(
+                op.site,
+                op.time,
+                f"{subject(op)} turns {source.shape[0]} samples into {result.shape[0]} rows: each "
+                f"sample has {source.size // source.shape[0]} numbers, not {result.shape[1]}.",
+            )
+
+
+def _is_grouped(axes: tuple[Axis, ...], items: int, copies: int) -> bool:
+    """Whether a dim holds each item's entries side by side: a a b b."""
+    if [axis.size for axis in axes] != [items, copies] or axes[0].role == "copies":
+        return False
+    return items != copies or axes[1].role == "copies"
+
+
+@sign("repeat_for_interleave")
+def tiles_meet_groups(history: History) -> Sightings:
+    for op in calls(history, "repeat", "tile"):
+        for dim, axes in enumerate(op.result.axes):
+            is_tiled = op.written and len(axes) == 2 and axes[0].role == "copies"
+            if is_tiled and (evidence := _wants_groups(history, op, dim)):
+                start = f"{subject(op)} repeats all {axes[1].size} in turn (a b a b)"
+                yield Sighting(op.site, op.time, f"{start}, {evidence}.")
+
+
+def _wants_groups(history: History, op: Op, dim: int) -> str:
+    tiled = op.result.axes[dim]
+    copies, items = (axis.size for axis in tiled)
+    uses = list(op.result.uses(lambda use: on_its_own(use) or rearranges(use)))
+    met = [(use, other) for use, read in uses for other in use.inputs if other is not read]
+    for use, other in met:
+        if any(_is_grouped(axes, items, copies) for axes in other.axes):
+            return (
+                f"but it meets {quoted(use, other)}{on_line(use.site, op.site)}, where the "
+                f"{copies} entries of each lie side by side (a a b b)"
+            )
+    for use, read in uses:
+        splits = use.name in _RESHAPES and use.outputs and tiled in read.axes
+        if splits and items != copies and (items, copies) in pairwise(use.result.shape):
+            return f"but `{use.site.code}` cuts them into {items} groups of {copies} neighbours"
+    attends = any(use.name in ("scaled_dot_product_attention", *PRODUCTS) for use, _ in uses)
+    if attends and dim == 1 and op.result.ndim == 4:
+        return "but in grouped attention, neighbouring heads share one (a a b b)"
+    if called("upsampl|upscal|enlarg|zoom|stretch", purpose(op.site)):
+        return "which tiles the whole and does not enlarge it"
+    # They may be paired without torch, as by `zip` or a dataset.
+    others = [out for other in history.ops if other.written for out in other.outputs]
+    leading = [(v, v.axes[0]) for v in others if v.ndim and v.axes[0] != tiled]
+    if dim or any([axis.size for axis in axes] == [copies, items] for _, axes in leading):
+        return ""
+    grouped = [
+        v for v, axes in leading if _is_grouped(axes, items, copies) and axes[1].role != "copies"
+    ]
+    return f"but in `{grouped[0].text}` each has {copies} rows side by side" if grouped else ""
+
+
+@sign("bare_squeeze")
+def squeeze_takes_the_batch(history: History) -> Sightings:
+    bare = [op for op in calls(history, "squeeze") if len(op.args) == 1 and not op.kwargs]
+    for op in bare:
+        source = op.inputs[0]
+        if not op.written or source.ndim < 2 or source.shape[0] != 1:
+            continue
+        shapes = [other.inputs[0].shape for other in bare if other.site is op.site]
+        fuller = any(shape[0] > 1 and len(shape) == source.ndim for shape in shapes if shape)
+        if fuller or (source.shape.count(1) > 1 and _is_a_batch(op, source)):
+            yield Sighting(
+                op.site,
+                op.time,
+                f"{subject(op)} turns {source.shape} into {op.result.shape}: with one sample in "
+                "the batch, the batch axis goes too.",
+            )
+
+
+def _is_a_batch(op: Op, source: Value) -> bool:
+    """Whether the first axis only happens to have size 1."""
+    for value in source.ancestors():
+        added = made_by(value, "unsqueeze", "getitem", "view", "reshape")
+        before = added.inputs[0] if added else value
+        if value.ndim > before.ndim and value.shape[0] == 1 and before.shape[:1] != (1,):
+            return False
+    if made_by(source, "nonzero") or getattr(op.site.scope, "name", "") == "forward":
+        return True
+    for use, _ in op.result.uses(on_its_own):
+        along_first = use.name in ("mean", "sum", "std") and use.argument(1, "dim") == 0
+        if along_first or use.name in ("cat", "unbind") or use.failed:
+            return True
+    counted = (f"len({name})" for name in purpose(op.site) if op.result.ndim)
+    return any(text in ast.unparse(op.site.scope) for text in counted)
