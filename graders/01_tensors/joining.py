@@ -248,7 +248,7 @@ pad_rows = Exercise(
         slip.wrong_dtype(
             "no_ints_to_go_by",
             "Your result is float32 when there is an empty row to convert: with no ints to go by, "
-            "`torch.tensor` falls back on float32. Tell it which dtype you want.",
+            "torch falls back on float32 unless it is told the dtype.",
             padding_tensors,
             section="One dtype for all the elements",
         ),

@@ -182,8 +182,8 @@ brighten = Exercise(
     mistakes=[
         slip.integer_wrap(
             "wrapped",
-            "Sums outside 0..255 wrap around: 250 + 10 comes out as 4. Each must have been "
-            "stopped at the ends by the time it is held in uint8.",
+            "Sums outside 0..255 wrap around: 250 + 10 comes out as 4. They are still out of "
+            "range when they are stored as uint8.",
             lambda pixels, amount: pixels + amount,
             lambda pixels, amount: (pixels + amount).float(),
         ),
@@ -283,9 +283,8 @@ brightness_bins = Exercise(
     mistakes=[
         slip.lost_precision(
             "width_as_a_float",
-            "A pixel that lies exactly on a border fell into the bin below. `256 / n_bins` is a "
-            "rounded float, and may be a hair too wide. Stay in whole numbers: multiply first, "
-            "and divide last.",
+            "A pixel that lies exactly on a border fell into the bin below. As a float, a bin's "
+            "width may be a hair too large. In whole numbers nothing is rounded before the end.",
             lambda pixels, n_bins: (pixels // (256 / n_bins)).long(),
             lambda pixels, n_bins: (pixels / (256 / n_bins)).long(),
             lambda pixels, n_bins: (pixels.double() // (256 / n_bins)).long(),

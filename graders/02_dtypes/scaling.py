@@ -71,7 +71,7 @@ to_unit_range = Exercise(
         ),
         slip.missing_step(
             "cast_only",
-            "Your result has the pixels' own values. A cast does not scale: 8 just becomes 8.0.",
+            "Your result still has the pixels' own values: 8 is 8.0, not a share of `max_value`.",
             lambda pixels, max_value: pixels.float(),
         ),
         slip.wrong_rounding(

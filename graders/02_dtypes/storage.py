@@ -339,6 +339,12 @@ shrink_integers = Exercise(
             "fit: it wraps around.",
             lambda x: shrunk(x, 0, 0),
         ),
+        slip.wrong_dtype(
+            "never_shrunk",
+            "Your result is always int64. Of the dtypes that fit, the task wants the smallest.",
+            lambda x: (x, 0),
+            section="What a dtype costs",
+        ),
         slip.wrong_operation(
             "size_for_saving",
             "Your second number is the new tensor's size. The task asks how much was saved.",

@@ -28,7 +28,7 @@ center_rows = Exercise(
         slip.lost_keepdim(
             "means_met_columns",
             "Your means lie side by side, so they were lined up with the columns. On a square "
-            "table that raises no error. They must be a column, `(R, 1)`: keep the reduced axis.",
+            "table that raises no error. They must be a column, `(R, 1)`.",
             lambda x: x - x.mean(dim=1),
         ),
         slip.wrong_dim("centered_columns", lambda x: x - x.mean(dim=0)),

@@ -200,6 +200,10 @@ def split_batch(batch: Tensor, k: int) -> Tensor:
     return batch.reshape(n, h // k, k, w // k, k)
 
 
+def pool_as_square(batch: Tensor, k: int, side: int) -> Tensor:
+    return batch.reshape(len(batch), side // k, k, side // k, k).mean((2, 4))
+
+
 average_pool = Exercise(
     "average_pool",
     level="challenge",
@@ -249,6 +253,8 @@ average_pool = Exercise(
         slip.wrong_size(
             "height_and_width_exchanged",
             lambda batch, k: batch.reshape(len(batch), -1, k, batch.shape[1] // k, k).mean((2, 4)),
+            lambda batch, k: pool_as_square(batch, k, batch.shape[1]),
+            lambda batch, k: pool_as_square(batch, k, batch.shape[2]),
         ),
         slip.wrong_type(
             "fractional_size",

@@ -132,8 +132,8 @@ true_class_scores = Exercise(
     mistakes=[
         slip.wrong_index(
             "all_from_first_row",
-            "Every value came from the first sample's scores. In `gather`, row `i` of the index "
-            "picks from row `i` of the table, and an index of shape `(1, N)` has only one row.",
+            "Every value came from the first sample's scores. An index that has only one row "
+            "picks only from the first row of the table.",
             lambda scores, labels: scores.gather(1, labels.unsqueeze(0)).squeeze(0),
             lambda scores, labels: scores.gather(1, labels.unsqueeze(0)).squeeze(1),
         ),

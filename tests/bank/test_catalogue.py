@@ -59,9 +59,22 @@ def test_a_misspelt_slip_says_what_is_wrong():
         Mistake("a", "Why.", abs, family="keepdim")
 
 
-def test_every_released_mistake_keeps_its_id_and_has_a_family():
+def test_every_released_mistake_keeps_its_id():
     released = yaml.safe_load(Path(__file__).with_name("released_mistakes.yaml").read_text("utf-8"))
     assert sum(len(ids.split()) for ids in released.values()) == 820
     for name, ids in released.items():
-        families = {m.id: m.family for m in COURSE.task(name).exercise.mistakes}
-        assert [id for id in ids.split() if not families.get(id)] == [], name
+        listed = {mistake.id for mistake in COURSE.task(name).exercise.mistakes}
+        assert set(ids.split()) <= listed, name
+
+
+@pytest.mark.parametrize("assignment", COURSE.assignments)
+def test_every_built_in_mistake_has_a_family(assignment):
+    mistakes = [m for task in COURSE.tasks(assignment) for m in task.exercise.mistakes]
+    assert [mistake.id for mistake in mistakes if not mistake.family] == []
+
+
+def test_every_general_id_in_the_catalogue_is_one_that_the_judge_gives():
+    judging = (ROOT / "src" / "tensorcourse" / "judging").rglob("*.py")
+    code = "".join(path.read_text("utf-8") for path in judging).lower()
+    claimed = [id for family in FAMILIES.values() for id in family.diagnoses]
+    assert [id for id in claimed if f'"{id}"' not in code] == []

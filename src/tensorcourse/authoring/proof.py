@@ -91,5 +91,8 @@ def _stub_problems(case_set: CaseSet, stub: Any) -> Iterator[str]:
     listed = {mistake.id for mistake in case_set.exercise.mistakes}
     if listed and verdict.mistake not in listed:
         yield "no listed mistake behaves like the starter."
-    if (verdict.status == "error") != (case_set.exercise.kind == "debug"):
+    compared = case_set.compare_wrong_answer(stub)
+    failures = [failure for failure in compared.failures if failure]
+    silent = compared.loops or any(f.breach or not f.observation.raised for f in failures)
+    if verdict.passed or silent != (case_set.exercise.kind == "repair"):
         yield "a debug starter must raise an error, and a repair starter must give a wrong result."
