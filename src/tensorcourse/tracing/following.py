@@ -88,15 +88,16 @@ class Follower:
         if site is None:
             return
         if isinstance(site.node, ast.For):
-            goes_on = following is not None and site.node in following.loops
+            goes_on = following is not None and site.node in following.around
             self._iteration.round(site, frame, goes_on=goes_on)
             if not goes_on:
                 return
         if self._history.statements[site] <= _ROUNDS_WATCHED:
-            for target in site.targets:
-                self._bind(site, site.source.text(target), look_up(target, frame), began)
-            self._iteration.statement(site, frame)
-            self._note_appended(site, frame)
+            for part in site.with_neighbours:
+                for target in part.targets:
+                    self._bind(part, site.source.text(target), look_up(target, frame), began)
+                self._iteration.statement(part, frame)
+                self._note_appended(part, frame)
 
     def _bind(self, site: Site, name: str, thing: Any, began: int) -> None:
         value = self._recorder.value(thing, site) if is_tensor(thing) else None

@@ -176,6 +176,7 @@ class Pass:
     site: Site
     time: int
     loader: int
+    dataset: int  # Its id.
     batch_size: int | None
     shuffled: bool
     workers: int

@@ -102,6 +102,7 @@ class IterationWatch:
             site,
             time,
             loader=self._numbers.setdefault(loader, time),
+            dataset=id(dataset),
             batch_size=loader.batch_size,
             shuffled=not streaming and type(loader.sampler) is not data.SequentialSampler,
             workers=loader.num_workers,

@@ -10,6 +10,7 @@ from contextlib import suppress
 from types import CodeType, FrameType
 from typing import Any
 
+import numpy as np
 import torch
 from torch.overrides import TorchFunctionMode
 from torch.utils.weak import WeakIdKeyDictionary
@@ -272,6 +273,8 @@ def _with_values(thing: Any, known: dict[int, Value]) -> Any:
     """Arguments without anything large or alive in them."""
     if is_tensor(thing):
         return known.get(id(thing))
+    if type(thing) is np.ndarray and thing.ndim == 1:
+        thing = thing[:256].tolist()
     if issubclass(type(thing), list | tuple):
         items = [_with_values(item, known) for item in thing[:256]]
         return items if isinstance(thing, list) else tuple(items)

@@ -38,7 +38,8 @@ class Source:
             if isinstance(node, ast.stmt):
                 last = node.lineno if hasattr(node, "body") else node.end_lineno or node.lineno
                 first = min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
-                self.statements.update(dict.fromkeys(range(first, last + 1), node))
+                for line in range(first, last + 1):
+                    self.statements.setdefault(line, node)
 
     def site(self, node: ast.expr | ast.stmt) -> "Site":
         return self._sites.setdefault(node, Site(self, node, node.lineno))
@@ -114,6 +115,13 @@ class Site:
         parts = ast.walk(node) if node and not hasattr(node, "orelse") else ()
         named = [part for part in parts if isinstance(part, ast.Name | ast.Attribute)]
         return sorted(named, key=lambda part: (part.lineno, part.col_offset))
+
+    @cached_property
+    def with_neighbours(self) -> list["Site"]:
+        """A statement, and those that follow it after semicolons."""
+        fields = ast.iter_fields(self.around[1])
+        block = next(part for _, part in fields if isinstance(part, list) and self.node in part)
+        return [self.source.site(node) for node in block if node.lineno == self.line] or [self]
 
     @property
     def stands_alone(self) -> bool:

@@ -13,11 +13,13 @@ from tensorcourse.tracing.signs import (  # noqa: F401 (importing them registers
     broadcasting,
     directions,
     indexing,
+    infinities,
     integers,
     layouts,
     losing,
-    magnitudes,
     passes,
+    probabilities,
+    scaling,
 )
 from tensorcourse.tracing.signs.sightings import SIGNS, Sighting
 

@@ -131,7 +131,9 @@ def two_names_used_as_two_tensors(history: History) -> Sightings:
             within = write.time < new.time  # A helper wrote to its argument and returned it.
             if within and called(r"\w_\(", new.site.code) and write.site.scope is not new.scope:
                 continue
-            as_two = len(read) == 2 and (within or old.value.shape == new.value.shape)
+            as_two = len(read) == 2 and (
+                within or old.value.shape == new.value.shape or _rescales(writes)
+            )
             kept = any(called(_SNAPSHOT, name) and not through.startswith(name) for name in read)
             if not (as_two or (kept and len(read) == 2) or (kept and read == [new.name])):
                 continue
@@ -145,6 +147,11 @@ def two_names_used_as_two_tensors(history: History) -> Sightings:
                 f"`{new.name}` and `{old.name}` share their memory, so the write"
                 f"{on_line(write.site, site)} changes both. Later lines use them as two.",
             )
+
+
+def _rescales(writes: list[Op]) -> bool:
+    """Whether a part is only normalised, which is seldom meant for the whole as well."""
+    return all(op.name in ("sub", "div") and not op.site.loops for op in writes)
 
 
 def _is_read_later(site: Site, name: str) -> bool:

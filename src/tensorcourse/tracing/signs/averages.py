@@ -75,9 +75,12 @@ def divided_by_the_whole_dataset(history: History) -> Sightings:
         seen, loop = sum(this.sizes), this.site.node
         if not (this.finished and this.batch_size and 0 < seen < (this.samples or 0)):
             continue
-        count = f"len({ast.unparse(loop.iter)}.dataset)" if isinstance(loop, ast.For) else None
+        names = {b.name for b in history.bindings if b.identity == this.dataset}
+        names |= {f"{ast.unparse(loop.iter)}.dataset"} if isinstance(loop, ast.For) else set()
         for node in ast.walk(this.site.scope):
             match node:
-                case ast.BinOp(_, ast.Div(), divisor) if ast.unparse(divisor) == count:
-                    message = f"`{count}` is {this.samples}, but the loader hands out only {seen}."
-                    yield Sighting(this.site.source.site(node), this.time, message)
+                case ast.BinOp(_, ast.Div(), ast.Call(ast.Name("len"), [counted])):
+                    name = ast.unparse(counted)
+                    if name in names and node.lineno > this.site.line:
+                        message = f"`len({name})` is {this.samples}, but the loader gives {seen}."
+                        yield Sighting(this.site.source.site(node), this.time, message)

@@ -59,29 +59,43 @@ def _from_a_model(value: Value) -> bool:
 
 def _wants_all_pairs(op: Op, column: Value, vector: Value) -> bool:
     origins = _origin(column), _origin(vector)
-    if origins[0] is origins[1] or all(made_by(v, "arange", "linspace") for v in origins):
+    one, other = (made_by(origin, "linear") for origin in origins)
+    one_scorer = one and other and one.inputs[1].memory is other.inputs[1].memory
+    if origins[0] is origins[1] or one_scorer:
+        return True
+    predicted, other_predicted = _from_a_model(column), _from_a_model(vector)
+    if not predicted and made_by(vector.back(on_its_own), "arange", "linspace"):
         return True
     uses = [(use, read) for use, read in op.result.uses(elementwise) if use.name not in _SHOWS]
-    derived = {op.result} | {out for use, _ in uses for out in use.outputs}
-    averaged = any(
-        is_loss(use) or (use.name in REDUCTIONS and dims_of(use) is None) for use, _ in uses
-    )
-    as_matrix = any(use.written and _treats_as_matrix(use, read, derived) for use, read in uses)
+    averaged = any(_averages(use) for use, _ in uses)
+    as_matrix = any(use.written and _treats_as_matrix(use, read) for use, read in uses)
+    differs = op.name in ("sub", "eq", "ne")
+    ranks = op.name in ("lt", "le", "gt", "ge")
     stood_up = column.back(on_its_own).op
     if not (stood_up and _reshapes(stood_up) and stood_up.inputs[0].ndim == 1):
         # Nobody asked for a column: a layer, `keepdim` or `gather` left it so.
-        return as_matrix and not (_from_a_model(column) and op.name in ("sub", "eq"))
-    if as_matrix or not averaged or op.name in ("lt", "le", "gt", "ge"):
+        if predicted:
+            return as_matrix and not differs
+        computed = column.op is not None and bool(column.op.inputs)
+        return as_matrix or ranks or not (averaged or differs or computed)
+    if as_matrix or ranks or not averaged:
         return True
     if stood_up.site.statement is op.site.statement:
-        return op.name not in ("sub", "eq") or _from_a_model(column) == _from_a_model(vector)
+        return not differs or predicted == other_predicted
     return False
 
 
-def _treats_as_matrix(use: Op, read: Value, derived: set[Value]) -> bool:
-    if elementwise(use) or is_loss(use):
-        return any(other.shape == read.shape and other not in derived for other in use.inputs)
-    return read.ndim == 2 and not (use.name in REDUCTIONS and dims_of(use) is None)
+def _averages(use: Op) -> bool:
+    return is_loss(use) or (use.name in REDUCTIONS and dims_of(use) is None)
+
+
+def _treats_as_matrix(use: Op, read: Value) -> bool:
+    if not (elementwise(use) or is_loss(use)):
+        return read.ndim == 2 and not _averages(use)
+    # It meets a table that did not come from broadcasting too.
+    others = [other for other in use.inputs if other is not read]
+    tables = [v for other in others for v in other.ancestors(elementwise) if v.shape == read.shape]
+    return any(table.op is None or not elementwise(table.op) for table in tables)
 
 
 @sign("lost_keepdim")

@@ -1,13 +1,16 @@
-"""Softmax and argmax along an axis that does not hold the classes, and softmax too often."""
+"""Softmax and argmax along an axis that does not hold the classes."""
+
+from collections.abc import Iterator
 
 from tensorcourse.tracing.history import History, Op, Value
-from tensorcourse.tracing.lineage import PRODUCTS, REDUCTIONS, dims_of, role
+from tensorcourse.tracing.lineage import PERMUTES, PRODUCTS, REDUCTIONS, RESHAPES, dims_of, role
 from tensorcourse.tracing.signs.sightings import (
     Sighting,
     Sightings,
     blamed,
     called,
     calls,
+    elementwise,
     made_by,
     on_its_own,
     on_line,
@@ -19,7 +22,8 @@ from tensorcourse.tracing.signs.sightings import (
 )
 
 _CHOOSES = ("argmax", "argmin", "max")
-_SCORES, _PREDICTIONS = "logit|score|prob|out", "pred|label|action|guess|y_?hat"
+_SCORES = "logit|score|prob|out|dist"
+_PREDICTIONS = r"pred|label|action|guess|y_?hat|assign|next_|^(class(es)?|cls|choices?)\b"
 
 
 def _features_elsewhere(value: Value, dim: int) -> bool:
@@ -31,10 +35,20 @@ def _features_elsewhere(value: Value, dim: int) -> bool:
 
 
 def _class_dim(use: Op, read: Value) -> int | None:
-    """The axis along which a later call takes these numbers to be alternatives."""
-    if not use.outputs or use.inputs[0] is not read:
-        return None
-    if use.name == "nll_loss":
+    """The dim of `read` along which a later call takes its numbers to be alternatives."""
+    if use.name in ("mul", "einsum") and not on_its_own(use):
+        sums = [other for other in use.result.readers if other.name == "sum" and other.outputs]
+        total = sums[0].result if sums and use.name == "mul" else use.result
+        left = [axis for merged in total.axes for axis in merged]
+        gone = [
+            d for d, axes in enumerate(read.axes) if axes and not any(map(axes[0].matches, left))
+        ]
+        return gone[0] if len(gone) == 1 else None
+    if use.inputs[0] is not read:
+        return read.ndim - 2 if use.name in PRODUCTS else None
+    index = use.args[1] if use.name == "getitem" else None
+    picks = isinstance(index, tuple) and len(index) == 2 and isinstance(index[0], Value)
+    if use.name == "nll_loss" or (picks and made_by(use.inputs[1], "arange")):
         return 1
     if use.name in ("multinomial", *PRODUCTS):
         return read.ndim - 1
@@ -45,64 +59,76 @@ def _class_dim(use: Op, read: Value) -> int | None:
     return dims[0] if dims else None
 
 
+def _readings(result: Value) -> Iterator[tuple[Op, int]]:
+    """The later calls that choose or weigh along a dim of a softmax, with that dim."""
+    for use, read in result.uses(lambda op: on_its_own(op) or op.name in RESHAPES | PERMUTES):
+        dim = _class_dim(use, read) if use.outputs else None
+        if dim is not None and read.axes == result.axes and read.layout[1:] == result.layout[1:]:
+            yield use, dim
+        elif dim is not None and result.axes.count(read.axes[dim]) == 1:
+            yield use, result.axes.index(read.axes[dim])
+
+
 @sign("wrong_dim")
 def softmax_across_samples(history: History) -> Sightings:
     for op in calls(history, "softmax", "log_softmax"):
-        source, dims = op.inputs[0], dims_of(op)
-        if not dims or sum(size > 1 for size in source.shape) < 2:
+        source, dims, site = op.inputs[0], dims_of(op), blamed(op)
+        if not dims or not _has_a_choice_of_dims(op):
             continue
-        if any(use.name == op.name and dims_of(use) != dims for use in source.readers):
+        readings = list(_readings(op.result))
+        if any(dim == dims[0] for _, dim in readings):
             continue
-        dim, uses = dims[0], list(op.result.uses(on_its_own))
-        start = f"{subject(op)} makes the numbers add up to 1 along dim {dim} of {source.shape}"
-        wanted = [(use, d) for use, read in uses if (d := _class_dim(use, read)) is not None]
-        if wanted and all(d != dim for _, d in wanted):
-            use, other = wanted[0]
-            later = f"`{use.site.code}`{on_line(use.site, blamed(op))}"
-            yield Sighting(
-                blamed(op), op.time, f"{start}, but {later} reads them along dim {other}."
-            )
-        elif not wanted and not (op.name == "softmax" and _weighs(op)):
-            if _features_elsewhere(source, dim):
-                message = f"{start}, across the samples. The layer's outputs lie along another dim."
-                yield Sighting(blamed(op), op.time, message)
-            elif _is_a_table(source, dims) and (
-                called("logit", op.text(source)) or called("prob", purpose(op.site))
-            ):
-                yield Sighting(op.site, op.time, f"{start}: down each column, not along each row.")
+        named = called("logit", op.text(source)) or called("prob", purpose(op.site))
+        if readings:
+            use, dim = readings[0]
+            why = f"but `{use.site.code}`{on_line(use.site, site)} reads them along dim {dim}"
+        elif _features_elsewhere(source, dims[0]):
+            why = "but the layer's outputs lie along another dim"
+        elif named and _is_a_table(source, dims):
+            why = "down each column and not along each row"
+        else:
+            continue
+        start = f"{subject(op)} shares out a total of 1 along dim {dims[0]} of {source.shape}"
+        yield Sighting(site, op.time, f"{start}, {why}.")
+
+
+def _has_a_choice_of_dims(op: Op) -> bool:
+    """Whether another dim would have done, and the code does not use that one as well."""
+    source = op.inputs[0]
+    both = any(use.name == op.name and dims_of(use) != dims_of(op) for use in source.readers)
+    return sum(size > 1 for size in source.shape) > 1 and not both
 
 
 def _is_a_table(source: Value, dims: tuple[int, ...]) -> bool:
     """Whether dim 0 is chosen of a matrix whose rows, by custom, are the samples."""
-    return dims == (0,) and source.ndim == 2 and role(source, 0) != "features"
+    plain = dims == (0,) and source.ndim == 2 and role(source, 0) != "features"
+    weights_first = (
+        made_by(source.back(elementwise), *PRODUCTS) and source.shape[0] < source.shape[-1]
+    )
+    return plain and not weights_first
 
 
-def _weighs(softmax: Op) -> bool:
-    """Whether its result becomes the weights of a sum, which may run along any axis."""
-    uses = softmax.result.uses(lambda op: on_its_own(op) or rearranges(op))
-    return any(use.name in ("mul", "einsum", *PRODUCTS) and not on_its_own(use) for use, _ in uses)
-
-
-def _compared_with_labels(indices: Value) -> Op | None:
+def _compared_with_labels(indices: Value, *, counting: bool = False) -> bool:
+    """Labels that just count 0, 1, 2 are those of matching pairs, which works both ways."""
+    no_labels = [*REDUCTIONS] if counting else [*REDUCTIONS, "arange"]
     for use, read in indices.uses(rearranges):
         others = [value for value in use.inputs if value is not read and value.size > 1]
-        if use.name in ("eq", "ne") and others and not made_by(others[0], "arange", *REDUCTIONS):
-            return use
-    return None
+        if use.name in ("eq", "ne") and others and not made_by(others[0], *no_labels):
+            return True
+    return False
 
 
 @sign("wrong_dim")
 def choice_across_samples(history: History) -> Sightings:
     for op in calls(history, *_CHOOSES):
         source, dims = op.inputs[0], dims_of(op)
-        if not dims or not op.written or sum(size > 1 for size in source.shape) < 2:
+        if not dims or not op.written or not _has_a_choice_of_dims(op):
             continue
-        if any(use.name == op.name and dims_of(use) != dims for use in source.readers):
-            continue
-        plain = _is_a_table(source, dims) and called(_SCORES, op.text(source))
-        if not (plain or _features_elsewhere(source, dims[0])):
-            continue
-        if _compared_with_labels(op.outputs[-1]) or called(_PREDICTIONS, purpose(op.site)):
+        layered = _features_elsewhere(source, dims[0])
+        scores = called(_SCORES, op.text(source)) or made_by(source, "cdist")
+        plain = scores and _is_a_table(source, dims) and source.shape[0] >= source.shape[1]
+        compared = _compared_with_labels(op.outputs[-1], counting=layered)
+        if (layered or plain) and (compared or called(_PREDICTIONS, purpose(op.site))):
             yield Sighting(
                 op.site,
                 op.time,
@@ -127,46 +153,4 @@ def choice_in_the_whole_batch(history: History) -> Sightings:
                 op.time,
                 f"{subject(op)} has no `dim`, so it gives one position among all {source.size} "
                 f"numbers of {quoted(op, source)} {source.shape}, not one for each row.",
-            )
-
-
-_APPLIES = {
-    "cross_entropy": "softmax",
-    "softmax": "softmax",
-    "log_softmax": "softmax",
-    "binary_cross_entropy_with_logits": "sigmoid",
-}
-
-
-@sign("softmax_twice")
-def probabilities_as_scores(history: History) -> Sightings:
-    def keeps_probabilities(op: Op) -> bool:
-        return rearranges(op) or op.name == "dropout"
-
-    for op in calls(history, *_APPLIES):
-        squash = _APPLIES[op.name]
-        first = made_by(op.inputs[0].back(keeps_probabilities), squash)
-        if first is None or (first.site is op.site and not first.layer):
-            continue
-        # With the raw scores at hand under a name of their own, the slip is in passing the others.
-        raw = first.text(first.inputs[0])
-        at_hand = raw.isidentifier() and raw not in purpose(first.site) and not first.layer
-        site = op.site if at_hand and first.site.scope is op.site.scope else blamed(first)
-        yield Sighting(
-            site,
-            first.time,
-            f"{subject(first)}{on_line(blamed(first), site)} gives probabilities, and "
-            f"`{op.site.code}`{on_line(op.site, site)} applies {squash} to them again.",
-        )
-
-
-@sign("missing_step")
-def probabilities_without_their_log(history: History) -> Sightings:
-    for op in calls(history, "nll_loss"):
-        if first := made_by(op.inputs[0].back(rearranges), "softmax"):
-            yield Sighting(
-                blamed(first),
-                first.time,
-                f"{subject(first)} gives probabilities, but `{op.site.code}`"
-                f"{on_line(op.site, blamed(first))} expects their logs.",
             )

@@ -1,5 +1,6 @@
 """Masks that are no masks, indices that repeat, and entries that were meant to be left out."""
 
+import math
 from collections import Counter
 
 import torch
@@ -45,27 +46,41 @@ def integers_inverted(history: History) -> Sightings:
             )
 
 
+def _positions(part: object) -> torch.Tensor | None:
+    """The integers that one part of an index holds, or the first of them in a long vector."""
+    if isinstance(part, list) and all(type(item) is int for item in part):
+        return torch.tensor(part)
+    if isinstance(part, Value) and part.is_integer and part.dtype != torch.uint8:
+        return part.sample if part.ndim == 1 else part.whole
+    return None
+
+
+def _lists_in_index(op: Op) -> list[tuple[int, object]]:
+    return [(at, part) for at, part in enumerate(_parts(op)) if isinstance(part, Value | list)]
+
+
 @sign("integer_mask")
 def integers_as_a_mask(history: History) -> Sightings:
     for op in calls(history, "getitem", "setitem"):
-        source, parts = op.inputs[0], _parts(op)
-        indices = [(dim, part) for dim, part in enumerate(parts) if isinstance(part, Value)]
-        if len(indices) != 1 or not op.written:
+        source, lists = op.inputs[0], _lists_in_index(op)
+        if len(lists) != 1 or not op.written:
             continue
-        dim, index = indices[0]
-        dim = source.ndim - index.ndim if ... in parts[:dim] else dim
-        if not (_is_zeros_and_ones(index) and index.ndim and index.dtype != torch.uint8):
+        dim, index = lists[0]
+        if isinstance(index, Value) and _is_zeros_and_ones(index) and index.dtype != torch.uint8:
+            shape, mixed, name = index.shape, index.low != index.high, quoted(op, index)
+        elif isinstance(index, list) and _positions(index) is not None and set(index) == {0, 1}:
+            shape, mixed, name = (len(index),), True, "The index"
+        else:
             continue
+        dim = source.ndim - len(shape) if ... in _parts(op)[:dim] else dim
         # A table of two rows is what zeros and ones are right for.
-        fits = source.shape[dim : dim + index.ndim] == index.shape
-        named = called("mask|keep|valid", op.text(index))
-        mixed = index.low != index.high and source.shape[dim] > 2
-        if fits and (mixed or (named and index.size > 2)):
+        fits = source.shape[dim : dim + len(shape)] == shape and math.prod(shape) > 2
+        if fits and (mixed or called("mask|keep|valid", name)):
             yield Sighting(
                 op.site,
                 op.time,
-                f"{quoted(op, index)} is {dtype_name(index.dtype)}, not bool, so its zeros and "
-                f"ones are positions: `{op.site.code}` reaches only entries 0 and 1.",
+                f"{name} holds integers, not bools, so its zeros and ones are positions: "
+                f"`{op.site.code}` reaches only entries 0 and 1.",
             )
 
 
@@ -76,23 +91,12 @@ def update_through_repeats(history: History) -> Sightings:
         reads = [made_by(value, "getitem") for value in update.inputs] if update else []
         if not any(read and read.site.code == op.site.code for read in reads):
             continue
-        columns = [
-            torch.tensor(part)
-            if isinstance(part, list)
-            else part.sample
-            if part.ndim == 1
-            else part.whole
-            for part in _parts(op)
-            if isinstance(part, list) or (isinstance(part, Value) and part.dtype != torch.bool)
-        ]
-        known = [column for column in columns if column is not None]
-        if (
-            not known
-            or len(known) < len(columns)
-            or any(getattr(p, "dtype", 0) == torch.bool for p in _parts(op))
-        ):
+        columns = [_positions(part) for _, part in _lists_in_index(op)]
+        if not columns or any(column is None for column in columns):
             continue
-        places = zip(*(c.flatten().tolist() for c in torch.broadcast_tensors(*known)), strict=True)
+        places = zip(
+            *(c.flatten().tolist() for c in torch.broadcast_tensors(*columns)), strict=True
+        )
         for place, times in Counter(places).most_common(1):
             if times > 1:
                 yield Sighting(

@@ -11,6 +11,7 @@ from tensorcourse.tracing.signs.sightings import (
     calls,
     elementwise,
     made_by,
+    on_line,
     purpose,
     quoted,
     rearranges,
@@ -18,6 +19,7 @@ from tensorcourse.tracing.signs.sightings import (
     single_number,
     subject,
 )
+from tensorcourse.tracing.sites import Site
 
 _MODULAR = {"mod", "remainder", "fmod", "and", "xor", "rshift", "lshift", "bitwise_and"}
 _MODULAR |= {"bitwise_xor", "bitwise_right_shift"}
@@ -33,6 +35,14 @@ def _is_undone(op: Op) -> bool:
     """Adding and then subtracting gives the true result, however the middle wrapped."""
     neighbours = [value.op for value in op.inputs if value.op] + op.result.readers
     return any(_wraps(other) and {op.name, other.name} == {"add", "sub"} for other in neighbours)
+
+
+def _where_made(write: Op) -> Site:
+    """The line that gave the target of a write its dtype, if the same code made it."""
+    maker = write.inputs[0].memory.values[0].op
+    if maker and maker.written and maker.site.scope is write.site.scope:
+        return maker.site
+    return write.site
 
 
 @sign("integer_wrap")
@@ -51,8 +61,10 @@ def value_wraps(history: History) -> Sightings:
             continue
         true, kept = map(number, op.spoiled)
         dtype = dtype_name(op.result.dtype)
-        message = f"In {subject(op)}, {true} does not fit {dtype} and wraps round to {kept}."
-        yield Sighting(op.site, op.time, message)
+        is_total = op.in_place and made_by(op.result.memory.values[0], "zeros", "zeros_like")
+        site = _where_made(op) if is_total else op.site
+        message = f"In {subject(op)}{on_line(op.site, site)}, {true} does not fit {dtype} "
+        yield Sighting(site, op.time, f"{message}and wraps round to {kept}.")
 
 
 @sign("integer_truncation")
@@ -60,15 +72,16 @@ def fraction_stored_in_integers(history: History) -> Sightings:
     for op in calls(history, *STORES):
         if op.spoiled and not _wraps(op):
             true, kept = map(number, op.spoiled)
-            target = op.inputs[0]
-            # The slip is where the tensor got its dtype, unless that line asks for it by name.
-            maker = target.memory.values[0].op
-            inherited = maker and maker.written and "dtype" not in maker.kwargs
-            is_buffer = maker and called("like|full|clone|new_", maker.name)
-            site = maker.site if maker and inherited and is_buffer else op.site
-            where = "" if site.line == op.site.line else f" on line {op.site.line}"
+            target, site = op.inputs[0], _where_made(op)
             message = f"{quoted(op, target)} is {dtype_name(target.dtype)}, so the {true} that is "
-            yield Sighting(site, op.time, f"{message}stored in it{where} becomes {kept}.")
+            message += f"stored in it{on_line(op.site, site)} becomes {kept}."
+            yield Sighting(site, op.time, message)
+    for op in history.ops:
+        given = op.args[-1] if op.name in ("tensor", "as_tensor", "new_tensor") else None
+        lost = [x for x in given if type(x) is float and x % 1] if type(given) is list else []
+        if lost and op.outputs and op.result.is_integer:
+            message = f"This tensor is {dtype_name(op.result.dtype)}, so {number(lost[0])} "
+            yield Sighting(op.site, op.time, f"{message}becomes {int(lost[0])}.")
     for op in calls(history, "full_like", "new_full"):
         fill = single_number(op.argument(1 + (op.name == "new_full"), "fill_value"))
         if fill and fill % 1 and op.result.is_integer:

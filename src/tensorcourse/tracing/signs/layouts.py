@@ -43,6 +43,15 @@ def _sizes_given(op: Op) -> Sequence[object]:
     return given if isinstance(given, tuple | list) else op.args[1:]
 
 
+def _only_regroups(op: Op) -> bool:
+    """Whether a -1 stands for "the rest", after rows are cut shorter or channels are grouped."""
+    old, new, given = op.inputs[0].shape, op.result.shape, list(_sizes_given(op))
+    if len(old) == 2 and -1 in given:
+        coordinates = old == new[::-1] and old[0] <= 3
+        return old[1] % new[-1] == 0 and not coordinates
+    return len(old) > 3 and len(new) == 3 and given[-1] == -1 and old[1] % new[1] == 0
+
+
 @sign("reshape_for_permute")
 def reshape_moves_an_axis(history: History) -> Sightings:
     for op in calls(history, *_RESHAPES):
@@ -52,8 +61,8 @@ def reshape_moves_an_axis(history: History) -> Sightings:
             continue
         if any(axis.role == "copies" for axis in axes):
             continue
-        if -1 in _sizes_given(op) and source.ndim == 2 and source.shape[1] % shape[-1] == 0:
-            continue  # Each row is cut into shorter rows.
+        if _only_regroups(op):
+            continue
         visible = any(_recuts(source.shape, shape))
         for before, after in _recuts([axis.size for axis in axes], shape):
             moved = sorted(size for size in before if size in after)
@@ -73,8 +82,11 @@ def reshape_changes_the_batch(history: History) -> Sightings:
         images = source.ndim == 4 and role(source, 1) == "features" and result.ndim == 2
         if not (images and op.written and _sizes_given(op)[0] == -1):
             continue
+        if result.shape[1] == source.shape[1]:  # The channels were meant to move: see above.
+            continue
         whole_axes = result.shape[0] in accumulate(source.shape, mul)
-        if not whole_axes and result.shape[1] != source.shape[1]:
+        into_layer = any(use.name == "linear" for use in result.readers)
+        if result.shape[0] != source.shape[0] and (into_layer or not whole_axes):
             yield Sighting(
                 op.site,
                 op.time,
@@ -85,9 +97,8 @@ def reshape_changes_the_batch(history: History) -> Sightings:
 
 def _is_grouped(axes: tuple[Axis, ...], items: int, copies: int) -> bool:
     """Whether a dim holds each item's entries side by side: a a b b."""
-    if [axis.size for axis in axes] != [items, copies] or axes[0].role == "copies":
-        return False
-    return items != copies or axes[1].role == "copies"
+    sizes = [axis.size for axis in axes]
+    return sizes == [items, copies] and items != copies and axes[0].role != "copies"
 
 
 @sign("repeat_for_interleave")
@@ -111,9 +122,9 @@ def _wants_groups(history: History, op: Op, dim: int) -> str:
                 f"but it meets {quoted(use, other)}{on_line(use.site, op.site)}, where the "
                 f"{copies} entries of each lie side by side (a a b b)"
             )
-    for use, read in uses:
-        splits = use.name in _RESHAPES and use.outputs and tiled in read.axes
-        if splits and items != copies and (items, copies) in pairwise(use.result.shape):
+    for use in calls(history, *_RESHAPES, "unflatten"):
+        splits = tiled in use.inputs[0].axes and items != copies
+        if splits and (items, copies) in pairwise(use.result.shape):
             return f"but `{use.site.code}` cuts them into {items} groups of {copies} neighbours"
     attends = any(use.name in ("scaled_dot_product_attention", *PRODUCTS) for use, _ in uses)
     if attends and dim == 1 and op.result.ndim == 4:
@@ -156,6 +167,8 @@ def _is_a_batch(op: Op, source: Value) -> bool:
         before = added.inputs[0] if added else value
         if value.ndim > before.ndim and value.shape[0] == 1 and before.shape[:1] != (1,):
             return False
+    if called("batch", (value.text for value in source.ancestors())):
+        return True
     if made_by(source, "nonzero") or getattr(op.site.scope, "name", "") == "forward":
         return True
     for use, _ in op.result.uses(on_its_own):

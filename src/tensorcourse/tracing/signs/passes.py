@@ -115,10 +115,13 @@ def too_few_weights(history: History) -> Sightings:
     for event in _events(history, "sampler"):
         weights, value = event.details["weights"], event.details["value"]
         samples = event.details.get("samples")
-        if samples is None and value:
-            counted = [made_by(v, "bincount", "unique") for v in value.ancestors()]
-            sizes = [op.inputs[0].size for op in counted if op]
-            samples = event.details["draws"] if event.details["draws"] in sizes else None
+        if samples is None:
+            # With no loader to ask, a draw for each sample shows how many there are.
+            counted = [made_by(v, "bincount", "unique") for v in value.ancestors()] if value else []
+            sizes, draws = [op.inputs[0].size for op in counted if op], event.details["draws"]
+            samples = (
+                draws if draws in sizes or called(r"[,=] *len\(\w+\)", event.site.code) else None
+            )
         if samples and weights < samples:
             yield Sighting(
                 event.site,
