@@ -356,7 +356,7 @@ negative_rows[0]
 
 # %% [markdown]
 # With a tensor you write the formula once, and it is applied to every element. (`show` can draw
-# several tensors at once, and `image=True` asks it for shades of grey in place of numbers.)
+# several tensors at once, and `image=True` asks it for images in place of numbers.)
 
 # %%
 negative = 16 - image

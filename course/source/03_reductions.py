@@ -510,6 +510,28 @@ pictures.broadcast(square, peaks, op="/")
 # - Try your code on a tensor whose sizes all differ, such as `(2, 3)` or `(2, 3, 4)`.
 
 # %% [markdown]
+# ### Finding silent bugs with explain
+#
+# The course has a tool for code that runs and is wrong. `explain(function, arguments)` runs any
+# function once, shows the shape and dtype of each step, and points out slips such as this one.
+
+# %% tags=["nbval-ignore-output"]
+from tensorcourse import explain
+
+
+def over_peaks(x: torch.Tensor) -> torch.Tensor:
+    peaks = x.amax(dim=1)
+    return x / peaks
+
+
+explain(over_peaks, square)
+
+# %% [markdown]
+# Mend the function, and run the cell again. After that import, you can also put `%%explain` on the
+# first line of any cell. It knows only the common slips, so read the shapes even when it finds
+# none.
+
+# %% [markdown]
 # ### Exercises for sitting 3.3
 #
 # - [`row_ranges`](../exercises/03_reductions.ipynb#3.-row_ranges): mend an error about pairs

@@ -527,8 +527,9 @@ predict("x.t().reshape(-1)", shares_memory=...)
 # Use `reshape` when you only want the numbers, which is nearly always. Use `view` when you mean to
 # write through the result, and would rather get an error than a copy.
 #
-# In this explorer, turn on `flatten` alone, then `transpose` alone, then both, and count the
-# buffers each time. With both on, find the one number of rows that needs no copy. Why that one?
+# In this explorer, turn on `flatten` alone, then `transpose` alone, then both, and watch the order
+# of the numbers in the buffer. With both on, find the one number of rows that needs no copy. Why
+# that one?
 
 # %%
 explore.reshape()

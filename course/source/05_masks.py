@@ -732,7 +732,7 @@ show(counts=torch.bincount(said_for_twos, minlength=10))
 confusion = torch.stack(
     [torch.bincount(predictions[truth == digit], minlength=10) for digit in range(10)]
 )
-pictures.pixels(confusion)
+pictures.pixels(confusion, rows="true", columns="predicted")
 
 # %% [markdown]
 # The diagonal holds the right answers, and everything off it is a particular kind of error. The

@@ -98,7 +98,8 @@ progress()
 # %% [markdown]
 # ## Checking your work
 #
-# The first cell of each exercise notebook gives you five helpers. For the exercise `describe`:
+# An answer's cell ends with its check, so running the cell checks it. The notebook's first cell
+# gives you these helpers. For the exercise `describe`:
 #
 # | Run | To |
 # |:--|:--|
@@ -108,7 +109,8 @@ progress()
 # | `progress()` | See what you have solved, and what comes next |
 # | `show(x)` | Draw any tensor, with its shape and dtype |
 #
-# After you change an answer, run its cell again before you check it. Checks and hints cost nothing.
+# Checks and hints cost nothing. For code of your own that runs and is wrong, there is
+# [explain](03_reductions.ipynb#Finding-silent-bugs-with-explain).
 #
 # A warm-up is worth 1 point, a core exercise 2 and a challenge 3. An answer that is right on the
 # ordinary cases and fails only an **edge case**, such as a batch of one, earns half the points.
@@ -116,9 +118,10 @@ progress()
 #
 # ## Saving and handing in
 #
-# Save with **Ctrl+S** (**Cmd+S** on a Mac). Your notebooks are your own copies, and starting the
-# course again never overwrites them. If you are in a class, save, then hand in the notebook from
-# the `exercises` folder, such as `01_tensors.ipynb`. It is marked by the same checks, on new data.
+# Your notebooks are your own copies. They are saved every few seconds, or at once with **Ctrl+S**
+# (**Cmd+S** on a Mac), and starting the course again never overwrites them. If you are in a class,
+# run `hand_in()`, the last cell of each exercise notebook. It scores the saved file, and says which
+# file to upload. Your class marks it by the same checks, on new data.
 #
 # To start one exercise afresh, save and close its notebook, and run `tensorcourse reset describe`
 # in a terminal, with that exercise's name. Your attempt is kept in a backup. If the command is not

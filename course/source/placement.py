@@ -47,8 +47,8 @@
 #
 # These are eight of the course's exercises. Give each about five minutes, using only the table, and
 # leave any that does not come: its sittings will teach it. Write your answer in place of the
-# `raise` line, run its cell with **Shift+Enter**, and run the `check` below it. Then run the last
-# cell.
+# `raise` line, and press **Shift+Enter** to have it checked. At the end, run the last cell of the
+# page.
 #
 # "Float" means float32, and your code must leave its inputs unchanged. If you are in a class, copy
 # your answers into the exercise notebooks afterwards: this page is not handed in.
@@ -57,7 +57,7 @@
 import torch  # noqa: F401
 from torch import Tensor  # noqa: F401
 
-from tensorcourse import check, show  # noqa: F401
+from tensorcourse import check, hint, show  # noqa: F401
 from tensorcourse.learner.placement import placement
 
 # %% [markdown] tags=["exercise"]

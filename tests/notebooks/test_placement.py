@@ -25,7 +25,9 @@ def test_passed_exercises_excuse_their_sittings_and_no_others(tmp_path):
         assert not cell.get("outputs")
         if stub := re.match(r"def (\w+)", cell_source(cell)):
             asked.append(stub[1])
-            cell["source"] = answers.get(stub[1], cell["source"])
+            if stub[1] in answers:
+                given = COURSE.stub(stub[1]).source
+                cell["source"] = cell_source(cell).replace(given, answers[stub[1]])
     assert len(asked) == 8
 
     result = text_of(run_in_kernel(document, tmp_path / "course").cells[-1])

@@ -45,8 +45,8 @@ def _exercise_cells(name: str) -> list[NotebookNode]:
     course = Course()
     rules = "".join(f" {rule.value}" for rule in course.task(name).exercise.rules)
     task = f"### `{name}`\n\n{course.entry(name).task}" + (rules and f"\n\n**Rules:**{rules}")
-    code = [course.stub(name).source, f"check({name})"]
-    return [new_markdown_cell(task), *(new_code_cell(c, metadata={"tags": [_UNRUN]}) for c in code)]
+    answer = f"{course.stub(name).source}\n\n\ncheck({name})"
+    return [new_markdown_cell(task), new_code_cell(answer, metadata={"tags": [_UNRUN]})]
 
 
 def lesson_is_current(source: Path, target: Path) -> bool:
