@@ -15,7 +15,7 @@ import math
 import torch
 from torch import Tensor
 
-from tensorcourse import check, hint, pictures, progress, show, solution
+from tensorcourse import check, explain, hand_in, hint, pictures, progress, show, solution
 from tensorcourse.data import load_digits
 
 # %% [markdown] tags=["task"]

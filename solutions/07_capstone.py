@@ -34,7 +34,7 @@ import torch.nn.functional as F
 from torch import Tensor
 from torch.utils.data import DataLoader, TensorDataset
 
-from tensorcourse import check, hint, pictures, progress, show, solution
+from tensorcourse import check, explain, hand_in, hint, pictures, progress, show, solution
 from tensorcourse.data import load_digits
 
 
@@ -59,7 +59,7 @@ def report(images: Tensor, truth: Tensor, guesses: Tensor) -> None:
     right = guesses == truth
     print(f"{right.sum()} of {len(truth)} right: {right.float().mean():.1%}")
     confusion = confusion_of(truth, guesses)
-    pictures.pixels(confusion)
+    pictures.pixels(confusion, rows="true", columns="predicted")
     misread = images[~right][:20]
     pairs = zip(truth[~right][:20], guesses[~right][:20], strict=True)
     pictures.images(misread, [f"{label} as {guess}" for label, guess in pairs], white=16)

@@ -102,6 +102,11 @@ def test_a_skipped_first_cell_is_supplied_once_and_replaces_nothing(kernel):
     assert kernel.send("show") == "'mine'"
 
 
+def test_the_explain_magic_needs_no_first_cell(kernel):
+    said = kernel.send("%%explain\nimport torch\nx = torch.ones(2, 3).sum(0)")
+    assert "first cell" in said and "(3,)" in said
+
+
 @pytest.mark.parametrize("ending", ["", f"    {CHECK}", f"# {CHECK}"])
 def test_an_answer_that_lost_its_check_is_checked(kernel, workspace, ending):
     assert "row_sums: passed" in kernel.run("def row_sums", RIGHT + ending)

@@ -45,7 +45,9 @@ def _after(result: Any) -> None:
 
 def _supply_the_first_cell(cell: NotebookCell, namespace: dict[str, Any]) -> None:
     """Links lead into the middle of an exercise notebook, so its imports are often skipped."""
-    missing = {name for name in needs(cell.statements) if not is_defined(name, namespace)}
+    # Importing `explain` also makes its cell magic.
+    needed = needs(cell.statements) | ({"explain"} if "%%explain" in cell.source else set())
+    missing = {name for name in needed if not is_defined(name, namespace)}
     if not missing or not (saved := session.open_notebook()) or not saved.assignment:
         return
     # The course's own copy, as in grading: no code of the file's runs unasked.
