@@ -14,6 +14,7 @@ channels:
 dependencies:
   - python >=3.11,<3.14
   - pytorch-cpu >=2.13,<2.15
+  - beautifulsoup4 >=4.13
   - click >=8.2
   - cloudpickle >=3
   - einops >=0.8

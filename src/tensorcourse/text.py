@@ -1,10 +1,31 @@
-"""Plain text that is printed or stored."""
+"""Plain text that is read, printed or stored."""
 
+import codecs
+import json
 import re
 import textwrap
+from typing import NamedTuple
 
 # Control characters would act on a terminal, and lone surrogates cannot be written as UTF-8.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+class Decoded(NamedTuple):
+    text: str
+    encoding: str
+    had_byte_order_mark: bool
+
+
+def decode(content: bytes) -> Decoded:
+    """The text of a file that someone saved, in any form of Unicode or in Windows-1252."""
+    from bs4 import UnicodeDammit
+
+    # Named in order, so that no statistical guess ever decides how an answer is read.
+    found = UnicodeDammit(
+        content, user_encodings=[json.detect_encoding(content), "cp1252", "latin-1"]
+    )
+    encoding = codecs.lookup(found.original_encoding or "utf-8").name
+    return Decoded(found.unicode_markup or "", encoding, bool(found.detector.sniffed_encoding))
 
 
 def printable(text: str) -> str:

@@ -23,7 +23,7 @@ from tensorcourse.sandbox.limits import Limits
 from tensorcourse.submissions.bounds import UnreadableError
 from tensorcourse.submissions.folders import TIMESTAMP, choose, digest, gather
 from tensorcourse.submissions.program import Program
-from tensorcourse.text import printable
+from tensorcourse.text import decode, printable
 
 _SAVE_SECONDS = 0.5
 _QUEUED_PER_LANE = 3
@@ -181,7 +181,7 @@ class Batch:
 
 
 def _timestamp(place: Path) -> datetime | None:
-    text = (small_file(place / TIMESTAMP) or b"").decode("utf-8-sig", "replace").strip()
+    text = decode(small_file(place / TIMESTAMP) or b"").text.strip()
     try:
         timestamp: datetime | None = parse_utc(text or None)
     except (ValueError, OverflowError):

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta, timezone
 
 from tensorcourse.lms.download import DamagedEntryError, Entry
 from tensorcourse.lms.handins import Handin, Sender
+from tensorcourse.text import decode
 
 __all__ = ["BLACKBOARD_NAME", "blackboard_handins"]
 
@@ -58,7 +59,7 @@ def _text(receipt: Entry) -> str:
         content = b"" if receipt.problem else receipt.read()[:_RECEIPT_BYTES]
     except DamagedEntryError:
         return ""
-    return content.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+    return decode(content).text.replace("\r\n", "\n")
 
 
 def _senders(

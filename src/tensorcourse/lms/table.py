@@ -3,7 +3,6 @@
 The `csv` module cannot do this: it forgets how each cell was quoted and each line ended.
 """
 
-import codecs
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -11,19 +10,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tensorcourse.errors import CourseError
+from tensorcourse.text import decode
 
 __all__ = ["Row", "SheetText", "read_sheet_text"]
 
 MAX_SHEET_BYTES = 20 * 1024 * 1024
 
-# Encodings with a stated byte order keep the mark as a character, and so write it back.
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32-le",
-    codecs.BOM_UTF32_BE: "utf-32-be",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-    codecs.BOM_UTF8: "utf-8",
-}
 _NOT_TEXT = {
     b"PK\x03\x04": "an Excel workbook (.xlsx) or another zip",
     b"\xd0\xcf\x11\xe0": "a binary Excel workbook",
@@ -89,7 +81,7 @@ class SheetText:
                 pieces += [self.text[position:start], padding]
                 pieces.append(f'"{value}"' if needs_quotes else value)
                 position = end
-        return "".join([*pieces, self.text[position:]]).encode(self.encoding, "surrogateescape")
+        return "".join([*pieces, self.text[position:]]).encode(self.encoding)
 
 
 def read_sheet_text(sheet: Path) -> SheetText:
@@ -106,23 +98,8 @@ def read_sheet_text(sheet: Path) -> SheetText:
             )
     if len(content) > MAX_SHEET_BYTES:
         raise CourseError(f"{sheet} is over the limit of {MAX_SHEET_BYTES >> 20} MB for a sheet.")
-    encoding = _encoding(content)
-    try:
-        errors = "surrogateescape" if encoding in ("utf-8", "cp1252") else "strict"
-        return SheetText(content.decode(encoding, errors), encoding)
-    except UnicodeDecodeError as error:
-        raise CourseError(f"{sheet} is truncated or damaged {encoding} text.") from error
-
-
-def _encoding(content: bytes) -> str:
-    for mark, encoding in _MARKS.items():
-        if content.startswith(mark):
-            return encoding
-    if b"\0" in content[:2]:
-        return "utf-16-be" if content[0] == 0 else "utf-16-le"
-    try:
-        content.decode()
-    except UnicodeDecodeError:
-        # Another code page garbles names as we see them, but its bytes are still written back.
-        return "cp1252"
-    return "utf-8"
+    text, encoding, had_mark = decode(content)
+    if "\0" in text:
+        raise CourseError(f"{sheet} is truncated or damaged text.")
+    # Kept as a character, the mark is written back.
+    return SheetText("\ufeff" * (had_mark and encoding.startswith("utf")) + text, encoding)

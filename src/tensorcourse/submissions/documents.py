@@ -1,6 +1,5 @@
 """From the bytes of a saved notebook or script to its code cells."""
 
-import codecs
 import json
 import re
 from dataclasses import dataclass, field
@@ -15,6 +14,7 @@ from tensorcourse.submissions.bounds import (
     MAX_FILE_BYTES,
     UnreadableError,
 )
+from tensorcourse.text import decode
 
 _FOREIGN = (
     (rb"%PDF", "a PDF"),
@@ -62,7 +62,10 @@ def refuse_if_foreign(content: bytes) -> None:
 def read_document(name: str, content: bytes) -> Document:
     """The content decides what a file is; its name matters only where that is unclear."""
     refuse_if_foreign(content)
-    text, notes = _decode(content)
+    text, encoding, had_mark = decode(content)
+    notes = ["A byte-order mark was removed."] * had_mark
+    if encoding != "utf-8":
+        notes = [f"The file was read as {encoding.upper().replace('CP', 'Windows-')} text."]
     start = text[:200].lstrip()
     if not start and not text.strip():
         raise UnreadableError("it is empty")
@@ -77,17 +80,6 @@ def read_document(name: str, content: bytes) -> Document:
     if sum(cell.text.count("\n") for cell in document.cells) > MAX_CODE_LINES:
         raise UnreadableError(f"it has more than {MAX_CODE_LINES:,} lines of code")
     return document
-
-
-def _decode(content: bytes) -> tuple[str, list[str]]:
-    encoding = json.detect_encoding(content)
-    if encoding not in ("utf-8", "utf-8-sig"):
-        return content.decode(encoding, "replace"), [f"The file was saved as {encoding.upper()}."]
-    notes = ["A byte-order mark was removed."] * content.startswith(codecs.BOM_UTF8)
-    try:
-        return content.decode("utf-8-sig"), notes
-    except UnicodeDecodeError:
-        return content.decode("cp1252", "replace"), ["The file was read as Windows-1252 text."]
 
 
 def _cell(label: str, text: str) -> CodeCell:

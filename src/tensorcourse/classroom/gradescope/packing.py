@@ -13,7 +13,7 @@ from tensorcourse.content.roots import BUILT_IN
 
 FORMAT = 1
 AUTOGRADER = "autograder.json"
-_NEEDED = ("cloudpickle", "filelock", "numpy", "pillow", "psutil", "torch")
+_NEEDED = ("beautifulsoup4", "cloudpickle", "filelock", "numpy", "pillow", "psutil", "torch")
 _SCRIPTS = ("setup.sh", "run_autograder")
 
 
