@@ -29,6 +29,7 @@ dependencies:
   - numpy >=2
   - pillow >=10
   - psutil >=6
+  - python-dateutil >=2.9
   - rich >=13
   - sqlalchemy >=2
   # For the tests

@@ -68,7 +68,7 @@ def fill(empty: Path, root: Path, assignment: str, students: int) -> ClassFolder
 def scores(folder: ClassFolder, assignment: str) -> dict[str, dict[str, float | None]]:
     with open_gradebook(folder) as gradebook:
         standings = gradebook.page(assignment).standings()
-    return {who: {name: m.auto for name, m in s.marks.items()} for who, s in standings.items()}
+    return {who: {name: c.auto for name, c in s.cells.items()} for who, s in standings.items()}
 
 
 def main() -> None:

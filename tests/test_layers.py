@@ -13,7 +13,7 @@ SOURCE = ROOT / "src" / "tensorcourse"
 # From the bottom up. The modules at the top level have their places too.
 LAYERS = [
     ["errors", "text", "installation"],
-    ["storage", "data", "devices", "portable"],
+    ["storage", "times", "data", "devices", "portable"],
     ["exercise"],
     ["probing"],
     ["tracing"],

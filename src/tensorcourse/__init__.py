@@ -11,9 +11,21 @@ if TYPE_CHECKING:
     from tensorcourse.learner.handing_in import hand_in
     from tensorcourse.learner.help import hint, solution
     from tensorcourse.learner.overview import progress
+    from tensorcourse.learner.readiness import ready
     from tensorcourse.learner.reviewing import review
 
-__all__ = ["check", "drill", "explain", "hand_in", "hint", "progress", "review", "show", "solution"]
+__all__ = [
+    "check",
+    "drill",
+    "explain",
+    "hand_in",
+    "hint",
+    "progress",
+    "ready",
+    "review",
+    "show",
+    "solution",
+]
 
 # Loaded on first use, so that commands which need no torch start at once.
 _HOMES = {
@@ -23,6 +35,7 @@ _HOMES = {
     "hand_in": "learner.handing_in",
     "hint": "learner.help",
     "progress": "learner.overview",
+    "ready": "learner.readiness",
     "review": "learner.reviewing",
     "show": "display.tensors",
     "solution": "learner.help",

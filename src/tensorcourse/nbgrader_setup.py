@@ -2,17 +2,30 @@
 
 import os
 import secrets
+from datetime import UTC, datetime
 from pathlib import Path
 
+from nbgrader import coursedir, utils
 from nbgrader.converters import GenerateAssignment
 from nbgrader.preprocessors import ClearSolutions
 from traitlets.config import Config
 
 from tensorcourse.authoring.stripping import ClearSolutionsKeepingStarters
 from tensorcourse.classroom.folder import CLASS_VARIABLE, ClassFolder
+from tensorcourse.classroom.settings import GRADEBOOK, sqlite_url
 from tensorcourse.errors import CourseError
+from tensorcourse.times import parse_time
 
 __all__ = ["configure"]
+
+
+def _parse_utc(time: datetime | str | None) -> datetime | None:
+    if isinstance(time, datetime):
+        return time.astimezone(UTC).replace(tzinfo=None) if time.tzinfo else time
+    try:
+        return None if time is None else parse_time(time)
+    except CourseError as error:
+        raise ValueError(str(error)) from None
 
 
 def configure(config: Config, config_file: str) -> None:
@@ -23,6 +36,9 @@ def configure(config: Config, config_file: str) -> None:
         # nbgrader would log an exception and carry on, to grade everyone 0.
         raise SystemExit(str(error)) from error
     config.CourseDirectory.root = str(root)
+    config.CourseDirectory.setdefault("db_url", sqlite_url(root / GRADEBOOK))
+    # nbgrader's own reading takes EDT for UTC, and -0500 for 500 seconds, without a word.
+    utils.parse_utc = coursedir.parse_utc = _parse_utc
     os.environ[CLASS_VARIABLE] = str(root)
     config.GenerateAssignment.preprocessors = [
         ClearSolutionsKeepingStarters if step is ClearSolutions else step

@@ -1,6 +1,7 @@
 """Atomic writes, and the versioned JSON files that workspaces and class folders keep."""
 
 import json
+import os
 import uuid
 from pathlib import Path
 from typing import Any
@@ -19,7 +20,11 @@ def write_atomically(path: Path, content: str | bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{uuid.uuid4().hex}.partial")
     try:
-        partial.write_bytes(content.encode() if isinstance(content, str) else content)
+        with partial.open("wb") as file:
+            file.write(content.encode() if isinstance(content, str) else content)
+            file.flush()
+            # Otherwise a power cut could leave the new name on an empty file.
+            os.fsync(file.fileno())
         partial.replace(path)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from error

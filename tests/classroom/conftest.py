@@ -1,3 +1,4 @@
+import csv
 import json
 import shutil
 
@@ -15,7 +16,8 @@ class Classroom:
         return write(self.root / "submitted" / student / assignment / name, content)
 
     def grade(self, *options):
-        report = json.loads(invoke("class", "grade", self.root, "--json", *options).stdout)
+        done = invoke("class", "grade", self.root, "--json", *options)
+        report, self.summary = json.loads(done.stdout), done.stderr
         return {entry["student"]: entry for entry in report["submissions"]}
 
     def gradebook(self):
@@ -30,6 +32,22 @@ class Classroom:
                 }
                 for submission in book.assignment_submissions(assignment)
             }
+
+    def export(self, *columns):
+        """By student: the score and the status, or else these columns."""
+        invoke("class", "export", self.root)
+        rows = csv.DictReader((self.root / "grades.csv").read_text("utf-8-sig").splitlines())
+        return {row["student"]: tuple(map(row.get, columns or ("score", "status"))) for row in rows}
+
+    def configure(self, line):
+        with (self.root / "nbgrader_config.py").open("a") as config:
+            config.write(line + "\n")
+
+    def feedback(self, student, assignment=ASSIGNMENT):
+        invoke("class", "feedback", self.root)
+        return (self.root / "feedback" / student / assignment / f"{assignment}.html").read_text(
+            "utf-8"
+        )
 
     @property
     def secret(self):

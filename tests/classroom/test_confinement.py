@@ -4,10 +4,14 @@ import socket
 import subprocess
 import sys
 import textwrap
+from dataclasses import replace
+from pathlib import Path
 
 import pytest
+import torch
 
-from tensorcourse.sandbox.confinement import readable_paths
+from tensorcourse.errors import CourseError
+from tensorcourse.sandbox.confinement import Guard, readable_paths
 from tests.support import ASSIGNMENT, NOTEBOOK, ROOT, needs_confinement, notebook, write
 
 pytestmark = [needs_confinement, pytest.mark.xdist_group("confinement")]
@@ -32,6 +36,8 @@ ATTEMPTS = {
     "write": "open({home!r} + '/planted', 'w')",
     "append": "open({home!r} + '/diary.txt', 'a')",
     "truncate": "os.truncate({home!r} + '/diary.txt', 0)",
+    "truncate-by-open": "os.open({home!r} + '/diary.txt', os.O_TRUNC | 3)",
+    "truncate-own-file-by-open": "open('a', 'w').close(); os.open('a', os.O_TRUNC | 3)",
     "delete": "os.remove({home!r} + '/diary.txt')",
     "chmod": "os.chmod({home!r} + '/diary.txt', 0)",
     "utime": "os.utime({home!r} + '/diary.txt', (0, 0))",
@@ -134,3 +140,22 @@ def test_a_private_folder_among_the_libraries_is_cut_out():
     readable = readable_paths([private])
     assert not any(private.is_relative_to(path) for path in readable)
     assert private.with_name("pytest") in readable
+
+
+@pytest.mark.parametrize(
+    ("flaw", "words"),
+    [
+        ({"by_kernel": False}, "could read the class's secret"),
+        ({"private": (Path(torch.__file__).parent,)}, r"failed to import torch \(\w+Error: "),
+    ],
+)
+def test_nothing_is_graded_unless_a_trial_shows_the_confinement(
+    classroom, monkeypatch, flaw, words
+):
+    guard = replace(Guard((), classroom.root / "tensorcourse.json"), **flaw)
+    monkeypatch.setattr("tensorcourse.classroom.class_grading.guard_of", lambda _: guard)
+    classroom.hand_in("a", b"unreadable")
+    classroom.hand_in("b", notebook())
+    with pytest.raises(CourseError, match=f"Nothing was graded.*{words}"):
+        classroom.grade()
+    assert set(classroom.export().values()) == {("", "not graded yet")}

@@ -94,11 +94,10 @@ def test_a_second_run_is_refused(classroom):
 
 @pytest.fixture(scope="module")
 def ungraded(module_class, tmp_path_factory):
-    """A class that takes a while, and the scores of an undisturbed run."""
+    """A class, and the scores of an undisturbed run."""
     generator = Generator(COURSE, ASSIGNMENT, 0)
     for number in range(STUDENTS):
-        work = with_cells(generator.notebook(number), "import time; time.sleep(0.2)")
-        module_class.hand_in(f"generated{number:02}", work)
+        module_class.hand_in(f"generated{number:02}", generator.notebook(number))
     finished = module_class.copy(tmp_path_factory.mktemp("finished") / "class")
     finished.grade()
     return module_class, finished.scores()
@@ -119,10 +118,13 @@ def assert_rerun_finishes(classroom, expected):
 @pytest.mark.parametrize("stop", ["SIGINT", "SIGKILL"])
 def test_rerun_after_being_stopped(ungraded, tmp_path, stop):
     classroom = ungraded[0].copy(tmp_path / "class")
-    classroom.hand_in("generated99", with_cells(notebook(), "import time; time.sleep(2)"))
+    # The last student's code holds the run up until the test has stopped it.
+    stopped = tmp_path / "stopped"
+    waits = f"import os\nwhile not os.path.exists({str(stopped)!r}): os.sched_yield()"
+    classroom.hand_in("generated99", with_cells(notebook(), waits))
     scratch = tmp_path / "scratch"
     scratch.mkdir()
-    command = [*TENSORCOURSE, "class", "grade", classroom.root, "--jobs", "1"]
+    command = [*TENSORCOURSE, "class", "grade", classroom.root, "--jobs", "1", "--timeout", "600"]
     with psutil.Popen(
         command,
         stderr=subprocess.PIPE,
@@ -137,6 +139,7 @@ def test_rerun_after_being_stopped(ungraded, tmp_path, stop):
     _, left = psutil.wait_procs(family, timeout=10)
     assert family and all(process.status() == psutil.STATUS_ZOMBIE for process in left)
     assert list(scratch.iterdir()) == []
+    stopped.touch()
     full = {task.name: task.exercise.points for task in COURSE.tasks(ASSIGNMENT)}
     assert_rerun_finishes(classroom, ungraded[1] | {"generated99": full})
 

@@ -91,7 +91,7 @@ def test_files_made_by_hand_stay_until_a_new_attempt_and_are_then_kept(collect_z
     assert read_files(own) == edits
 
     collect_zip(new, day=2)
-    assert read_files(own) == {"b.ipynb": "new"}
+    assert read_files(own) == {"b.ipynb": "new", "timestamp.txt": "2031-01-01"}
     attempts = folder / "attempts" / "doe" / ASSIGNMENT
     assert read_files(attempts / "by-hand") == {"a.ipynb": "e-mailed"}
     assert read_files(attempts / "by-hand-2") == edits

@@ -13,9 +13,9 @@ from tests.lms.samples import ASSIGNMENT
 def test_ungraded_is_blank_and_zero_is_zero(collect_zip, folder):
     collect_zip({"李雷_LATE_7_8_a.ipynb": "a"})
     grades = [
-        Grade("李雷_7", ASSIGNMENT, 0.1 + 0.2, 10, "graded"),
+        Grade("李雷_7", ASSIGNMENT, 0.1 + 0.2, 10, "graded", is_late=True),
         Grade('Doe, "J"', ASSIGNMENT, None, 10, "unreadable"),
-        Grade("roe", ASSIGNMENT, 0, 10, "graded", late_penalty=2.5),
+        Grade("roe", ASSIGNMENT, 0, 10, "graded", late_penalty=2.5, is_late=True),
     ]
     assert grades_csv(grades, Roster.load(folder)).decode() == (
         "\ufeffstudent,name,assignment,score,max_score,status,late,late_penalty\r\n"

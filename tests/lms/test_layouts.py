@@ -206,3 +206,21 @@ def test_any_text_gives_a_portable_name(text):
         assert 0 < len(name.encode()) < 150
         assert not re.search(r'[\x00-\x1f/\\:*?"<>|]|[. ]$|^(con|com1)(\.|$)', name.lower())
     assert not re.search(r"[\[\]+, {}]|^[-.]", student_folder(text))
+
+
+@pytest.mark.parametrize(
+    ("file", "user"),
+    [
+        ("group_1_4821_993101_ps1.ipynb", "4821"),
+        ("team_2031_48_99_ps1.ipynb", "48"),
+        ("lab_12_4821_993101_ps1.ipynb", "4821"),
+        ("otters_314_LATE_4821_993101_ps1.ipynb", "4821"),
+        ("otters_3_4821_text.html", "4821"),
+        ("doejane_4821_993101_2031_ps1.ipynb", "4821"),
+        ("group_4821_993101_03_reductions.ipynb", "4821"),
+    ],
+)
+def test_a_number_in_a_canvas_name_is_not_an_id(file, user, collect_zip, folder):
+    collect_zip({file: "work"})
+    [student] = Roster.load(folder).students.values()
+    assert student.ids == {"canvas": user}

@@ -169,3 +169,16 @@ def test_the_result_says_what_went_where(fill):
 def test_an_open_choice_names_the_option(titles, assignments, options, message, fill):
     with pytest.raises(CourseError, match=message):
         fill_columns(fill, titles, assignments, **options)
+
+
+def test_teams_differ_by_what_moodle_keeps_of_their_names(collect_zip, fill):
+    teams = {"Team C++": "Team C++", "Team C#": "Team C#", "team c#": "team c#", "R&D: 1": "RD 1"}
+    sheet = "Identifier,Full name,Group,Grade,Maximum Grade\n" + "".join(
+        f"Participant {number},Member {number},{team},,10\n" for number, team in enumerate(teams)
+    )
+    done = collect_zip(
+        {moodle(teams[name], 50 + n): name for n, name in enumerate(["Team C++", "R&D: 1"])}
+    )
+    grades = [Grade(name, ASSIGNMENT, 3 + ("C" in name), 10, "graded") for name in done.new]
+    rows = fill(sheet, grades).content.decode().splitlines()[1:]
+    assert [row.split(",")[3] for row in rows] == ["4", "", "", "3"]

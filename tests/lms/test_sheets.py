@@ -1,4 +1,4 @@
-"""A sheet comes back with its grades filled in and every other byte as it was."""
+"""A sheet comes back with its grades filled in and every other byte that its LMS accepts."""
 
 import csv
 import io
@@ -46,12 +46,37 @@ SAVES = {
 }
 
 
+# Who would reject or misread a sheet that was saved so.
+NOT_FOR = {
+    "UTF-16": {"Canvas", "Moodle"},
+    "UTF-16 without a mark": set(SHEETS),
+    "Windows-1252": set(SHEETS),
+    "semicolons": {"Moodle", "Blackboard"},
+    "tabs": {"Canvas", "Moodle"},
+    "sep line": set(SHEETS),
+    "title and blank rows": set(SHEETS),
+}
+
+
+def cells(text, lms):
+    """As the LMS reads an upload: the header comes first, and only some separators are known."""
+    header = text.splitlines()[0]
+    delimiter = max({"Canvas": ",;", "Moodle": ",", "Blackboard": ",\t"}[lms], key=header.count)
+    rows = csv.reader(io.StringIO(text), delimiter=delimiter)
+    return [[cell.strip() for cell in row] for row in rows if len(row) > 1]
+
+
 @pytest.mark.parametrize("save", SAVES)
 @pytest.mark.parametrize("lms", SHEETS)
-def test_only_the_grades_change(lms, save, fill):
+def test_only_the_grades_change_unless_the_lms_would_misread_the_sheet(lms, save, fill):
     filled = fill(SAVES[save](SHEETS[lms].format("", "")), GRADES)
-    expected = SAVES[save](SHEETS[lms].format("17.5", "0"))
-    assert filled.content == (expected.encode() if isinstance(expected, str) else expected)
+    graded = SHEETS[lms].format("17.5", "0")
+    if lms in NOT_FOR.get(save, ()):
+        assert cells(filled.content.decode("utf-8-sig"), lms) == cells(graded, lms)
+        assert f"So that {lms} can read it" in filled.notes[-1]
+    else:
+        expected = SAVES[save](graded)
+        assert filled.content == (expected.encode() if isinstance(expected, str) else expected)
     [column] = filled.columns
     assert (filled.lms, column.points, column.filled, column.unmatched) == (lms, 20, 2, ())
     assert ["Sam" in row for row in column.rows_without_grade] == [True]
@@ -66,6 +91,21 @@ def test_decimal_commas_are_followed(delimiter, fill):
         )
 
     assert fill(save("", ""), GRADES).content == save("17.5", "0").encode()
+
+
+def test_moodle_gets_decimal_points_even_in_cells_that_stay(fill):
+    sheet = MOODLE_SHEET.format("", "").replace('submission",,', 'submission",7.5,')
+    commas = resaved(
+        sheet, lambda rows: [[c.replace(".5", ",5") for c in r] for r in rows], delimiter=";"
+    )
+    filled = fill(commas.replace("20.00", "20,00"), GRADES)
+    assert [row[4] for row in cells(filled.content.decode(), "Moodle")[1:]] == ["17.5", "0", "7.5"]
+
+
+def test_a_cell_marked_not_applicable_stays(fill):
+    filled = fill(CANVAS_SHEET.format("N/A", ""), GRADES)
+    assert filled.content.decode() == CANVAS_SHEET.format("N/A", "0")
+    assert filled.columns[0].filled == 1 and "marked N/A" in filled.notes[0]
 
 
 @pytest.mark.parametrize("points", ["20", "20.00000", "2.00E+01", "２０", '"20,0"'])

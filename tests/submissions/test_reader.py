@@ -3,14 +3,17 @@
 import ast
 import contextlib
 import json
+import re
+import sys
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tensorcourse.submissions.bounds import UnreadableError
+from tensorcourse.submissions.choosing import choose
 from tensorcourse.submissions.documents import CodeCell, read_document
-from tensorcourse.submissions.folders import Upload, choose
+from tensorcourse.submissions.folders import Upload
 from tensorcourse.submissions.program import read_program
 from tensorcourse.submissions.statements import split_cell
 from tests.support import ASSIGNMENT, COURSE, NOTEBOOK, notebook, saved
@@ -81,7 +84,7 @@ def test_any_truncation_is_called_so(length):
 @given(clutter, clutter)
 def test_an_answer_survives_any_clutter_around_it(before, after):
     source = "\n".join([*before, ANSWER, *after])
-    answer = read_program(read_document("a.py", source.encode()), COURSE.stubs).answers["row_sums"]
+    answer = read_program(read_document("a.py", source.encode()), COURSE.find).answers["row_sums"]
     assert (answer.state, answer.statement.text) == ("attempted", ANSWER)
 
 
@@ -106,11 +109,30 @@ def test_every_statement_found_in_any_text_is_one(text):
     ids=range(7),
 )
 def test_monstrous_code_costs_only_itself(source):
-    program = read_program(read_document("a.py", f"{source}\n{ANSWER}".encode()), COURSE.stubs)
+    program = read_program(read_document("a.py", f"{source}\n{ANSWER}".encode()), COURSE.find)
     assert program.answers["row_sums"].state == "attempted"
 
 
 def test_a_body_that_lost_its_indentation_is_a_syntax_error():
     source = b'def row_sums(x):\n    """Sums."""\nreturn x.sum(1)'
-    answer = read_program(read_document("a.py", source), COURSE.stubs).answers["row_sums"]
+    answer = read_program(read_document("a.py", source), COURSE.find).answers["row_sums"]
     assert answer.state == "broken" and "Indent it" in answer.statement.problem
+
+
+@pytest.mark.skipif(sys.version_info >= (3, 12), reason="this Python reads most of them")
+@pytest.mark.parametrize(
+    ("line", "version"),
+    [
+        ("type Table = torch.Tensor", "3.12"),
+        ("class Box[T]: pass", "3.12"),
+        ("""print(f"{sizes["rows"]} rows")""", "3.12"),
+        ("try: pass\nexcept KeyError, IndexError: pass", "3.14"),
+        ('print(f"{x")', None),
+        ("def f(x: pass", None),
+    ],
+)
+def test_newer_syntax_is_told_from_a_slip(line, version):
+    program = read_program(read_document("a.py", line.encode()), COURSE.find)
+    assert program.broken and re.findall(r"from Python ([\d.]+),", "".join(program.concerns)) == [
+        version
+    ] * bool(version)

@@ -4,6 +4,7 @@ Each is the released notebook with the student's code and the verdicts put in, s
 its metadata whatever state the submitted file was in.
 """
 
+import contextlib
 import json
 import secrets
 from collections import Counter
@@ -12,16 +13,19 @@ from pathlib import Path
 from typing import Any
 
 from tensorcourse.classroom.folder import ClassFolder
-from tensorcourse.classroom.results import Result
+from tensorcourse.classroom.results import Result, StoredVerdict
 from tensorcourse.content.course import answer_name, cell_source
 from tensorcourse.errors import CourseError
 from tensorcourse.storage import write_atomically
 from tensorcourse.submissions.folders import SUBMISSION_SECRET, TIMESTAMP
 from tensorcourse.submissions.program import Program
+from tensorcourse.submissions.statements import Statement
 from tensorcourse.text import folded
 
 _OTHER_CODE = "other-code-"
 _SMALL_FILE_BYTES = 200
+# The kind of output in which a scoring cell leaves its verdict under stock nbgrader.
+_VERDICT_TYPE = "application/vnd.tensorcourse.verdict+json"
 
 Cell = dict[str, Any]
 
@@ -67,10 +71,10 @@ class Template:
         self._given = {cell_source(cell).strip() for cell in cells}
         self._cells = [{**cell, "source": cell_source(cell)} for cell in cells]
 
-    def fill(self, result: Result, program: Program | None) -> str:
-        answers, others = self._student_code(program) if program else ({}, [])
+    def fill(self, result: Result, program: Program | None, counted: dict[str, Statement]) -> str:
+        answers, others = self._student_code(program, counted) if program else ({}, [])
         responses = program.responses if program else {}
-        verdicts = {verdict["name"]: verdict for verdict in result.exercises}
+        verdicts = {verdict.name: verdict for verdict in result.exercises}
         cells = []
         if result.notes:
             cells.append(_code_cell("notes", "# Notes from the grader", "\n".join(result.notes)))
@@ -87,9 +91,10 @@ class Template:
             cells.append(_code_cell(f"{_OTHER_CODE}{number}", f"# Also handed in:\n{source}"))
         return json.dumps({**self._notebook, "cells": cells})
 
-    def _student_code(self, program: Program) -> tuple[dict[str, str], list[str]]:
+    def _student_code(
+        self, program: Program, found: dict[str, Statement]
+    ) -> tuple[dict[str, str], list[str]]:
         """Each answer's cell (just its statement if it shares one), and all the other cells."""
-        found = {n: a.statement for n, a in program.answers.items() if a.is_defined}
         sharing = Counter(statement.cell.label for statement in found.values())
         answers = {
             name: statement.cell.text if sharing[statement.cell.label] == 1 else statement.text
@@ -100,20 +105,25 @@ class Template:
         return answers, [cell.text for cell in others if cell.text.strip() not in known]
 
 
-def _outputs(verdict: dict[str, Any]) -> list[dict[str, Any]]:
-    value = {"data": {"text/plain": repr(verdict["score"])}, "metadata": {}, "execution_count": 1}
-    text = folded(verdict["headline"], verdict["message"])
+def _outputs(verdict: StoredVerdict) -> list[dict[str, Any]]:
+    value = {"data": {"text/plain": repr(verdict.score)}, "metadata": {}, "execution_count": 1}
+    text = folded(verdict.headline, verdict.message)
     return [_printed(text), {"output_type": "execute_result", **value}]
+
+
+def copy_receipts(source: Path, target: Path) -> None:
+    """`nbgrader release_feedback` fails without either file. An empty timestamp means unknown."""
+    for name in (TIMESTAMP, SUBMISSION_SECRET):
+        content, present = small_file(source / name) or b"", small_file(target / name)
+        if name == SUBMISSION_SECRET:
+            content = content or present or secrets.token_hex(32).encode()
+        if content != present:
+            write_atomically(target / name, content)
 
 
 def write_notebook(folder: ClassFolder, result: Result, notebook: str) -> None:
     target = folder.autograded(result.student, result.assignment)
-    submitted = folder.submitted(result.student, result.assignment)
-    # `nbgrader release_feedback` fails without either file. An empty timestamp means unknown.
-    write_atomically(target.with_name(TIMESTAMP), small_file(submitted / TIMESTAMP) or b"")
-    secret = small_file(submitted / SUBMISSION_SECRET)
-    if secret or not target.with_name(SUBMISSION_SECRET).exists():
-        write_atomically(target.with_name(SUBMISSION_SECRET), secret or secrets.token_hex(32))
+    copy_receipts(folder.submitted(result.student, result.assignment), target.parent)
     write_atomically(target, notebook)
 
 
@@ -124,17 +134,33 @@ class Work:
     sources: dict[str, str]
     printed: dict[str, str]
     other_code: list[str]
+    verdicts: list[StoredVerdict]
+    is_stock: bool
 
     @classmethod
-    def read(cls, path: Path) -> "Work":
+    def read(cls, path: Path) -> "Work | None":
         try:
             cells = _load(path)["cells"]
-        except (FileNotFoundError, ValueError):
-            cells = []
-        named = {grade_id: cell for cell in cells if (grade_id := _grade_id(cell))}
-        printed = {
-            grade_id: "".join("".join(out.get("text", "")) for out in cell.get("outputs", []))
-            for grade_id, cell in named.items()
-        }
-        others = [cell_source(c) for c in cells if c.get("id", "").startswith(_OTHER_CODE)]
-        return cls({name: cell_source(cell) for name, cell in named.items()}, printed, others)
+            named = {grade_id: cell for cell in cells if (grade_id := _grade_id(cell))}
+            outputs = {grade_id: cell.get("outputs", []) for grade_id, cell in named.items()}
+            return cls(
+                {grade_id: cell_source(cell) for grade_id, cell in named.items()},
+                {
+                    name: "".join("".join(o.get("text", "")) for o in outputs[name])
+                    for name in named
+                },
+                [cell_source(c) for c in cells if c.get("id", "").startswith(_OTHER_CODE)],
+                [found for name in named if (found := _verdict_in(name, outputs[name]))],
+                # Stock nbgrader runs every cell, and we number only the scoring cells.
+                is_stock=any(cell.get("execution_count") not in (None, 1) for cell in cells),
+            )
+        except (FileNotFoundError, ValueError, LookupError, TypeError):
+            return None
+
+
+def _verdict_in(name: str, outputs: list[dict[str, Any]]) -> StoredVerdict | None:
+    for output in outputs:
+        with contextlib.suppress(LookupError, TypeError):
+            if (verdict := StoredVerdict.of(output["data"][_VERDICT_TYPE])).name == name:
+                return verdict
+    return None

@@ -10,20 +10,19 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from nbgrader.utils import parse_utc
-
 import tensorcourse
-from tensorcourse.autograder.judging_programs import Paper, Pool, Started
-from tensorcourse.classroom.autograded import Template, small_file, write_notebook
+from tensorcourse.autograder.pipeline import Autograder, Running
+from tensorcourse.classroom.autograded import Template, write_notebook
 from tensorcourse.classroom.folder import ClassFolder
-from tensorcourse.classroom.gradebook import Page
-from tensorcourse.classroom.results import Result
+from tensorcourse.classroom.gradebook import Page, Standing
+from tensorcourse.classroom.results import Result, StoredVerdict
+from tensorcourse.classroom.standings import concerns, handed_in_at
+from tensorcourse.content.graders import with_helpers
 from tensorcourse.errors import CourseError
-from tensorcourse.sandbox.limits import Limits
 from tensorcourse.submissions.bounds import UnreadableError
-from tensorcourse.submissions.folders import TIMESTAMP, choose, digest, gather
-from tensorcourse.submissions.program import Program
-from tensorcourse.text import decode, printable
+from tensorcourse.submissions.choosing import choose
+from tensorcourse.submissions.folders import Upload, digest, gather
+from tensorcourse.text import printable
 
 _SAVE_SECONDS = 0.5
 _QUEUED_PER_LANE = 3
@@ -34,18 +33,19 @@ _JUDGING_CODE = ("exercise", "probing", "judging", "sandbox", "submissions", "au
 class Graded:
     result: Result
     was_up_to_date: bool
+    concerns: list[str]
 
 
 @dataclass(frozen=True)
 class _Pending:
     result: Result
     timestamp: datetime | None
-    started: Started | None = None
+    running: Running | None = None
 
 
 class Batch:
-    def __init__(self, folder: ClassFolder, page: Page, pool: Pool, limits: Limits) -> None:
-        self._folder, self._page, self._pool, self._limits = folder, page, pool, limits
+    def __init__(self, folder: ClassFolder, page: Page, autograder: Autograder) -> None:
+        self._folder, self._page, self._autograder = folder, page, autograder
         self._assignment = page.assignment
         # An upgrade may add exercises; a class is graded on those that it was given.
         self._names = [name for name in folder.course.names(page.assignment) if name in page.points]
@@ -61,34 +61,31 @@ class Batch:
         self._saved_at = time.monotonic()
 
     @cached_property
-    def _paper(self) -> Paper:
-        return Paper(self._folder.course, self._names, self._folder.secret, self._limits)
-
-    @cached_property
     def _graders(self) -> str:
         course, package = self._folder.course, Path(tensorcourse.__file__).parent
-        files = [course.notebook_paths[self._assignment], *course.grader_paths(self._assignment)]
-        files += [path for name in _JUDGING_CODE for path in sorted((package / name).rglob("*.py"))]
-        return hmac.digest(
-            self._folder.secret, b"".join(map(Path.read_bytes, files)), "sha256"
-        ).hex()
+        files = [course.notebook_paths[self._assignment]]
+        files += with_helpers(course.grader_paths(self._assignment))
+        code = (path for name in _JUDGING_CODE for path in sorted((package / name).rglob("*.*")))
+        files += [path for path in code if path.suffix in (".py", ".toml")]
+        content = b"".join(map(Path.read_bytes, files))
+        return hmac.digest(self._folder.secret, content, "sha256").hex()
 
     def grade(self, students: list[str], *, force: bool) -> Iterator[Graded]:
-        """In the order that they finish. Each is saved at most half a second later."""
-        running: dict[Future[Any], _Pending] = {}
+        """In the order that they are saved, which is at most half a second after they finish."""
+        waiting: dict[Future[Any], _Pending] = {}
         for student in students:
             pending = self._begin(student, force)
             if isinstance(pending, Graded):
                 yield pending
-            elif pending.started is None:
-                yield self._keep(pending, pending.result, None)
+            elif pending.running is None:
+                self._keep_unreadable(pending.result, pending.timestamp)
             else:
-                running[pending.started.run] = pending
-            while len(running) >= _QUEUED_PER_LANE * self._pool.size:
-                yield from self._collect(running)
-        while running:
-            yield from self._collect(running)
-        self._save()
+                waiting[pending.running.endings] = pending
+            while len(waiting) >= _QUEUED_PER_LANE * self._autograder.jobs:
+                yield from self._collect(waiting)
+        while waiting:
+            yield from self._collect(waiting)
+        yield from self._save()
 
     def _begin(self, student: str, force: bool) -> _Pending | Graded:
         place = self._folder.submitted(student, self._assignment)
@@ -96,95 +93,115 @@ class Batch:
         result = Result(printable(student), self._assignment, "graded", most, [], "", self._graders)
         if result.student != student:
             notes = ["The folder's name has characters that cannot be stored. Rename it."]
-            return Graded(replace(result, status="unreadable", notes=notes), was_up_to_date=False)
+            return self._graded(replace(result, status="unreadable", notes=notes))
+        earlier, standing = self._page.result(student, repairing=True), self._standings.get(student)
         timestamp = None
         try:
-            timestamp = _timestamp(place)
             uploads = gather(place)
             result = replace(result, files=digest(uploads))
-            if not force and (earlier := self._still_valid(result, timestamp)):
-                return Graded(earlier, was_up_to_date=True)
-            choice = choose(uploads, self._folder.course, self._assignment)
+            timestamp = handed_in_at(place)
+            is_same = earlier is not None and earlier.is_of(uploads)
+            may_keep = not force and standing is not None and standing.timestamp == timestamp
+            if earlier and standing and may_keep and is_same and self._holds(earlier, standing):
+                self._page.settle_lateness(student, standing, timestamp)
+                return self._graded(earlier, was_up_to_date=True)
+            submission = choose(uploads, self._folder.course, self._assignment)
         except UnreadableError as error:
             return _Pending(self._unreadable(result, str(error)), timestamp)
-        result = replace(result, contested=choice.contested)
-        return _Pending(result, timestamp, self._paper.start(self._pool, choice.program))
+        moved = self._change_of_time(student, standing, timestamp)
+        own_files = {
+            name: digest([Upload("", data)]) for name, data in submission.own_files.items()
+        }
+        result = replace(result, concerns=[*submission.concerns, *moved], own_files=own_files)
+        running = self._autograder.start(self._folder.course, self._names, submission)
+        return _Pending(result, timestamp, running)
+
+    def _change_of_time(
+        self, student: str, standing: Standing | None, now: datetime | None
+    ) -> list[str]:
+        """A concern, if the work was graded before with a time that made it more or less late."""
+        if standing is None or standing.timestamp is None:
+            return []
+        before, after = (self._page.final(student, standing, t) for t in (standing.timestamp, now))
+        if before == after:
+            return []
+        then, since = (
+            f"{time:%Y-%m-%d %H:%M} UTC ({'late' if final.is_late else 'on time'})"
+            if time
+            else "unknown"
+            for time, final in ((standing.timestamp, before), (now, after))
+        )
+        return [f"The time of handing in changed from {then} to {since}."]
+
+    def _holds(self, earlier: Result, standing: Standing) -> bool:
+        """Whether grading the same files again would change nothing."""
+        scores = {name: cell.auto for name, cell in standing.cells.items() if name in self._names}
+        return (
+            (earlier.status, earlier.graders, earlier.scores) == ("graded", self._graders, scores)
+            and earlier.timed_out_at in (None, self._autograder.limits.seconds)
+            and self._folder.autograded(earlier.student, self._assignment).is_file()
+        )
 
     def _unreadable(self, result: Result, cause: str) -> Result:
         notes = [printable(cause)]
-        standing, earlier = self._standings.get(result.student), self._page.result(result.student)
-        if standing and any(mark.auto is not None for mark in standing.marks.values()):
+        standing = self._standings.get(result.student)
+        earlier = self._page.result(result.student, repairing=True)
+        if standing and any(cell.auto is not None for cell in standing.cells.values()):
             notes.append(f"It replaces a submission that scored {standing.total:g}.")
         elif earlier and earlier.status == "unreadable":
             notes += earlier.notes[1:]
         return replace(result, status="unreadable", notes=notes)
 
-    def _still_valid(self, fresh: Result, timestamp: datetime | None) -> Result | None:
-        student = fresh.student
-        earlier, standing = self._page.result(student), self._standings.get(student)
-        if earlier is None or earlier.status != "graded" or standing is None:
-            return None
-        scores = {name: mark.auto for name, mark in standing.marks.items() if name in self._names}
-        if (
-            (earlier.files, earlier.graders) != (fresh.files, fresh.graders)
-            or earlier.timed_out_at not in (None, self._limits.seconds)
-            or (earlier.scores, standing.timestamp) != (scores, timestamp)
-            or not self._folder.autograded(student, self._assignment).is_file()
-        ):
-            return None
-        self._page.settle_lateness(student, standing, timestamp)
-        return earlier
-
-    def _collect(self, running: dict[Future[Any], _Pending]) -> Iterator[Graded]:
-        for future in wait(running, _SAVE_SECONDS, FIRST_COMPLETED).done:
-            pending = running.pop(future)
-            assert pending.started is not None
+    def _collect(self, waiting: dict[Future[Any], _Pending]) -> Iterator[Graded]:
+        for future in wait(waiting, _SAVE_SECONDS, FIRST_COMPLETED).done:
+            pending = waiting.pop(future)
+            assert pending.running is not None
             # A fault of the machine is raised here, and ends the run before it costs points.
             future.result()
             try:
-                result, program = (
-                    self._judged(pending.result, pending.started),
-                    pending.started.program,
-                )
+                result, notebook = self._judged(pending.result, pending.running)
+                self._unsaved.append((result, pending.timestamp, notebook))
             except Exception as error:
                 cause = f"A grader failed on it, through no fault of the student: {error!r}"
-                result, program = self._unreadable(pending.result, cause), None
-            yield self._keep(pending, result, program)
+                self._keep_unreadable(self._unreadable(pending.result, cause), pending.timestamp)
         if time.monotonic() - self._saved_at >= _SAVE_SECONDS:
-            self._save()
+            yield from self._save()
 
-    def _judged(self, result: Result, started: Started) -> Result:
-        marked = self._paper.finish(started)
-        return replace(
+    def _judged(self, result: Result, running: Running) -> tuple[Result, str]:
+        judged = self._autograder.finish(running)
+        result = replace(
             result,
-            notes=marked.notes,
-            exercises=[verdict.to_json() for verdict in marked.verdicts],
-            timed_out_at=self._limits.seconds if marked.ran_out_of_time else None,
+            notes=judged.notes,
+            exercises=[
+                StoredVerdict.of(verdict.to_json() | _parts(verdict)) for verdict in judged.verdicts
+            ],
+            timed_out_at=self._autograder.limits.seconds if judged.ran_out_of_time else None,
         )
+        return result, self._template.fill(result, running.submission.program, judged.counted)
 
-    def _keep(self, pending: _Pending, result: Result, program: Program | None) -> Graded:
-        has_rows = program is not None or result.student in self._standings
-        notebook = self._template.fill(result, program) if has_rows else ""
-        self._unsaved.append((result, pending.timestamp, notebook))
-        return Graded(result, was_up_to_date=False)
+    def _keep_unreadable(self, result: Result, timestamp: datetime | None) -> None:
+        notebook = (
+            self._template.fill(result, None, {}) if result.student in self._standings else ""
+        )
+        self._unsaved.append((result, timestamp, notebook))
 
-    def _save(self) -> None:
+    def _graded(self, result: Result, was_up_to_date: bool = False) -> Graded:
+        found = concerns(result, result.exercises, self._standings.get(result.student))
+        return Graded(result, was_up_to_date, list(found))
+
+    def _save(self) -> list[Graded]:
         """Notebooks first, then one transaction: a student counts as graded only when whole."""
-        for result, _, notebook in self._unsaved:
+        unsaved, self._unsaved = self._unsaved, []
+        for result, _, notebook in unsaved:
+            self._autograder.await_proof()
             if notebook:
                 write_notebook(self._folder, result, notebook)
-        for result, timestamp, _ in self._unsaved:
+        for result, timestamp, _ in unsaved:
             self._page.write(result, self._standings.get(result.student), timestamp)
         self._page.commit()
-        self._unsaved.clear()
         self._saved_at = time.monotonic()
+        return [self._graded(result) for result, _, _ in unsaved]
 
 
-def _timestamp(place: Path) -> datetime | None:
-    text = decode(small_file(place / TIMESTAMP) or b"").text.strip()
-    try:
-        timestamp: datetime | None = parse_utc(text or None)
-    except (ValueError, OverflowError):
-        # Guessing could add or waive a late penalty.
-        raise UnreadableError(f"{TIMESTAMP} holds {text!r}, which is not a time.") from None
-    return timestamp
+def _parts(verdict: Any) -> dict[str, str]:
+    return {"explanation": verdict.explanation, "details": verdict.message.partition("\n")[2]}

@@ -4,14 +4,16 @@ import gc
 import os
 import sys
 from collections.abc import Iterator
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tensorcourse.classroom.folder import ClassFolder
+from tensorcourse.autograder.wiring import open_autograder
+from tensorcourse.classroom.folder import SETTINGS, ClassFolder
 from tensorcourse.content.roots import BUILT_IN
 from tensorcourse.errors import CourseError
 from tensorcourse.sandbox import confinement
-from tensorcourse.sandbox.lanes import open_lanes
+from tensorcourse.sandbox.confinement import Guard
 from tensorcourse.sandbox.limits import Limits
 
 if TYPE_CHECKING:
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
 
 # Beyond this the one process that judges and writes is the limit, and lanes only cost memory.
 _MOST_USEFUL_JOBS = 8
+UNCONFINED = "none (--no-sandbox): student code can read, change and send whatever you can"
 
 
 def default_jobs() -> int:
@@ -27,19 +30,13 @@ def default_jobs() -> int:
     return min((cores or 1) + 1, _MOST_USEFUL_JOBS)
 
 
-def describe_confinement(sandbox: bool) -> str:
-    if not sandbox:
-        return "none (--no-sandbox): student code can read, change and send whatever you can"
+def guard_of(folder: ClassFolder) -> Guard:
     if reason := confinement.why_unavailable():
         raise CourseError(
             f"Student code cannot be confined here: {reason}. Grade on Linux, or pass --no-sandbox "
             "to run it with your own rights, free to read the solutions and change your files."
         )
-    return confinement.describe()
-
-
-def private_places(class_root: Path) -> list[Path]:
-    return [class_root, BUILT_IN, Path.home()]
+    return Guard((folder.root, BUILT_IN, Path.home()), folder.root / SETTINGS)
 
 
 def grade_class(
@@ -48,25 +45,25 @@ def grade_class(
     limits: Limits,
     *,
     jobs: int,
-    sandbox: bool = True,
+    guard: Guard | None,
     force: bool = False,
 ) -> Iterator["Graded"]:
     """`students` says whom to grade for each assignment."""
-    hidden = private_places(folder.root) if sandbox else None
-    with (
-        folder.only_writer(),
-        open_lanes(jobs, fork=sandbox, private_environment=True, hidden=hidden) as lanes,
-    ):
-        # Imported only now, so that the workers' host loads torch at the same time. Collecting
-        # garbage among the libraries' objects, then and later, would find none.
+    with ExitStack() as stack:
+        stack.enter_context(folder.only_writer())
+        # Collecting garbage among the libraries' objects, now and later, would find none.
+        stack.callback(gc.enable)
         gc.disable()
-        from tensorcourse.autograder.judging_programs import open_pool
+        autograder = stack.enter_context(
+            open_autograder(folder.secret, limits, guard=guard, jobs=jobs)
+        )
         from tensorcourse.classroom.batch import Batch
         from tensorcourse.classroom.gradebook import open_gradebook
 
         gc.freeze()
         gc.enable()
-        with open_gradebook(folder) as gradebook, open_pool(lanes) as pool:
-            for assignment, names in students.items():
-                batch = Batch(folder, gradebook.page(assignment), pool, limits)
-                yield from batch.grade(names, force=force)
+        gradebook = stack.enter_context(open_gradebook(folder))
+        for assignment, names in students.items():
+            yield from Batch(folder, gradebook.page(assignment), autograder).grade(
+                names, force=force
+            )

@@ -1,6 +1,7 @@
 """Make a class folder, or bring one up to date with the course."""
 
 import logging
+import os
 import secrets
 import time
 from collections.abc import Sequence
@@ -13,7 +14,7 @@ from tensorcourse.authoring.assignments import source_notebook
 from tensorcourse.authoring.notebooks import to_text
 from tensorcourse.classroom.folder import FORMAT, SETTINGS, ClassFolder
 from tensorcourse.classroom.gradebook import Gradebook, open_gradebook
-from tensorcourse.classroom.settings import CONFIG_NAME, CONFIG_TEXT, load_config
+from tensorcourse.classroom.settings import CONFIG_NAME, CONFIG_TEXT, GRADEBOOK, load_config
 from tensorcourse.content.course import Course
 from tensorcourse.content.roots import BUILT_IN
 from tensorcourse.content.solution_files import Entry, read_sheet
@@ -26,7 +27,7 @@ def create(root: Path) -> tuple[ClassFolder, list[str]]:
     if root.exists() and not root.is_dir():
         raise CourseError(f"{root} is a file, so it cannot be a class folder.")
     if not (root / SETTINGS).exists():
-        if (root / "gradebook.db").exists() or (root / CONFIG_NAME).exists():
+        if (root / GRADEBOOK).exists() or (root / CONFIG_NAME).exists():
             raise CourseError(
                 f"{root} is an nbgrader course without {SETTINGS}. Restore that file from a "
                 "backup, or choose a new folder."
@@ -48,21 +49,27 @@ def create(root: Path) -> tuple[ClassFolder, list[str]]:
 
 def refuse_changes_to_graded(folder: ClassFolder, assignments: Sequence[str]) -> None:
     """The gradebook could not follow, so the handout would hold exercises that are never scored."""
-    course, built_in = Course(folder.root), Course().stubs
+    course = Course(folder.root)
     for assignment in assignments:
         sheet = read_sheet(folder.root / "solutions" / f"{assignment}.py")
         wanted = {part.name for part in sheet if isinstance(part, Entry)}
         given = course.names(assignment) if assignment in course.assignments else []
-        changed = sorted((wanted ^ set(given)) - built_in.keys())
-        if not (given and changed):
-            continue
-        with open_gradebook(folder) as gradebook:
-            if _has_grades(gradebook, assignment):
-                raise CourseError(
-                    f"{assignment} has graded work, so nbgrader cannot add or remove "
-                    f"{', '.join(changed)}. Put new exercises in a new assignment. "
-                    "Nothing was built."
-                )
+        kept = {part.name for part in course.sheet(assignment) if isinstance(part, Entry)} - wanted
+        changes = {assignment: sorted((wanted ^ set(given)) - kept) if given else []}
+        for name in sorted(wanted & course.stubs.keys()):
+            holder = course.stubs[name].assignment
+            if holder != assignment and course.gives_way(holder):
+                changes.setdefault(holder, []).append(name)
+        for affected, names in changes.items():
+            if not names:
+                continue
+            with open_gradebook(folder) as gradebook:
+                if _has_grades(gradebook, affected):
+                    raise CourseError(
+                        f"{affected} has graded work, so nbgrader cannot add or remove "
+                        f"{', '.join(names)}. Put new exercises in a new assignment, under new "
+                        "names. Nothing was built."
+                    )
 
 
 def _has_grades(gradebook: Gradebook, assignment: str) -> bool:
@@ -71,13 +78,17 @@ def _has_grades(gradebook: Gradebook, assignment: str) -> bool:
 
 def register(folder: ClassFolder, assignments: Sequence[str]) -> list[str]:
     """Write source/ for these assignments, and let nbgrader generate release/ from it."""
-    course, notes = Course(folder.root), []
+    course = Course(folder.root)
+    notes = [
+        f"The built-in {assignment} is left out, because your class has its own {', '.join(names)}."
+        for assignment, names in course.left_out.items()
+    ]
     with folder.only_writer():
         for assignment in assignments:
             source = folder.root / "source" / assignment / f"{assignment}.ipynb"
             text = to_text(source_notebook(course, assignment)).encode()
             old = source.read_bytes() if source.exists() else None
-            with open_gradebook(folder) as gradebook:
+            with open_gradebook(folder, create=True) as gradebook:
                 is_known = gradebook.knows(assignment)
                 if is_known and old == text and folder.released(assignment).exists():
                     continue
@@ -97,10 +108,19 @@ def register(folder: ClassFolder, assignments: Sequence[str]) -> list[str]:
     return notes
 
 
+class _GenerateOne(GenerateAssignment):  # type: ignore[misc]
+    def init_notebooks(self) -> None:
+        """nbgrader would search with the class folder's path as a pattern, `[fall]` and all."""
+        name = self.coursedir.assignment_id
+        source = self._format_source(name, self.coursedir.student_id)
+        self.notebooks: list[str] = []
+        self.assignments = {source: [os.path.join(source, f"{name}.ipynb")]}  # noqa: PTH118
+
+
 def _generate(folder: ClassFolder, assignment: str) -> None:
     config = load_config(folder)
     config.CourseDirectory.assignment_id = assignment
-    converter = GenerateAssignment(coursedir=CourseDirectory(config=config), config=config)
+    converter = _GenerateOne(coursedir=CourseDirectory(config=config), config=config)
     converter.force = True
     converter.log = logging.getLogger(__name__)
     try:

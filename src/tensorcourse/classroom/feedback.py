@@ -2,67 +2,93 @@
 
 from dataclasses import dataclass
 
-from tensorcourse.classroom.autograded import Work, small_file
+from tensorcourse.classroom.autograded import Template, Work, copy_receipts, write_notebook
 from tensorcourse.classroom.folder import ClassFolder
-from tensorcourse.classroom.gradebook import Mark, Standing
+from tensorcourse.classroom.gradebook import CellScore
 from tensorcourse.classroom.pages import render
-from tensorcourse.classroom.standings import GRADED, UNREADABLE, Outcome
+from tensorcourse.classroom.results import StoredVerdict
+from tensorcourse.classroom.standings import GRADED, MISSING, UNREADABLE, Entry, Sheet
 from tensorcourse.content.course import ANSWER_SUFFIX
 from tensorcourse.storage import write_atomically
-from tensorcourse.submissions.folders import SUBMISSION_SECRET, TIMESTAMP
+from tensorcourse.submissions.bounds import UnreadableError
+from tensorcourse.submissions.choosing import choose
+from tensorcourse.submissions.folders import gather
 
 
 @dataclass(frozen=True)
 class _Part:
+    """One exercise or question. `printed` stands in where no verdict was recorded."""
+
     name: str
     points: float
-    score: float | None
-    is_adjusted: bool
+    cell: CellScore
     code: str
-    explanation: str
-    details: str
+    verdict: StoredVerdict | None
+    printed: str
     comment: str
 
     @property
     def is_full(self) -> bool:
-        return self.score is not None and self.score >= self.points
+        return self.cell.score is not None and self.cell.score >= self.points
 
 
-def write_feedback(folder: ClassFolder, outcome: Outcome) -> int:
-    """Returns the number of pages. An unreadable submission gets one that gives the cause."""
-    entries = [entry for entry in outcome.entries if entry.grade.status in (GRADED, UNREADABLE)]
-    for entry in entries:
+def write_feedback(folder: ClassFolder, sheet: Sheet) -> tuple[int, list[str]]:
+    """The number of pages, and who handed in but got none. Unreadable work gets its cause."""
+    pages, without = 0, []
+    for entry in sheet.entries:
         grade = entry.grade
-        notebook = folder.autograded(grade.student, grade.assignment)
-        work = Work.read(notebook)
+        work = _work(folder, entry) if grade.status == GRADED else None
+        if work is None and grade.status != UNREADABLE:
+            if grade.status != MISSING:
+                cause = "the graded notebook is gone" if grade.status == GRADED else grade.status
+                without.append(f"{grade.student}, {grade.assignment}: {cause}")
+            continue
         page = render(
             "feedback.html",
             grade=grade,
             name=entry.name or grade.student,
             notes=entry.result.notes if entry.result else [],
-            parts=_parts(outcome, entry.standing, work) if grade.status == GRADED else [],
-            other_code=work.other_code,
+            parts=_parts(sheet, entry, work) if work else [],
+            other_code=work.other_code if work else [],
         )
         target = folder.root / "feedback" / grade.student / grade.assignment
-        submitted = folder.submitted(grade.student, grade.assignment)
-        for name in (TIMESTAMP, SUBMISSION_SECRET):
-            content = small_file(notebook.with_name(name)) or small_file(submitted / name)
-            write_atomically(target / name, content or b"")
+        graded = folder.autograded(grade.student, grade.assignment).parent
+        copy_receipts(folder.submitted(grade.student, grade.assignment), graded if work else target)
+        copy_receipts(graded if work else target, target)
         write_atomically(target / f"{grade.assignment}.html", page)
-    return len(entries)
+        pages += 1
+    return pages, without
 
 
-def _parts(outcome: Outcome, standing: Standing | None, work: Work) -> list[_Part]:
-    if standing is None:
-        return []
+def _work(folder: ClassFolder, entry: Entry) -> Work | None:
+    """A failed run of stock nbgrader deletes the graded notebook. Ours can be written again."""
+    student, assignment = entry.grade.student, entry.grade.assignment
+    path = folder.autograded(student, assignment)
+    if (work := Work.read(path)) or entry.result is None:
+        return work
+    try:
+        program = choose(
+            gather(folder.submitted(student, assignment)), folder.course, assignment
+        ).program
+    except UnreadableError:
+        return None
+    answers = {
+        name: answer.statement for name, answer in program.answers.items() if answer.is_defined
+    }
+    write_notebook(
+        folder, entry.result, Template(folder, assignment).fill(entry.result, program, answers)
+    )
+    return Work.read(path)
+
+
+def _parts(sheet: Sheet, entry: Entry, work: Work) -> list[_Part]:
+    assert entry.standing is not None
+    verdicts = {verdict.name: verdict for verdict in entry.verdicts}
     parts = []
-    for name, points in outcome.points.items():
-        mark = standing.marks.get(name, Mark())
+    for name, points in sheet.points.items():
         cell = name + ANSWER_SUFFIX if name + ANSWER_SUFFIX in work.sources else name
-        _headline, _, message = work.printed.get(name, "").strip().partition("\n")
-        explanation, _, details = message.partition("\n\n")
-        comment = outcome.comments.get((standing.notebook_id, cell), "")
-        code = work.sources.get(cell, "")
-        adjusted = mark.score != mark.auto
-        parts.append(_Part(name, points, mark.score, adjusted, code, explanation, details, comment))
+        comment = sheet.comments.get((entry.standing.notebook_id, cell), "")
+        score, code = entry.standing.cells.get(name, CellScore()), work.sources.get(cell, "")
+        printed = work.printed.get(name, "").strip()
+        parts.append(_Part(name, points, score, code, verdicts.get(name), printed, comment))
     return parts

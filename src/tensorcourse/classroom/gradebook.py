@@ -5,22 +5,34 @@ object. So it opens the database, and its tables are then used directly, a batch
 """
 
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from pathlib import Path
 from typing import Any
 
 from nbgrader import api
 from nbgrader.coursedir import CourseDirectory
 from nbgrader.preprocessors import AssignLatePenalties
-from sqlalchemy import Column, Connection, MetaData, String, Table, Text, bindparam, select
+from sqlalchemy import (
+    URL,
+    Column,
+    Connection,
+    MetaData,
+    String,
+    Table,
+    Text,
+    bindparam,
+    make_url,
+    select,
+)
 from sqlalchemy.exc import SQLAlchemyError
 from traitlets.config import Config
 
 from tensorcourse.classroom.folder import ClassFolder
 from tensorcourse.classroom.results import Result
-from tensorcourse.classroom.settings import load_config
+from tensorcourse.classroom.settings import CONFIG_NAME, load_config, own_modules
 from tensorcourse.content.course import ANSWER_SUFFIX
 from tensorcourse.errors import CourseError
 from tensorcourse.installation import put_our_commands_on_path
@@ -45,13 +57,18 @@ _RESULT = Table(
     Column("student", String(128), primary_key=True),
     Column("result", Text, nullable=False),
 )
+_VERSION = Table("alembic_version", MetaData(), Column("version_num", String(32), nullable=False))
+
+# From a student, their score and the seconds by which they are late, to the points that they lose.
+LatePolicy = Callable[[str, float, float], float | None]
 
 
 @dataclass
-class Mark:
+class CellScore:
     auto: float | None = None
     manual: float | None = None
     extra: float | None = None
+    awaits_review: bool = False
 
     @property
     def score(self) -> float | None:
@@ -67,25 +84,27 @@ class Standing:
     notebook_id: str
     timestamp: datetime | None = None
     extension: timedelta | None = None
-    penalty: float | None = None
-    marks: dict[str, Mark] = field(default_factory=dict)
+    stored_penalty: float | None = None
+    """For nbgrader's own tools. It goes stale, so we never read a score from it."""
+    cells: dict[str, CellScore] = field(default_factory=dict)
 
     @property
     def total(self) -> float:
-        return sum(mark.score or 0 for mark in self.marks.values())
+        return sum(cell.score or 0 for cell in self.cells.values())
 
-    @property
-    def final_score(self) -> float | None:
-        """None while anything is unscored: a partial total would pass for a low grade."""
-        if any(mark.score is None for mark in self.marks.values()):
-            return None
-        return max(0.0, self.total - (self.penalty or 0))
+
+@dataclass(frozen=True)
+class FinalScore:
+    score: float | None
+    """None while anything is unscored: a partial total would pass for a low grade."""
+    penalty: float | None
+    is_late: bool
 
 
 class Page:
     """The gradebook for one assignment. Nothing is saved until `commit`."""
 
-    def __init__(self, connection: Connection, config: Config, assignment: str) -> None:
+    def __init__(self, connection: Connection, late_policy: LatePolicy, assignment: str) -> None:
         self._db, self.assignment = connection, assignment
         self.commit = connection.commit
         self._assignment_id, self._due, self._notebook_id = connection.execute(
@@ -99,8 +118,7 @@ class Page:
                 self._graded[name], self.points[name] = cell_id, points
         query = select(_CELL.c.name, _CELL.c.id).where(_CELL.c.type != "GradeCell")
         self._commented = {row.name: row.id for row in self._db.execute(self._own_cells(query))}
-        penalties = AssignLatePenalties(config=config)
-        self._late_policy = penalties.plugin_class(parent=penalties)
+        self._late_policy = late_policy
 
     def _own_cells(self, query: Any) -> Any:
         return query.where(_CELL.c.notebook_id == self._notebook_id)
@@ -119,11 +137,16 @@ class Page:
         )
         standings = {student: Standing(*rest) for student, *rest in self._db.execute(query)}
         by_notebook = {standing.notebook_id: standing for standing in standings.values()}
-        scores = (_GRADE.c.auto_score, _GRADE.c.manual_score, _GRADE.c.extra_credit)
+        scores = (
+            _GRADE.c.auto_score,
+            _GRADE.c.manual_score,
+            _GRADE.c.extra_credit,
+            _GRADE.c.needs_manual_grade,
+        )
         query = select(_GRADE.c.notebook_id, _CELL.c.name, *scores).join_from(_GRADE, _CELL)
         for notebook, name, *values in self._db.execute(self._own_cells(query)):
             if notebook in by_notebook:
-                by_notebook[notebook].marks[name] = Mark(*values)
+                by_notebook[notebook].cells[name] = CellScore(*values)
         return standings
 
     def comments(self) -> dict[tuple[str, str], str]:
@@ -133,9 +156,15 @@ class Page:
         rows = self._db.execute(self._own_cells(query))
         return {(notebook, name): comment for notebook, name, comment in rows}
 
-    def result(self, student: str) -> Result | None:
+    def result(self, student: str, *, repairing: bool = False) -> Result | None:
         text = self._db.scalar(select(_RESULT.c.result).where(*self._result_key(student)))
-        return None if text is None else Result.loads(text)
+        result = None if text is None else Result.loads(text)
+        if result is None and text is not None and not repairing:
+            raise CourseError(
+                f"The gradebook's record of {student} in {self.assignment} is damaged. "
+                "`tensorcourse class grade` makes it again, and keeps manual scores and comments."
+            )
+        return result
 
     def _result_key(self, student: str) -> tuple[Any, Any]:
         return _RESULT.c.assignment == self.assignment, _RESULT.c.student == student
@@ -155,19 +184,23 @@ class Page:
         if standing is not None:
             self.settle_lateness(student, standing, timestamp)
 
+    def withdraw(self, student: str, standing: Standing | None) -> None:
+        """Forget the grading of work that is no longer handed in. What was typed in stays."""
+        if standing is not None:
+            self._update(Result(student, self.assignment, "unreadable", 0, [], "", ""), standing)
+        self._db.execute(_RESULT.delete().where(*self._result_key(student)))
+
     def _auto_comments(self, result: Result) -> dict[str, str | None]:
         return {
-            self._commented[v["name"] + ANSWER_SUFFIX]: (
-                "No response." if v["status"] == "unattempted" else None
-            )
-            for v in result.exercises
-            if v["name"] + ANSWER_SUFFIX in self._commented
+            self._commented[cell]: "No response." if verdict.status == "unattempted" else None
+            for verdict in result.exercises
+            if (cell := verdict.name + ANSWER_SUFFIX) in self._commented
         }
 
     def _insert(self, result: Result, timestamp: datetime | None) -> Standing:
         standing = Standing(uuid.uuid4().hex, uuid.uuid4().hex, timestamp)
         scores, comments = result.scores, self._auto_comments(result)
-        standing.marks = {name: Mark(scores.get(name)) for name in self._graded}
+        standing.cells = {name: CellScore(scores.get(name)) for name in self._graded}
         submission = {"assignment_id": self._assignment_id, "student_id": result.student}
         notebook = {"assignment_id": standing.submission_id, "notebook_id": self._notebook_id}
         own = {"notebook_id": standing.notebook_id}
@@ -198,7 +231,8 @@ class Page:
         if result.status == "graded":
             scores = dict(result.scores)
         for name, score in scores.items():
-            standing.marks.setdefault(name, Mark()).auto = score
+            cell = standing.cells.setdefault(name, CellScore())
+            cell.auto, cell.awaits_review = score, cell.manual is not None
         # As in nbgrader, a regrade asks for a manual score to be looked at again.
         review = _GRADE.c.manual_score.is_not(None) if result.status == "graded" else True
         self._update_cells(
@@ -217,24 +251,26 @@ class Page:
         if values:
             self._db.execute(update, [{"cell": cell, "new": new} for cell, new in values.items()])
 
-    def seconds_late(self, standing: Standing) -> float:
-        if standing.timestamp is None or self._due is None:
-            return 0.0
-        due: datetime = self._due + (standing.extension or timedelta())
-        return max(0.0, (standing.timestamp - due).total_seconds())
+    def final(self, student: str, standing: Standing, timestamp: datetime | None) -> FinalScore:
+        """The one source of lateness and of the final score: both follow from today's facts."""
+        late, penalty = 0.0, None
+        if timestamp is not None and self._due is not None:
+            late = (timestamp - self._due - (standing.extension or timedelta())).total_seconds()
+        if late > 0 and (penalty := self._late_policy(student, standing.total, late)) is not None:
+            penalty = min(max(penalty, 0), standing.total)
+        is_scored = all(cell.score is not None for cell in standing.cells.values())
+        score = max(0.0, standing.total - (penalty or 0)) if is_scored else None
+        return FinalScore(score, penalty, late > 0)
 
     def settle_lateness(self, student: str, standing: Standing, timestamp: datetime | None) -> None:
-        """Apply the class's late policy as nbgrader does. Due dates may change between runs."""
+        """Store the time and the penalty where nbgrader's own tools look for them."""
         if timestamp != standing.timestamp:
             standing.timestamp = timestamp
             update = _SUBMISSION.update().where(_SUBMISSION.c.id == standing.submission_id)
             self._db.execute(update.values(timestamp=timestamp))
-        penalty = None
-        if late := self.seconds_late(standing):
-            penalty = self._late_policy.late_submission_penalty(student, standing.total, late)
-            penalty = None if penalty is None else min(max(penalty, 0), standing.total)
-        if penalty != standing.penalty:
-            standing.penalty = penalty
+        penalty = self.final(student, standing, timestamp).penalty
+        if penalty != standing.stored_penalty:
+            standing.stored_penalty = penalty
             update = _SUBMITTED.update().where(_SUBMITTED.c.id == standing.notebook_id)
             self._db.execute(update.values(late_submission_penalty=penalty))
 
@@ -248,8 +284,8 @@ def _notebook_of(assignment: str) -> Any:
 
 
 class Gradebook:
-    def __init__(self, connection: Connection, config: Config) -> None:
-        self._db, self._config = connection, config
+    def __init__(self, connection: Connection, late_policy: LatePolicy) -> None:
+        self._db, self._late_policy = connection, late_policy
 
     def knows(self, assignment: str) -> bool:
         return self._db.execute(_notebook_of(assignment)).first() is not None
@@ -262,20 +298,64 @@ class Gradebook:
             raise CourseError(
                 f"The gradebook has no {assignment}. Run `tensorcourse class init` again."
             )
-        return Page(self._db, self._config, assignment)
+        return Page(self._db, self._late_policy, assignment)
+
+
+def _late_policy(config: Config) -> LatePolicy:
+    try:
+        penalties = AssignLatePenalties(config=config)
+        plugin = penalties.plugin_class(parent=penalties)
+    except Exception as error:
+        raise CourseError(f"The late plugin in {CONFIG_NAME} cannot be loaded: {error}") from error
+
+    def penalty(student: str, score: float, seconds_late: float) -> float | None:
+        try:
+            found = plugin.late_submission_penalty(student, score, seconds_late)
+            return None if found is None else float(found)
+        except Exception as error:
+            raise CourseError(f"The late plugin failed on {student}: {error!r}") from error
+
+    return penalty
+
+
+def _refuse_if_lost(folder: ClassFolder, url: URL, create: bool) -> None:
+    """nbgrader would quietly start a new gradebook, in which nobody has a grade."""
+    if url.get_backend_name() != "sqlite" or not url.database:
+        return
+    path = Path(url.database)
+    if path.is_file() and path.stat().st_size:
+        return
+    is_graded = any(folder.root.glob("autograded/*"))
+    if not create or (is_graded and path.exists()):
+        raise CourseError(
+            f"{path} is {'empty' if path.exists() else 'missing'}. Restore it from a backup. To "
+            "start again without its manual scores and comments, delete it, then run "
+            "`tensorcourse class init` and `class grade`."
+        )
+
+
+def _stamp_schema(db: Connection) -> None:
+    """nbgrader writes its schema's version last, so an interrupted start leaves none."""
+    _VERSION.create(db, checkfirst=True)
+    if db.scalar(select(_VERSION.c.version_num)) is None:
+        db.execute(_VERSION.insert(), {"version_num": api.get_alembic_version()})
 
 
 @contextmanager
-def open_gradebook(folder: ClassFolder) -> Iterator[Gradebook]:
+def open_gradebook(folder: ClassFolder, *, create: bool = False) -> Iterator[Gradebook]:
     config = load_config(folder)
     course = CourseDirectory(config=config)
+    with own_modules(folder):
+        late_policy = _late_policy(config)
     # nbgrader runs `alembic` to make a gradebook.
     put_our_commands_on_path()
     try:
+        _refuse_if_lost(folder, make_url(course.db_url), create)
         with api.Gradebook(course.db_url, course.course_id) as book, book.engine.connect() as db:
             _RESULT.create(db, checkfirst=True)
+            _stamp_schema(db)
             db.commit()
-            yield Gradebook(db, config)
+            yield Gradebook(db, late_policy)
     except SQLAlchemyError as error:
         cause = getattr(error, "orig", None) or error
         raise CourseError(f"The gradebook in {folder.root} cannot be used: {cause}.") from error

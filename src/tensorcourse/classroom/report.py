@@ -1,15 +1,18 @@
 """One page on how the class did, which mistakes it made, and who needs attention."""
 
 import statistics
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from tensorcourse.classroom.autograded import Work
 from tensorcourse.classroom.folder import ClassFolder
 from tensorcourse.classroom.pages import render
-from tensorcourse.classroom.standings import GRADED, UNREADABLE, Entry, Outcome
+from tensorcourse.classroom.results import StoredVerdict
+from tensorcourse.classroom.standings import GRADED, UNREADABLE, Entry, Sheet, concerns
 from tensorcourse.content.course import ANSWER_SUFFIX
+from tensorcourse.exercise.catalogue import FAMILIES, Family
 
 _MOST_SLIPS = 8
 _BINS = 10
@@ -25,13 +28,16 @@ class _Rate:
 
 @dataclass(frozen=True)
 class _Slip:
-    exercise: str
-    mistake: str
+    example: StoredVerdict
     students: int
-    explanation: str
-    section: str | None
     code: str
-    details: str
+
+
+@dataclass(frozen=True)
+class _Idea:
+    family: Family
+    students: int
+    exercises: list[tuple[str, int]]
 
 
 @dataclass(frozen=True)
@@ -42,56 +48,70 @@ class _Concern:
     reasons: list[str]
 
 
-def report_page(folder: ClassFolder, outcomes: list[Outcome]) -> str:
-    summaries = [_summary(folder, outcome) for outcome in outcomes]
+def report_page(folder: ClassFolder, sheets: list[Sheet]) -> str:
+    summaries = [_summary(folder, sheet) for sheet in sheets]
     return render("report.html", class_name=folder.root.name, summaries=summaries)
 
 
-def _summary(folder: ClassFolder, outcome: Outcome) -> dict[str, Any]:
-    graded = [entry for entry in outcome.entries if entry.grade.status == GRADED]
+def _summary(folder: ClassFolder, sheet: Sheet) -> dict[str, Any]:
+    graded = [entry for entry in sheet.entries if entry.grade.status == GRADED]
     scores = [entry.grade.score or 0.0 for entry in graded]
-    most = sum(outcome.points.values())
+    most = sum(sheet.points.values())
     bins = [min(int(_BINS * score / most), _BINS - 1) for score in scores]
-    concerns = filter(None, map(_concern, outcome.entries))
+    flagged = filter(None, map(_concern, sheet.entries))
     return {
-        "assignment": outcome.assignment,
+        "assignment": sheet.assignment,
         "max_score": most,
         "scores": scores,
         "median": statistics.median(scores or [0]),
         "mean": statistics.fmean(scores or [0]),
         "histogram": [bins.count(number) for number in range(_BINS)],
-        "rates": [_rate(name, points, graded) for name, points in outcome.points.items()],
-        "slips": _slips(folder, outcome.assignment, graded),
-        "attention": sorted(concerns, key=lambda c: -1 if c.score is None else c.score),
+        "rates": [_rate(name, points, graded) for name, points in sheet.points.items()],
+        "ideas": _ideas(folder, graded),
+        "undiagnosed": sum(not entry.verdicts for entry in graded),
+        "slips": _slips(folder, sheet.assignment, graded),
+        "attention": sorted(flagged, key=lambda c: -1 if c.score is None else c.score),
     }
 
 
-def _verdicts(entries: list[Entry]) -> list[tuple[str, dict[str, Any]]]:
-    results = (entry.result for entry in entries if entry.result)
-    return [(result.student, verdict) for result in results for verdict in result.exercises]
-
-
 def _rate(name: str, points: float, graded: list[Entry]) -> _Rate:
-    marks = [e.standing.marks[name] for e in graded if e.standing and name in e.standing.marks]
-    scores = [(mark.auto if mark.manual is None else mark.manual) or 0 for mark in marks]
-    statuses = [verdict["status"] for _, verdict in _verdicts(graded) if verdict["name"] == name]
+    cells = [e.standing.cells[name] for e in graded if e.standing and name in e.standing.cells]
+    scores = [(cell.auto if cell.manual is None else cell.manual) or 0 for cell in cells]
+    statuses = [v.status for entry in graded for v in entry.verdicts if v.name == name]
     passed = sum(score >= points for score in scores)
     return _Rate(name, passed, sum(0 < s < points for s in scores), statuses.count("unattempted"))
 
 
+def _mistakes(graded: list[Entry]) -> Iterator[tuple[str, StoredVerdict]]:
+    return ((e.grade.student, v) for e in graded for v in e.verdicts if v.mistake or v.family)
+
+
+def _ideas(folder: ClassFolder, graded: list[Entry]) -> list[_Idea]:
+    """The misconceptions, each with the students who showed it in any exercise."""
+    students: dict[Family, set[str]] = defaultdict(set)
+    exercises: dict[Family, Counter[str]] = defaultdict(Counter)
+    for student, verdict in _mistakes(graded):
+        family = FAMILIES.get(verdict.family or "")
+        if family is None and verdict.name in folder.course.stubs:
+            # A result in format 1 names only the mistake.
+            family = folder.course.task(verdict.name).exercise.family_of(verdict.mistake)
+        if family:
+            students[family].add(student)
+            exercises[family][verdict.name] += 1
+    ideas = [_Idea(f, len(who), exercises[f].most_common()) for f, who in students.items()]
+    return sorted(ideas, key=lambda idea: -idea.students)[:_MOST_SLIPS]
+
+
 def _slips(folder: ClassFolder, assignment: str, graded: list[Entry]) -> list[_Slip]:
-    made: dict[tuple[str, str], list[tuple[str, dict[str, Any]]]] = defaultdict(list)
-    for student, verdict in _verdicts(graded):
-        if verdict["mistake"]:
-            made[verdict["name"], verdict["mistake"]].append((student, verdict))
+    made: dict[tuple[str, str | None], list[tuple[str, StoredVerdict]]] = defaultdict(list)
+    for student, verdict in _mistakes(graded):
+        made[verdict.name, verdict.mistake].append((student, verdict))
     slips = []
-    for (name, mistake), cases in sorted(made.items(), key=lambda kv: -len(kv[1]))[:_MOST_SLIPS]:
+    for cases in sorted(made.values(), key=len, reverse=True)[:_MOST_SLIPS]:
         student, verdict = cases[0]
-        code = Work.read(folder.autograded(student, assignment)).sources.get(name + ANSWER_SUFFIX)
-        explanation, _, details = verdict["message"].partition("\n")
-        section = verdict["section"]
-        explanation = explanation.removesuffix(f" See {section}.")
-        slips.append(_Slip(name, mistake, len(cases), explanation, section, code or "", details))
+        work = Work.read(folder.autograded(student, assignment))
+        code = work.sources.get(verdict.name + ANSWER_SUFFIX, "") if work else ""
+        slips.append(_Slip(verdict, len(cases), code))
     return slips
 
 
@@ -100,9 +120,9 @@ def _concern(entry: Entry) -> _Concern | None:
     if grade.status not in (GRADED, UNREADABLE):
         reasons = [f"{grade.status.capitalize()}."]
     else:
-        reasons = entry.result.concerns() if entry.result else []
+        reasons = list(concerns(entry.result, entry.verdicts, entry.standing))
     if grade.score is not None and grade.score < grade.max_score / 2:
         reasons.append("Under half the points.")
-    if entry.is_late:
+    if grade.is_late:
         reasons.append("Late.")
     return _Concern(grade.student, entry.name, grade.score, reasons) if reasons else None

@@ -1,12 +1,52 @@
 """What class grading found for one submission. It is stored in the gradebook, beside the scores."""
 
 import json
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal, Self
 
-from tensorcourse.errors import CourseError
+from tensorcourse.storage import NewerFormatError
+from tensorcourse.submissions.choosing import CONTESTED
+from tensorcourse.submissions.folders import Upload, digest
 
-FORMAT = 1
+FORMAT = 2
+
+
+@dataclass(frozen=True)
+class StoredVerdict:
+    """A verdict without its tensors. `details` is the failing case, as text."""
+
+    name: str
+    assignment: str
+    status: str
+    score: float
+    points: float
+    mistake: str | None
+    headline: str
+    section: str | None
+    explanation: str
+    details: str
+    family: str | None = None
+    where: list[dict[str, Any]] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        texts = (self.name, self.status, self.headline, self.explanation, self.details)
+        optional = (self.mistake or "", self.section or "", self.family or "")
+        if {*map(type, texts + optional)} != {str} or type(self.score) not in (int, float):
+            raise TypeError("a verdict has a field of the wrong type")
+
+    @classmethod
+    def of(cls, record: Mapping[str, Any]) -> Self:
+        return cls(**{own.name: record[own.name] for own in fields(cls) if own.name in record})
+
+    @property
+    def message(self) -> str:
+        advice = self.explanation + (f" See {self.section}." if self.section else "")
+        return f"{advice}\n{self.details}".rstrip("\n")
+
+    def to_json(self) -> dict[str, Any]:
+        hidden = ("explanation", "details")
+        return {k: v for k, v in vars(self).items() if k not in hidden} | {"message": self.message}
 
 
 @dataclass(frozen=True)
@@ -17,47 +57,63 @@ class Result:
     max_score: float
     notes: list[str]
     files: str
-    """A digest of what was handed in."""
+    """A digest of what was handed in. Of a data file it covers only the start."""
     graders: str
     """A keyed digest of the graders, the judge and the secret."""
-    exercises: list[dict[str, Any]] = field(default_factory=list)
-    contested: bool = False
+    exercises: list[StoredVerdict] = field(default_factory=list)
+    concerns: list[str] = field(default_factory=list)
+    """What an instructor should look at, as far as the verdicts do not show it."""
+    own_files: dict[str, str] = field(default_factory=dict)
+    """A digest of each file that the code could read."""
     timed_out_at: float | None = None
     """The time limit, if some code hit it."""
 
     @property
     def scores(self) -> dict[str, float]:
-        return {verdict["name"]: verdict["score"] for verdict in self.exercises}
+        return {verdict.name: verdict.score for verdict in self.exercises}
 
     @property
     def score(self) -> float | None:
         return sum(self.scores.values()) if self.status == "graded" else None
 
-    def concerns(self) -> list[str]:
-        """Why the instructor should look at this submission."""
-        if self.status == "unreadable":
-            return [f"Unreadable, so it has no score. {' '.join(self.notes)}"]
-        concerns = ["More than one file could have been meant; see the notes."] * self.contested
-        stopped = [v["name"] for v in self.exercises if v["status"] == "timeout"]
-        crashed = [
-            v["name"] for v in self.exercises if v["mistake"] in ("crashed", "out_of_memory")
-        ]
-        concerns += [f"Ran out of time: {', '.join(stopped)}."] * bool(stopped)
-        concerns += [f"Crashed or ran out of memory: {', '.join(crashed)}."] * bool(crashed)
-        if all(verdict["status"] == "unattempted" for verdict in self.exercises):
-            concerns.append("Nothing was attempted.")
-        return concerns
+    def is_of(self, uploads: list[Upload]) -> bool:
+        """Whether these are the files that were graded."""
+        return self.files == digest(uploads) and all(
+            self.own_files[upload.name] == digest([Upload("", upload.entry.read())])
+            for upload in uploads
+            if upload.name in self.own_files and upload.entry
+        )
 
     def to_json(self) -> dict[str, Any]:
-        keys = ("student", "assignment", "status", "score", "max_score", "notes", "exercises")
-        return {key: getattr(self, key) for key in keys}
+        keys = ("student", "assignment", "status", "score", "max_score", "notes")
+        exercises = [verdict.to_json() for verdict in self.exercises]
+        return {key: getattr(self, key) for key in keys} | {"exercises": exercises}
 
     def dumps(self) -> str:
-        return json.dumps({"format": FORMAT, **vars(self)})
+        return json.dumps({"format": FORMAT, **vars(self)}, default=vars)
 
     @classmethod
-    def loads(cls, text: str) -> "Result":
-        fields = json.loads(text)
-        if fields.pop("format") > FORMAT:
-            raise CourseError("A later release wrote this gradebook. Upgrade tensorcourse.")
-        return cls(**fields)
+    def loads(cls, text: str) -> "Result | None":
+        """None if the text is damaged."""
+        try:
+            record = json.loads(text)
+            version = record.pop("format")
+            if version > FORMAT:
+                raise NewerFormatError(
+                    "A later release wrote this gradebook. Upgrade tensorcourse."
+                )
+            if version == 1:
+                _upgrade(record)
+            record["exercises"] = [StoredVerdict.of(verdict) for verdict in record["exercises"]]
+            record["notes"] = [str.strip(note) for note in record["notes"]]
+            return cls(**record)
+        except (ValueError, TypeError, LookupError, AttributeError, RecursionError):
+            return None
+
+
+def _upgrade(record: dict[str, Any]) -> None:
+    """Format 1 kept a verdict's parts only as one text."""
+    record["concerns"] = [CONTESTED] * record.pop("contested")
+    for verdict in record["exercises"]:
+        advice, _, verdict["details"] = verdict["message"].partition("\n")
+        verdict["explanation"] = advice.removesuffix(f" See {verdict['section']}.")

@@ -1,12 +1,19 @@
 """The class's nbgrader_config.py: what we write, and reading it back as nbgrader would."""
 
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
 from jupyter_core.paths import jupyter_config_path
+from sqlalchemy import URL, make_url
 from traitlets.config import Config
 from traitlets.config.loader import ConfigFileNotFound, PyFileConfigLoader
 
 from tensorcourse.classroom.folder import ClassFolder
 from tensorcourse.errors import CourseError
 
+GRADEBOOK = "gradebook.db"
 CONFIG_NAME = "nbgrader_config.py"
 CONFIG_TEXT = '''"""nbgrader's settings for this class. Add your own at the end."""
 
@@ -26,11 +33,27 @@ _USUAL_LAYOUT = {
 }
 
 
+def sqlite_url(path: Path) -> str:
+    """Quoted, since `?` and `%` in a folder's name would otherwise be read as parts of a URL."""
+    return URL.create("sqlite", database=str(path)).render_as_string()
+
+
+@contextmanager
+def own_modules(folder: ClassFolder) -> Iterator[None]:
+    """nbgrader can import a plugin from the class folder, so we must be able to."""
+    sys.path.append(str(folder.root))
+    try:
+        yield
+    finally:
+        sys.path.remove(str(folder.root))
+
+
 def load_config(folder: ClassFolder) -> Config:
     config = Config()
     for place in [*reversed(jupyter_config_path()), str(folder.root)]:
         try:
-            config.merge(PyFileConfigLoader(CONFIG_NAME, path=place).load_config())
+            with own_modules(folder):
+                config.merge(PyFileConfigLoader(CONFIG_NAME, path=place).load_config())
         except ConfigFileNotFound:
             continue
         except Exception as error:
@@ -39,4 +62,8 @@ def load_config(folder: ClassFolder) -> Config:
         if config.CourseDirectory.get(setting, usual).replace("\\", "/") != usual:
             raise CourseError(f"{CONFIG_NAME} changes {setting}; tensorcourse needs {usual!r}.")
     config.CourseDirectory.root = str(folder.root)
+    url = config.CourseDirectory.get("db_url", f"sqlite:///{GRADEBOOK}")
+    if url.startswith("sqlite:///"):
+        # nbgrader is run inside the class folder, so a relative path starts there.
+        config.CourseDirectory.db_url = sqlite_url(folder.root / (make_url(url).database or ""))
     return config

@@ -16,7 +16,7 @@ from tensorcourse.text import printable
 
 if TYPE_CHECKING:
     from tensorcourse.classroom.batch import Graded
-    from tensorcourse.classroom.standings import Outcome
+    from tensorcourse.classroom.standings import Sheet
 
 _folder_argument = click.argument("root", metavar="DIR", type=ANY_PATH)
 _output_option = click.option("-o", "--output", type=ANY_PATH, help="Default: a file in DIR.")
@@ -32,11 +32,11 @@ def _list(title: str, items: Iterable[str], err: bool = False) -> None:
         _say(f"{title}:", *lines, err=err)
 
 
-def _outcomes(folder: ClassFolder, assignment: str | None = None) -> "list[Outcome]":
-    from tensorcourse.classroom.standings import read_outcomes
+def _sheets(folder: ClassFolder, assignment: str | None = None) -> "list[Sheet]":
+    from tensorcourse.classroom.standings import read_sheets
 
-    if outcomes := read_outcomes(folder, assignment):
-        return outcomes
+    if sheets := read_sheets(folder, assignment):
+        return sheets
     raise CourseError(
         f"Nothing has been handed in. Run `tensorcourse class collect` on {folder.root}."
     )
@@ -83,13 +83,39 @@ def collect(root: Path, assignment: str, download: Path, timezone: str | None) -
 
     folder = ClassFolder.open(root)
     folder.course.notebook(assignment)
-    done = collect_download(folder.root, assignment, download, timezone=timezone)
+    done = collect_download(
+        folder.root, assignment, download, timezone=timezone, course=folder.course
+    )
     _say(
         f"{done.lms} download: {len(done.new)} new, {len(done.updated)} updated, "
         f"{len(done.unchanged)} unchanged, {len(done.late)} marked late.",
         *done.notes,
     )
     _list("Could not be placed", (f"{item.path}: {item.reason}" for item in done.unplaced))
+
+
+@class_commands.command()
+@_folder_argument
+@click.argument("assignment")
+def undo(root: Path, assignment: str) -> None:
+    """Take back the last collect. Nothing is deleted."""
+    from tensorcourse.classroom.gradebook import open_gradebook
+    from tensorcourse.lms.undoing import undo_collect
+
+    folder = ClassFolder.open(root)
+    folder.course.notebook(assignment)
+    with folder.only_writer(), open_gradebook(folder) as gradebook:
+        page = gradebook.page(assignment)
+        undone = undo_collect(folder.root, assignment)
+        standings = page.standings()
+        for student in undone.removed:
+            page.withdraw(student, standings.get(student))
+        page.commit()
+    _say(
+        f"{len(undone.restored)} students have their earlier work back, and {len(undone.removed)} "
+        f"had none before. What was collected is kept in {undone.kept_in}.",
+        "If you have graded since that collect, run `tensorcourse class grade` again.",
+    )
 
 
 @class_commands.command()
@@ -113,7 +139,7 @@ def grade(
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 
-    from tensorcourse.classroom.class_grading import default_jobs, describe_confinement, grade_class
+    from tensorcourse.classroom.class_grading import UNCONFINED, default_jobs, grade_class, guard_of
     from tensorcourse.sandbox.limits import Limits
 
     folder = ClassFolder.open(root)
@@ -121,14 +147,15 @@ def grade(
         folder.course.notebook(assignment)
     wanted = [assignment] if assignment else folder.course.assignments
     students = {name: found for name in wanted if (found := folder.students(name))}
-    in_force = describe_confinement(sandbox=not no_sandbox)
+    guard = None if no_sandbox else guard_of(folder)
+    in_force = str(guard or UNCONFINED)
     _say(f"Confinement: {in_force}.", err=as_json)
     batches = grade_class(
         folder,
         students,
         Limits(timeout),
         jobs=jobs or default_jobs(),
-        sandbox=not no_sandbox,
+        guard=guard,
         force=force,
     )
     # Bound to the real stream, because judging swaps sys.stderr while it runs a known mistake.
@@ -156,10 +183,10 @@ def _summarise(folder: ClassFolder, graded: "list[Graded]", err: bool) -> None:
         kinds = Counter("up to date" if item.was_up_to_date else item.result.status for item in own)
         line = f"{assignment}: {', '.join(f'{count} {kind}' for kind, count in kinds.items())}."
         if scores := [item.result.score for item in own if item.result.score is not None]:
-            line += f" Mean {sum(scores) / len(scores):.1f} of {own[0].result.max_score:g}."
+            mean = sum(scores) / len(scores)
+            line += f" Mean automatic score {mean:.1f} of {own[0].result.max_score:g}."
         _say(line, err=err)
-        results = (item.result for item in own)
-        concerns = (f"{r.student}: {' '.join(r.concerns())}" for r in results if r.concerns())
+        concerns = (f"{g.result.student}: {' '.join(g.concerns)}" for g in own if g.concerns)
         _list("Needs attention", concerns, err)
         if scored := {name for item in own for name in item.result.scores}:
             unscored = (name for name in folder.course.names(assignment) if name not in scored)
@@ -183,7 +210,7 @@ def export(
     points: float | None,
 ) -> None:
     """Write the grades as CSV, or fill them into the sheet that the LMS gave."""
-    from tensorcourse.classroom.standings import MISSING, read_outcomes
+    from tensorcourse.classroom.standings import MISSING, read_sheets
     from tensorcourse.lms.grades import grades_csv
     from tensorcourse.lms.roster import Roster
     from tensorcourse.lms.sheets import fill_sheet
@@ -192,7 +219,14 @@ def export(
     roster = Roster.load(folder.root)
     if sheet is None and (column or points is not None):
         raise CourseError("--column and --points go with --lms-sheet.")
-    grades = [entry.grade for found in read_outcomes(folder, assignment) for entry in found.entries]
+    entries = [entry for found in read_sheets(folder, assignment) for entry in found.entries]
+    graded_before = folder.root.glob(f"autograded/*/{assignment or '*'}/*.ipynb")
+    if not any(entry.standing for entry in entries) and any(graded_before):
+        raise CourseError(
+            f"{root / 'autograded'} holds graded work, but the gradebook has no grade. Restore it "
+            "from a backup, or run `tensorcourse class grade`. Nothing was written."
+        )
+    grades = [entry.grade for entry in entries]
     if sheet is None:
         output = output or root / "grades.csv"
         write_atomically(output, grades_csv(grades, roster))
@@ -220,8 +254,10 @@ def feedback(root: Path, assignment: str | None) -> None:
     from tensorcourse.classroom.feedback import write_feedback
 
     folder = ClassFolder.open(root)
-    pages = sum(write_feedback(folder, outcome) for outcome in _outcomes(folder, assignment))
-    _say(f"Wrote {pages} pages under {root / 'feedback'}.")
+    written = [write_feedback(folder, sheet) for sheet in _sheets(folder, assignment)]
+    _say(f"Wrote {sum(pages for pages, _ in written)} pages under {root / 'feedback'}.")
+    without = (line for _, lines in written for line in lines)
+    _list("No page, until their grading is finished or repeated", without)
 
 
 @class_commands.command()
@@ -232,7 +268,7 @@ def report(root: Path, output: Path | None) -> None:
     from tensorcourse.classroom.report import report_page
 
     folder, output = ClassFolder.open(root), output or root / "report.html"
-    write_atomically(output, report_page(folder, _outcomes(folder)))
+    write_atomically(output, report_page(folder, _sheets(folder)))
     _say(f"Wrote {output}.")
 
 

@@ -1,14 +1,17 @@
 """Load graders by path: their names start with a digit, and they may live in a class folder."""
 
+import re
 import sys
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from types import ModuleType
 
 from tensorcourse.errors import CourseError
 from tensorcourse.exercise.declaration import Exercise
+
+_IMPORT = re.compile(rb"(?m)^(?:\xef\xbb\xbf)?[ \t]*(?:from (\w+)[\w.]* import|import ([\w., ]+))")
 
 
 def grader_files(root: Path, assignment: str) -> list[Path]:
@@ -18,28 +21,73 @@ def grader_files(root: Path, assignment: str) -> list[Path]:
     return [path for path in candidates if path.is_file()]
 
 
+def _import_folders(path: Path) -> list[Path]:
+    """A grader imports helpers from its own folder, and from graders/ above that."""
+    return [path.parent, *(folder for folder in path.parents[1:2] if folder.name == "graders")]
+
+
+def _helpers(path: Path) -> dict[str, list[Path]]:
+    """The files of each module or package that it imports from there, directly or not."""
+    found: dict[str, list[Path]] = {}
+    waiting = [path]
+    while waiting:
+        for name in _imported(waiting.pop()) - found.keys():
+            for folder in _import_folders(path):
+                files = [*folder.glob(f"{name}.py")] or sorted(folder.glob(f"{name}/**/*.py"))
+                if files and name not in found:
+                    found[name] = files
+                    waiting += files
+    return found
+
+
+def _imported(path: Path) -> set[str]:
+    """Read with a pattern, since parsing every grader twice would slow the first `check` down."""
+    lines = _IMPORT.findall(path.read_bytes())
+    modules = (name for source, names in lines for name in (source or names).split(b","))
+    return {words[0].decode() for name in modules if (words := re.findall(rb"\w+", name))}
+
+
+def with_helpers(graders: Iterable[Path]) -> list[Path]:
+    """Every file that these graders are made of."""
+    groups = (files for path in graders for files in [[path], *_helpers(path).values()])
+    return sorted({file for files in groups for file in files})
+
+
 @contextmanager
-def _siblings_importable(folder: Path) -> Iterator[None]:
-    before = set(sys.modules)
-    sys.path.append(str(folder))
+def _helpers_importable(path: Path) -> Iterator[None]:
+    """For this while they come before the learner's modules of the same names, imported or not."""
+    names = _helpers(path).keys()
+
+    def take_out() -> dict[str, ModuleType]:
+        loaded = [name for name in sys.modules if name.partition(".")[0] in names]
+        return {name: sys.modules.pop(name) for name in loaded}
+
+    others, search_path, no_bytecode = take_out(), list(sys.path), sys.dont_write_bytecode
+    sys.path[:0] = map(str, _import_folders(path)) if names else []
+    # Python would take the bytecode of a helper that was edited within the same second.
+    sys.dont_write_bytecode = True
     try:
         yield
     finally:
-        sys.path.remove(str(folder))
-        for name in (sys.modules.keys() - before) & {path.stem for path in folder.glob("*.py")}:
-            del sys.modules[name]
+        sys.path[:], sys.dont_write_bytecode = search_path, no_bytecode
+        take_out()
+        sys.modules.update(others)
 
 
-def load_exercises(path: Path) -> list[Exercise]:
+def load_module(path: Path) -> ModuleType:
     # Graders stay out of sys.modules, so cloudpickle sends their probes to a worker by value, and
     # the worker needs no access to the files.
     module = ModuleType(f"grader_{path.stem}")
     module.__file__ = str(path)
     try:
-        with _siblings_importable(path.parent):
+        with _helpers_importable(path):
             exec(compile(path.read_bytes(), str(path), "exec"), vars(module))
     except Exception as error:
         frames = traceback.extract_tb(error.__traceback__)
         line = next((f", line {f.lineno}" for f in reversed(frames) if f.filename == str(path)), "")
         raise CourseError(f"{path}{line}: {type(error).__name__}: {error}") from error
-    return [item for item in vars(module).values() if isinstance(item, Exercise)]
+    return module
+
+
+def load_exercises(path: Path) -> list[Exercise]:
+    return [item for item in vars(load_module(path)).values() if isinstance(item, Exercise)]

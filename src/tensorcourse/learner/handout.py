@@ -3,17 +3,18 @@
 import io
 import json
 import zipfile
-import zlib
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from tensorcourse.content.course import Course
 from tensorcourse.content.roots import BUILT_IN
 from tensorcourse.errors import CourseError
 from tensorcourse.learner.workspace import CLASS_CONTENT, FORMAT, SETTINGS, Workspace, notebooks
-from tensorcourse.storage import write_atomically
+from tensorcourse.storage import MB, write_atomically
+from tensorcourse.submissions.bounds import UnreadableError
+from tensorcourse.submissions.listing import open_zip, zip_entries
 
 _TOP = "tensorcourse-work"
-_MAX_BYTES = 100 * 2**20
+_MAX_BYTES = 100 * MB
 _README = """Start the course with this zip, from your copy of tensorcourse:
 
     python3 start.py --from THIS.zip
@@ -28,13 +29,15 @@ Hand in the notebook of the assignment, from the exercises folder.
 
 
 def pack(course: Course, *, solutions: bool) -> bytes:
+    from tensorcourse.content.graders import with_helpers  # It loads torch.
+
     files = {name: path.read_bytes() for name, path in notebooks(course).items()}
     files["README.txt"] = _README.encode()
     files[SETTINGS] = json.dumps({"format": FORMAT, "solutions": solutions}).encode()
     for assignment, notebook in course.notebook_paths.items():
         root = notebook.parents[1]
         own = [p for p in course.grader_paths(assignment) if p.is_relative_to(root / "graders")]
-        for path in [notebook, *own] if root != BUILT_IN else []:
+        for path in [notebook, *with_helpers(own)] if root != BUILT_IN else []:
             files[f"{CLASS_CONTENT}/{path.relative_to(root).as_posix()}"] = path.read_bytes()
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
@@ -45,16 +48,19 @@ def pack(course: Course, *, solutions: bool) -> bytes:
 
 def join_class(workspace: Workspace, handout: Path) -> None:
     """Take the class's settings and own exercises. `top_up` then adds the missing notebooks."""
+    if not handout.is_file():
+        raise CourseError(f"There is no zip at {handout}.")
     try:
-        with zipfile.ZipFile(handout) as archive:
-            entries = {e.filename.removeprefix(f"{_TOP}/"): e for e in archive.infolist()}
+        with open_zip(handout) as archive:
+            listed = (e for e in zip_entries(archive) if not (e.problem or e.leads_outside))
+            entries = {"/".join(e.parts).removeprefix(f"{_TOP}/"): e for e in listed}
             if SETTINGS not in entries:
                 raise CourseError(f"{handout} was not made by `tensorcourse class release`.")
             wanted = {name: entry for name, entry in entries.items() if _is_class_file(name)}
-            if sum(entry.file_size for entry in wanted.values()) > _MAX_BYTES:
-                raise CourseError(f"{handout} unpacks to more than {_MAX_BYTES // 2**20} MB.")
-            files = {name: archive.read(entry) for name, entry in wanted.items()}
-    except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError) as error:
+            if sum(entry.size for entry in wanted.values()) > _MAX_BYTES:
+                raise CourseError(f"{handout} unpacks to more than {_MAX_BYTES // MB} MB.")
+            files = {name: entry.read() for name, entry in wanted.items()}
+    except UnreadableError as error:
         raise CourseError(f"{handout} is not a readable zip: {error}.") from error
     workspace.create()
     for name, content in files.items():
@@ -62,6 +68,5 @@ def join_class(workspace: Workspace, handout: Path) -> None:
 
 
 def _is_class_file(name: str) -> bool:
-    is_plain = ".." not in PurePosixPath(name).parts and "\\" not in name and ":" not in name
     is_content = name.startswith(f"{CLASS_CONTENT}/") and name.endswith((".py", ".ipynb"))
-    return name == SETTINGS or (is_plain and is_content)
+    return name == SETTINGS or (is_content and ":" not in name)

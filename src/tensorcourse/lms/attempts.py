@@ -2,10 +2,12 @@
 
 from datetime import UTC, tzinfo
 
-from tensorcourse.lms.download import DamagedEntryError, Entry, Unplaced
+from tensorcourse.lms.download import Unplaced
 from tensorcourse.lms.filing import Shelf, digest, safe_paths, tree_digest
 from tensorcourse.lms.handins import Handin
 from tensorcourse.lms.roster import Attempt
+from tensorcourse.submissions.bounds import UnreadableError
+from tensorcourse.submissions.listing import Entry
 
 __all__ = ["add_attempt"]
 
@@ -55,9 +57,9 @@ def _read(entry: Entry, unplaced: list[Unplaced]) -> bytes | None:
     try:
         if not entry.problem:
             return entry.read()
-        unplaced.append(entry.unplaced(entry.problem))
-    except DamagedEntryError as error:
-        unplaced.append(entry.unplaced(str(error)))
+        unplaced.append(Unplaced.of(entry, entry.problem))
+    except UnreadableError as error:
+        unplaced.append(Unplaced.of(entry, str(error)))
     return None
 
 
@@ -78,6 +80,7 @@ def _describe(handin: Handin, number: int, digests: dict[str, str], zone: tzinfo
         time=stamp,
         late=handin.late,
         text_only=handin.text_only,
+        content=digest("".join(sorted(digests.values())).encode()),
         partial=len(digests) < len(handin.files),
     )
 

@@ -4,20 +4,17 @@ import re
 from collections import defaultdict
 from datetime import datetime, timedelta, timezone
 
-from tensorcourse.lms.download import DamagedEntryError, Entry
 from tensorcourse.lms.handins import Handin, Sender
+from tensorcourse.submissions.bounds import UnreadableError
+from tensorcourse.submissions.listing import Entry
 from tensorcourse.text import decode
+from tensorcourse.times import HOURS_FROM_UTC
 
 __all__ = ["BLACKBOARD_NAME", "blackboard_handins"]
 
 BLACKBOARD_NAME = re.compile(
     r"(?P<head>.+?_.+?)_attempt_(?P<time>\d{4}(?:-\d\d){5})(?:_(?P<file>.+)|\.txt)", re.DOTALL
 )
-# CST and IST are left out: each names several zones.
-_HOURS_FROM_UTC = {
-    **{"UTC": 0, "GMT": 0, "BST": 1, "CET": 1, "CEST": 2, "AEST": 10, "AEDT": 11},
-    **{"EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7},
-}
 _RECEIPT_BYTES = 100_000
 
 
@@ -57,7 +54,7 @@ def blackboard_handins(matches: list[tuple[re.Match[str], Entry]], assignment: s
 def _text(receipt: Entry) -> str:
     try:
         content = b"" if receipt.problem else receipt.read()[:_RECEIPT_BYTES]
-    except DamagedEntryError:
+    except UnreadableError:
         return ""
     return decode(content).text.replace("\r\n", "\n")
 
@@ -96,14 +93,14 @@ def _time(clock: str, receipt: str) -> datetime | None:
     # Further down, the text is the student's.
     heading = "\n".join(receipt.split("\n")[1:4])
     stated = re.search(
-        rf"(?P<hour>\d\d?):{time:%M}(:{time:%S})? .*?\b(?P<zone>{'|'.join(_HOURS_FROM_UTC)})"
+        rf"(?P<hour>\d\d?):{time:%M}(:{time:%S})? .*?\b(?P<zone>{'|'.join(HOURS_FROM_UTC)})"
         r"(?:(?P<hours>[+-](?:1[0-4]|0?\d))(?::?(?P<minutes>[0-5]\d))?)? *$",
         heading,
         re.MULTILINE,
     )
     if not stated or int(stated["hour"]) % 12 != time.hour % 12:
         return time
-    offset = timedelta(hours=_HOURS_FROM_UTC[stated["zone"]])
+    offset = timedelta(hours=HOURS_FROM_UTC[stated["zone"]])
     if stated["hours"]:
         minutes = int(stated["hours"][0] + (stated["minutes"] or "0"))
         offset = timedelta(hours=int(stated["hours"]), minutes=minutes)

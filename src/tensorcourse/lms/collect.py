@@ -1,27 +1,29 @@
 """File an LMS download under `submitted/`."""
 
-import tempfile
-from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections import Counter, defaultdict
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from filelock import FileLock, Timeout
-
+from tensorcourse.content.course import Course
 from tensorcourse.errors import CourseError
 from tensorcourse.lms.attempts import add_attempt
 from tensorcourse.lms.download import Unplaced, open_download
-from tensorcourse.lms.filing import Shelf, digest
+from tensorcourse.lms.filing import Shelf
 from tensorcourse.lms.handins import Handin, Sender
 from tensorcourse.lms.identity import enrol
 from tensorcourse.lms.layouts import sort_download
 from tensorcourse.lms.names import is_one_name
-from tensorcourse.lms.roster import Roster, Submission
+from tensorcourse.lms.roster import Attempt, History, Roster
+from tensorcourse.lms.undoing import only_collector, remember
+from tensorcourse.submissions.bounds import UnreadableError
+from tensorcourse.submissions.choosing import OtherAssignmentError, choose
+from tensorcourse.submissions.folders import TIMESTAMP, gather_entries
 
 __all__ = ["Collection", "Unplaced", "collect"]
+
+_SAMPLE = 40
 
 
 @dataclass(frozen=True)
@@ -40,25 +42,34 @@ class Collection:
 
 
 def collect(
-    folder: Path, assignment: str, download: Path, *, timezone: str | None = None
+    folder: Path,
+    assignment: str,
+    download: Path,
+    *,
+    timezone: str | None = None,
+    course: Course | None = None,
 ) -> Collection:
     """Keep every attempt in `download`, and put each student's latest under `submitted/`.
 
     `timezone` is that of Blackboard's clock, such as "Europe/Oslo". The class remembers it.
+    With `course`, a download that holds another of its assignments is refused.
     """
     _check_places(folder, assignment, download)
-    with _only_collector(folder), open_download(download) as (entries, unplaced):
+    with only_collector(folder), open_download(download) as (entries, unplaced):
         roster = Roster.load(folder)
         before = deepcopy(roster)
         roster.timezone = timezone or roster.timezone
         lms, handins, strays = sort_download(entries, assignment, download)
         unplaced += strays
+        if course:
+            _refuse_another_assignment(handins, course, assignment, download)
         students, notes = _store(folder, assignment, handins, roster, unplaced)
         if not students:
             cause = f"{unplaced[0].path}: {unplaced[0].reason}" if unplaced else "it is empty"
             raise CourseError(f"Nothing in {download} could be collected: {cause}.")
         # Saved before `submitted/` is touched, so that a rerun knows what is left to do.
         if roster != before:
+            remember(folder, assignment, before)
             roster.save(folder)
         new, updated = _place(folder, assignment, students, roster, notes)
     updated |= {
@@ -88,16 +99,26 @@ def _check_places(folder: Path, assignment: str, download: Path) -> None:
             raise CourseError(f"{download} overlaps the class's own {name}/ folder.")
 
 
-@contextmanager
-def _only_collector(folder: Path) -> Iterator[None]:
-    # The lock lives elsewhere so that a repeated collect leaves the class folder untouched.
-    key = digest(repr((Path.home(), folder.resolve())).encode())[:16]
-    lock = FileLock(Path(tempfile.gettempdir()) / f"tensorcourse-collect-{key}.lock")
-    try:
-        with lock.acquire(timeout=0):
-            yield
-    except Timeout as error:
-        raise CourseError(f"Another collect is running in {folder}. Let it finish.") from error
+def _refuse_another_assignment(
+    handins: list[Handin], course: Course, assignment: str, download: Path
+) -> None:
+    """One student may upload the wrong file. When most seem to have, it is the wrong download."""
+    homes: Counter[str] = Counter()
+    for handin in handins[:: len(handins) // _SAMPLE + 1]:
+        uploads = gather_entries(replace(entry, parts=parts) for parts, entry in handin.files)
+        try:
+            choose(uploads, course, assignment)
+            homes[assignment] += 1
+        except OtherAssignmentError as error:
+            homes[error.assignment] += 1
+        except UnreadableError:
+            continue
+    for home, count in homes.most_common(1):
+        if count > homes[assignment]:
+            raise CourseError(
+                f"The work in {download} belongs to {home}, not to {assignment}. Nothing was "
+                f"collected. If that is the download you meant, collect it under {home}."
+            )
 
 
 def _store(
@@ -115,10 +136,12 @@ def _store(
         student = folders[sender]
         shelf = Shelf(folder, student, assignment)
         if obstacle := shelf.obstacle():
-            unplaced += [entry.unplaced(obstacle) for handin in own for _, entry in handin.files]
+            unplaced += [
+                Unplaced.of(entry, obstacle) for handin in own for _, entry in handin.files
+            ]
             continue
         submissions = roster.students[student].submissions
-        submission = submissions.get(assignment, Submission())
+        submission = submissions.get(assignment, History())
         added = [add_attempt(submission.attempts, h, shelf, zone, unplaced) for h in own]
         if not any(added):
             continue
@@ -131,7 +154,30 @@ def _store(
                 f"{student}: the attempt in this download {flaw}, so {latest.folder} is graded. "
                 f"It is kept in {(shelf.attempts / added[-1].folder).relative_to(folder)}."
             )
+        timing, earlier = submission.timing, submission.attempts[:-1]
+        if (
+            earlier
+            and submission.placed != latest.folder
+            and (change := _new_time(earlier[-1], latest, timing))
+        ):
+            notes.append(f"{student}: {change}")
     return students, notes
+
+
+def _new_time(previous: Attempt, latest: Attempt, timing: Attempt) -> str:
+    """What a resubmission does to the time of handing in, if anything is known of that."""
+
+    def when(attempt: Attempt) -> str:
+        return f"{attempt.time[:16]} UTC" if attempt.time else "late" if attempt.late else "on time"
+
+    if timing is latest:
+        return f"the new attempt ({when(latest)}) replaces one that was {when(previous)}." * (
+            (latest.time, latest.late) != (previous.time, previous.late)
+        )
+    if not (timing.time or timing.late or latest.late):
+        return ""
+    why = "has the same files as" if timing.content == latest.content else "has no time, unlike"
+    return f"the new attempt {why} an earlier one, so it counts as handed in then ({when(timing)})."
 
 
 def _place(
@@ -148,9 +194,12 @@ def _place(
         if shelf.needs_placing(submission) and not shelf.obstacle():
             (updated if submission.placed else new).add(student)
             if kept := shelf.place(submission):
+                keeps_time = not submission.placed_time and (kept / TIMESTAMP).is_file()
                 notes.append(
                     f"{student}: files that were added or changed by hand made way for the "
                     f"collected attempt. They are in {kept.relative_to(folder)}."
+                    + f" The {TIMESTAMP} among them still applies."
+                    * keeps_time
                 )
     if new or updated:
         roster.save(folder)

@@ -12,11 +12,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tensorcourse.errors import CourseError
-from tensorcourse.lms.download import Entry
 from tensorcourse.lms.names import file_name, fold, unused
-from tensorcourse.lms.roster import Attempt, Submission
+from tensorcourse.lms.roster import Attempt, History
 from tensorcourse.storage import write_atomically
 from tensorcourse.submissions.folders import TIMESTAMP
+from tensorcourse.submissions.listing import Entry
 
 __all__ = ["Shelf", "digest", "safe_paths", "tree_digest"]
 
@@ -92,31 +92,33 @@ class Shelf:
             write_atomically(incoming / path, entry.read())
         incoming.rename(target)
 
-    def needs_placing(self, submission: Submission) -> bool:
+    def needs_placing(self, submission: History) -> bool:
         return submission.is_pending or not any(self.submitted.glob("*"))
 
-    def place(self, submission: Submission) -> Path | None:
+    def place(self, submission: History) -> Path | None:
         """Make `submitted/` hold the latest attempt. Returns where hand-made files went, if any."""
-        latest, kept = submission.attempts[-1], None
+        latest, timing, kept = submission.attempts[-1], submission.timing, None
         if submission.placed == latest.folder and any(self.submitted.glob("*")):
             stamp = self.submitted / TIMESTAMP
             if not stamp.exists() or stamp.read_bytes() == (submission.placed_time or "").encode():
-                _stamp(self.submitted, latest)
+                _stamp(self.submitted, timing)
         else:
             source = self.attempts / latest.folder
             if not source.is_dir():
                 raise CourseError(f"{source} is missing. Collect the download it came from again.")
             incoming = self._cleared(".incoming")
             shutil.copytree(source, incoming, symlinks=True)
-            _stamp(incoming, latest)
+            _stamp(incoming, timing)
+            if not timing.time and (self.submitted / TIMESTAMP).is_file():
+                shutil.copy(self.submitted / TIMESTAMP, incoming)
             kept = self._vacate(submission)
             self.submitted.parent.mkdir(parents=True, exist_ok=True)
             shutil.move(incoming, self.submitted)
         self._cleared(".outgoing")
-        submission.placed, submission.placed_time = latest.folder, latest.time
+        submission.placed, submission.placed_time = latest.folder, timing.time
         return kept
 
-    def _vacate(self, submission: Submission) -> Path | None:
+    def _vacate(self, submission: History) -> Path | None:
         if not self.submitted.exists():
             return None
         present = _digests(self.submitted)

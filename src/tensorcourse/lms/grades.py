@@ -25,6 +25,7 @@ class Grade:
     max_score: float
     status: str
     late_penalty: float = 0.0
+    is_late: bool = False
 
 
 def grades_csv(grades: Sequence[Grade], roster: Roster) -> bytes:
@@ -33,7 +34,6 @@ def grades_csv(grades: Sequence[Grade], roster: Roster) -> bytes:
     writer = csv.writer(text)
     writer.writerow(_HEADER)
     for grade in sorted(grades, key=lambda grade: (grade.student, grade.assignment)):
-        is_late = grade.late_penalty > 0 or roster.is_late(grade.student, grade.assignment)
         writer.writerow(
             (
                 _as_text(grade.student),
@@ -42,7 +42,7 @@ def grades_csv(grades: Sequence[Grade], roster: Roster) -> bytes:
                 "" if grade.score is None else format_number(grade.score, 4),
                 format_number(grade.max_score, 4),
                 _as_text(grade.status),
-                "yes" if is_late else "",
+                "yes" if grade.is_late else "",
                 format_number(grade.late_penalty, 4),
             )
         )

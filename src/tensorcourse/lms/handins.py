@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from tensorcourse.lms.download import Entry
+from tensorcourse.submissions.listing import Entry
 
 __all__ = ["Handin", "Sender", "looks_like_work"]
 

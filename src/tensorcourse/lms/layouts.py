@@ -6,10 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from tensorcourse.lms.blackboard import BLACKBOARD_NAME, blackboard_handins
-from tensorcourse.lms.download import Entry, Unplaced
+from tensorcourse.lms.download import Unplaced
 from tensorcourse.lms.handins import Handin, Sender, looks_like_work
 from tensorcourse.lms.names import fold
 from tensorcourse.lms.plain import is_wrapper, plain_handins
+from tensorcourse.submissions.listing import Entry
 
 __all__ = ["sort_download"]
 
@@ -17,9 +18,12 @@ Matches = list[tuple[re.Match[str], Entry]]
 
 # Names match lazily: the rest of a file name is the student's, and may imitate anything.
 # Ids never start with 0, which tells `ada_2031_03_reductions.ipynb` from a Canvas name.
+# A group's name may end in a number, as `group_1` does: then three numbers stand in a row.
 _CANVAS_NAME = re.compile(
     r"(?:(?P<anonymous_late>LATE_)?anon_(?P<anonymous>[A-Za-z0-9]{5}|\d*[A-Za-z][A-Za-z0-9]*)"
-    r"|(?P<name>[^\s.]*?)_(?P<late>LATE_|late_)?(?P<user>[1-9]\d{0,19}))"
+    r"|(?P<name>(?i:\w*?(?:group|team))_\d+(?=_\d+_(?:[1-9]\d*_|text\.|link\.))"
+    r"|[^\s.]*?(?:_\d+(?=_(?:LATE|late)_)|_\d\d?(?=_\d{3,}_(?:\d{3,}_|text\.|link\.)))?)"
+    r"_(?P<late>LATE_|late_)?(?P<user>[1-9]\d{0,19}))"
     r"_(?:(?P<attachment>[1-9]\d{0,19})_(?P<file>.+)|(?P<text>(?:text|link)\.html))",
     re.DOTALL,
 )
@@ -43,7 +47,7 @@ def sort_download(
             strays = [entry for match, entry in found if not match]
             if _is_convincing(lms, matches, strays):
                 reason = f"it is not named as {lms} names a submission"
-                unplaced = [entry.unplaced(reason) for entry in strays]
+                unplaced = [Unplaced.of(entry, reason) for entry in strays]
                 return lms, _handins(lms, matches, assignment), unplaced
     while len(levels) > 1 and is_wrapper(levels[0], levels[-1], assignment, download):
         levels.pop(0)

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from tensorcourse.lms.names import fold, words
+from tensorcourse.lms.names import fold, one_line, words
 from tensorcourse.lms.roster import Roster, Student, id_scope
 from tensorcourse.lms.worksheet import Person, Worksheet
 
@@ -29,7 +29,7 @@ def rows_by_id(worksheet: Worksheet) -> Callable[[Student, str], list[Person]]:
     for person in worksheet.people:
         by_id[fold(person.id)].append(person)
         if person.group:
-            by_group[tuple(words(person.group))].append(person)
+            by_group[_team(person.group)].append(person)
 
     def rows(student: Student, assignment: str) -> list[Person]:
         own_id = student.ids.get(id_scope(worksheet.lms.lower(), assignment))
@@ -40,11 +40,22 @@ def rows_by_id(worksheet: Worksheet) -> Callable[[Student, str], list[Person]]:
         if worksheet.lms != "Moodle":
             return found
         # A team's folder has the group's id, which may equal some stranger's participant id.
-        if team := by_group[tuple(words(student.name))]:
-            return team
+        if team := by_group[_team(student.name)]:
+            return _of_one_team(team)
         return [person for person in found if _could_be(student.name, person)]
 
     return rows
+
+
+def _team(name: str) -> str:
+    """What Moodle keeps of a team's name in a download. `+`, `#` and case are among that."""
+    kept = re.sub(r"""&amp;|[&<>"`|':\\/]""", "", one_line(name))
+    return " ".join(kept.replace("_", " ").split())
+
+
+def _of_one_team(members: list[Person]) -> list[Person]:
+    """Teams such as A/B and AB have one name in a download, and then neither is known."""
+    return members if len({member.group for member in members}) == 1 else []
 
 
 def match_students(

@@ -3,8 +3,9 @@
 import re
 from pathlib import Path
 
-from tensorcourse.lms.download import Entry, Unplaced
+from tensorcourse.lms.download import Unplaced
 from tensorcourse.lms.handins import Handin, Sender, looks_like_work
+from tensorcourse.submissions.listing import Entry
 
 __all__ = ["is_wrapper", "plain_handins"]
 
@@ -24,10 +25,10 @@ def plain_handins(entries: list[Entry], assignment: str) -> tuple[list[Handin], 
             handin = handins.setdefault(label, Handin(Sender("plain", label, label, label)))
             handin.files.append((entry.parts[1:] or entry.parts, entry))
         elif looks_like_work(entry):
-            unplaced.append(entry.unplaced("its name does not say whose it is"))
+            unplaced.append(Unplaced.of(entry, "its name does not say whose it is"))
         else:
             reason = "it is hidden, or not a notebook, a .py file, a zip or a student's folder"
-            unplaced.append(entry.unplaced(entry.problem or reason))
+            unplaced.append(Unplaced.of(entry, entry.problem or reason))
     return list(handins.values()), unplaced
 
 

@@ -8,7 +8,7 @@ from tensorcourse.errors import CourseError
 from tensorcourse.lms.names import is_one_name
 from tensorcourse.storage import read_record, write_record
 
-__all__ = ["Attempt", "Roster", "Student", "Submission", "id_scope"]
+__all__ = ["Attempt", "History", "Roster", "Student", "id_scope"]
 
 _FILE = "roster.json"
 _FORMAT = 1
@@ -33,10 +33,14 @@ class Attempt:
     text_only: bool
     partial: bool
     """Some of its files could not be read."""
+    content: str | None = None
+    """A digest of its files without their names, which an LMS changes on each upload."""
 
 
 @dataclass
-class Submission:
+class History:
+    """What one student has handed in for one assignment."""
+
     attempts: list[Attempt] = field(default_factory=list)
     """Oldest first; the last one is to be graded."""
     placed: str | None = None
@@ -45,15 +49,30 @@ class Submission:
 
     @property
     def is_pending(self) -> bool:
+        return (self.placed, self.placed_time) != (self.attempts[-1].folder, self.timing.time)
+
+    @property
+    def timing(self) -> Attempt:
+        """The attempt that says when the latest work was handed in.
+
+        That is the first with the same files. If the download said nothing of time, it is the
+        last one before that did, since later work cannot have come earlier.
+        """
         latest = self.attempts[-1]
-        return (self.placed, self.placed_time) != (latest.folder, latest.time)
+        first = next(
+            attempt
+            for attempt in self.attempts
+            if attempt.digest == latest.digest or (attempt.content or "") == latest.content
+        )
+        timed = (a for a in reversed(self.attempts) if a.time or a.kind.startswith("canvas"))
+        return first if first.time or first.kind.startswith("canvas") else next(timed, first)
 
 
 @dataclass
 class Student:
     name: str = ""
     ids: dict[str, str] = field(default_factory=dict)
-    submissions: dict[str, Submission] = field(default_factory=dict)
+    submissions: dict[str, History] = field(default_factory=dict)
 
 
 @dataclass
@@ -68,6 +87,10 @@ class Roster:
         path = folder / _FILE
         if not path.exists():
             return cls()
+        return cls.read(path)
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
         record = read_record(path, _FORMAT)
         try:
             students = {_name(key): _student(value) for key, value in record["students"].items()}
@@ -78,7 +101,10 @@ class Roster:
             ) from error
 
     def save(self, folder: Path) -> None:
-        write_record(folder / _FILE, _FORMAT, asdict(self))
+        self.write(folder / _FILE)
+
+    def write(self, path: Path, **more: Any) -> None:
+        write_record(path, _FORMAT, asdict(self) | more)
 
     def name(self, student: str) -> str:
         """The name to show, or "" if it is not known."""
@@ -87,7 +113,7 @@ class Roster:
     def is_late(self, student: str, assignment: str) -> bool:
         """Whether the LMS marked the attempt that is graded as late. Only Canvas says."""
         submission = self.students.get(student, Student()).submissions.get(assignment)
-        return submission is not None and submission.attempts[-1].late
+        return submission is not None and submission.timing.late
 
 
 _ATTEMPT_FIELDS = get_type_hints(Attempt)
@@ -99,14 +125,14 @@ def _student(record: dict[str, Any]) -> Student:
     return Student(_typed(record["name"], str), ids, submissions)
 
 
-def _submission(record: dict[str, Any]) -> Submission:
+def _submission(record: dict[str, Any]) -> History:
     attempts = [
-        Attempt(**{key: _typed(attempt[key], kind) for key, kind in _ATTEMPT_FIELDS.items()})
+        Attempt(**{key: _typed(attempt.get(key), kind) for key, kind in _ATTEMPT_FIELDS.items()})
         for attempt in record["attempts"]
     ]
     if not [_name(attempt.folder) for attempt in attempts]:
         raise ValueError("a submission has no attempts")
-    return Submission(attempts, record["placed"], record["placed_time"])
+    return History(attempts, record["placed"], record["placed_time"])
 
 
 def _typed(value: Any, kind: Any) -> Any:

@@ -1,4 +1,4 @@
-"""Fill grades into the sheet that the LMS gave, changing nothing else."""
+"""Fill grades into the sheet that the LMS gave, changing nothing else that it accepts."""
 
 import math
 from collections import defaultdict
@@ -12,11 +12,12 @@ from tensorcourse.lms.grades import Grade, format_number
 from tensorcourse.lms.matching import Unmatched, match_students
 from tensorcourse.lms.roster import Roster
 from tensorcourse.lms.table import Row
+from tensorcourse.lms.uploading import for_upload
 from tensorcourse.lms.worksheet import Column, Worksheet, parse_number, read_worksheet
 
 __all__ = ["FilledColumn", "FilledSheet", "Unmatched", "fill_sheet"]
 
-_EXCUSED = ("ex", "excused", "exempt")
+_NOT_TO_FILL = {**dict.fromkeys(("ex", "excused", "exempt"), "excused"), "n/a": "marked N/A"}
 
 
 @dataclass(frozen=True)
@@ -75,8 +76,8 @@ def fill_sheet(
             f"No column is named after {', '.join(left_out)}. "
             "To fill one in, pass --assignment and --column."
         )
-    content = worksheet.source.with_cells(filler.cells, worksheet.delimiter)
-    return FilledSheet(content, worksheet.lms, columns, tuple(filler.notes))
+    content, changes = for_upload(worksheet, filler.cells)
+    return FilledSheet(content, worksheet.lms, columns, (*filler.notes, *changes))
 
 
 class _Filler:
@@ -102,11 +103,10 @@ class _Filler:
         self.has_match |= bool(matched)
         without_grade = []
         for person in self.worksheet.people:
-            where = f"{assignment}, {person}"
+            where, cell = f"{assignment}, {person}", person.row.value(column.index).lower()
             if person not in matched:
                 without_grade.append(str(person))
-            elif person.is_locked or person.row.value(column.index).lower() in _EXCUSED:
-                state = "locked" if person.is_locked else "excused"
+            elif state := "locked" * person.is_locked or _NOT_TO_FILL.get(cell):
                 self.notes.append(f"{where}: {state} in the sheet, so left as it was.")
                 without_grade.append(str(person))
             else:
@@ -123,6 +123,8 @@ class _Filler:
             if allowed != text:
                 self.notes.append(f"{where}: Moodle would ignore {text}, so it is {allowed}.")
                 text = allowed
+            if text == "0":
+                self.notes.append(f"{where}: some Moodle releases skip an uploaded 0; check it.")
         old = row.value(column.index)
         earlier = parse_number(old)
         if earlier == float(text):

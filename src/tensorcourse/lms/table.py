@@ -65,8 +65,8 @@ class SheetText:
                 yield Row(line, cells, has_stray_quote)
             line += len(_LINE_END.findall(self.text, start, position))
 
-    def with_cells(self, values: Mapping[Row, Mapping[int, str]], delimiter: str) -> bytes:
-        """The sheet's bytes with these numbers written in, each quoted as its cell was."""
+    def with_cells(self, values: Mapping[Row, Mapping[int, str]], delimiter: str) -> str:
+        """The sheet's text with these numbers written in, each quoted as its cell was."""
         pieces, position = [], 0
         for row in sorted(values, key=lambda row: row.line):
             last = len(row.cells) - 1
@@ -81,7 +81,7 @@ class SheetText:
                 pieces += [self.text[position:start], padding]
                 pieces.append(f'"{value}"' if needs_quotes else value)
                 position = end
-        return "".join([*pieces, self.text[position:]]).encode(self.encoding)
+        return "".join([*pieces, self.text[position:]])
 
 
 def read_sheet_text(sheet: Path) -> SheetText:

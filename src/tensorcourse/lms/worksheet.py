@@ -67,6 +67,7 @@ class Worksheet:
     columns: list[Column]
     people: list[Person]
     decimal_mark: str
+    header_line: int
 
 
 def parse_number(text: str) -> float | None:
@@ -110,7 +111,9 @@ def read_worksheet(sheet: Path) -> Worksheet:
     numbers = [column.stated_points for column in columns]
     numbers += [person.row.value(column.index) for column in columns for person in people]
     marks = [found[1] for text in numbers if (found := re.search(r"\d([.,])\d\d?$", text))]
-    return Worksheet(lms, source, delimiter, columns, people, max(".,", key=marks.count))
+    return Worksheet(
+        lms, source, delimiter, columns, people, max(".,", key=marks.count), header.line
+    )
 
 
 def _key(header: str) -> str:

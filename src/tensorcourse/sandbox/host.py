@@ -23,6 +23,7 @@ from torch.utils.data import DataLoader
 from tensorcourse.probing.observing import CallList, observe
 from tensorcourse.sandbox import worker
 from tensorcourse.sandbox.confinement import Confinement, kernel
+from tensorcourse.sandbox.jobs import Job
 from tensorcourse.sandbox.scratch import remove_tree
 from tensorcourse.sandbox.wire import Reply, encode
 
@@ -41,8 +42,10 @@ def main() -> NoReturn:
     own = descriptors.pop()
     for other in descriptors:
         os.close(other)
-    with contextlib.suppress(EOFError, OSError):
+    try:
         _serve(Connection(own))
+    except (EOFError, OSError) as error:
+        print(f"{type(error).__name__}: {error}", file=sys.stderr, flush=True)
     with contextlib.suppress(ChildProcessError):
         while True:
             os.wait()
@@ -57,10 +60,10 @@ def _warm_up() -> None:
 
 
 def _serve(grader: Connection) -> None:
-    scratch, readable = grader.recv()
+    scratch, guard = grader.recv()
     call_lists: dict[str, CallList] = {}
     try:
-        confinement = None if readable is None else Confinement(readable, scratch)
+        confinement = None if guard is None else Confinement(guard, scratch)
         os.environ["HOME"] = os.environ["TMPDIR"] = tempfile.tempdir = str(scratch)
         while True:
             if new_call_lists := grader.recv_bytes():
@@ -75,7 +78,9 @@ def _serve(grader: Connection) -> None:
 def _rehearse(call_lists: dict[str, CallList]) -> None:
     """Python specialises code that runs often. Done here, each worker starts with that."""
     for call_list in call_lists.values():
-        encode(Reply(observe(lambda *arguments: arguments[:1], call_list)))
+        # A process that has started CUDA cannot hand it on to a fork.
+        if all(call.device in ("cpu", "meta") for call in call_list.calls):
+            encode(Reply(observe(lambda *arguments: arguments[:1], call_list)))
     gc.freeze()
 
 
@@ -112,10 +117,6 @@ def _become_worker(
     os.setsid()
     kernel.prctl(kernel.SIGNAL_ON_PARENT_DEATH, signal.SIGKILL)
     os.chdir(scratch)
-    job: worker.Job = Connection(os.dup(channel)).recv()
-    worker.silence()
-    worker.limit_resources(job.memory)
-    if confinement:
-        confinement.enter()
+    job: Job = Connection(os.dup(channel)).recv()
     gc.enable()
-    worker.work(job, call_lists, channel)
+    worker.work(job, call_lists, channel, confinement.enter if confinement else None)

@@ -11,7 +11,7 @@ import sys
 import tempfile
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from multiprocessing.connection import Connection
 from multiprocessing.reduction import send_handle
 from pathlib import Path
@@ -20,8 +20,9 @@ from typing import IO
 import psutil
 
 from tensorcourse.errors import CourseError
-from tensorcourse.sandbox.confinement import readable_paths
+from tensorcourse.sandbox.confinement import Guard
 from tensorcourse.sandbox.scratch import remove_tree
+from tensorcourse.text import decode
 
 _CHUNK = 2**18
 # What Python and torch need to start. The rest of the environment may hold secrets.
@@ -33,6 +34,7 @@ _WORKER_VARIABLES = {
     "MALLOC_ARENA_MAX": "1",
     # With the heap in huge pages, a fork has far fewer page table entries to copy.
     "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",
+    "PYTORCH_JIT": "0",
     "MPLBACKEND": "Agg",
     "PYTHONHASHSEED": "0",
     "PYTHONUTF8": "1",
@@ -46,7 +48,8 @@ class MachineError(CourseError):
 class Lane(ABC):
     """Runs one worker at a time, in a scratch folder of its own."""
 
-    def __init__(self) -> None:
+    def __init__(self, errors: IO[bytes]) -> None:
+        self._errors = errors
         self.scratch = Path(tempfile.mkdtemp(prefix="tensorcourse-")).resolve()
 
     @abstractmethod
@@ -60,6 +63,11 @@ class Lane(ABC):
     @abstractmethod
     def end(self) -> int:
         """Stop the worker and all that it started. Returns its exit code."""
+
+    def last_words(self) -> str:
+        """The last line of what was written to standard error before any student code ran."""
+        self._errors.seek(0)
+        return decode(self._errors.read()).text.strip().rpartition("\n")[2][:500]
 
     def close(self) -> None:
         remove_tree(self.scratch)
@@ -79,10 +87,10 @@ def _environment(private: bool) -> dict[str, str]:
 
 
 class _ForkLane(Lane):
-    def __init__(self, host: Connection, readable: list[Path] | None) -> None:
-        super().__init__()
+    def __init__(self, host: Connection, guard: Guard | None, errors: IO[bytes]) -> None:
+        super().__init__(errors)
         self._host, self._call_lists = host, b""
-        host.send((self.scratch, readable))
+        host.send((self.scratch, guard))
 
     @contextlib.contextmanager
     def _talking(self) -> Iterator[None]:
@@ -90,7 +98,7 @@ class _ForkLane(Lane):
             yield
         except (EOFError, OSError) as error:
             raise MachineError(
-                "The process that starts workers stopped. Run this again."
+                f"The process that starts workers stopped. {self.last_words() or 'Run this again.'}"
             ) from error
 
     def start(self, call_lists: bytes, job: object) -> int:
@@ -122,8 +130,8 @@ class _ForkLane(Lane):
 
 
 class _SpawnLane(Lane):
-    def __init__(self, private: bool) -> None:
-        super().__init__()
+    def __init__(self, private: bool, errors: IO[bytes]) -> None:
+        super().__init__(errors)
         homes = ("TMPDIR", "TEMP", "TMP", "HOME", "USERPROFILE")
         self._environment = _environment(private) | dict.fromkeys(homes, str(self.scratch))
 
@@ -132,7 +140,7 @@ class _SpawnLane(Lane):
             _python("tensorcourse.sandbox.worker"),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
+            stderr=self._errors,
             cwd=self.scratch,
             env=self._environment,
             start_new_session=True,
@@ -187,11 +195,12 @@ def _offer(chunks: queue.Queue[bytes], chunk: bytes, ended: threading.Event) -> 
 
 @contextlib.contextmanager
 def open_lanes(
-    count: int, *, fork: bool, private_environment: bool, hidden: Sequence[Path] | None = None
+    count: int, *, fork: bool, private_environment: bool, guard: Guard | None = None
 ) -> Iterator[list[Lane]]:
-    """With `hidden`, the workers are confined and cannot read those paths. That needs `fork`."""
+    """With `guard`, the workers are confined. That needs `fork`."""
     with contextlib.ExitStack() as stack:
         lanes: list[Lane] = []
+        errors = stack.enter_context(tempfile.TemporaryFile("a+b"))
         if fork:
             pairs = [socket.socketpair() for _ in range(count)]
             descriptors = [theirs.fileno() for _, theirs in pairs]
@@ -199,18 +208,18 @@ def open_lanes(
                 _python("tensorcourse.sandbox.host", *map(str, descriptors)),
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
+                stderr=errors,
                 pass_fds=descriptors,
                 cwd="/",
                 env=_environment(private_environment),
                 start_new_session=True,
             )
             stack.callback(_end_host, host, lanes)
-            readable = None if hidden is None else readable_paths(hidden)
             for ours, theirs in pairs:
                 theirs.close()
-                lanes.append(_ForkLane(Connection(ours.detach()), readable))
+                lanes.append(_ForkLane(Connection(ours.detach()), guard, errors))
         else:
-            lanes += [_SpawnLane(private_environment) for _ in range(count)]
+            lanes += [_SpawnLane(private_environment, errors) for _ in range(count)]
         for lane in lanes:
             stack.callback(lane.close)
         yield lanes

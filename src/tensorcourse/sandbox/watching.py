@@ -38,14 +38,17 @@ class Watcher:
         self._lane, self._pid, self._cancel = lane, pid, cancel
         self._buffer = bytearray()
         self._least_memory: int | None = None
+        self._sampled = time.monotonic()
+        self._cpu: float | None = None
+        self.charged = 0.0
+        """The seconds that the latest step was charged."""
 
     def forget_memory(self) -> None:
         """Measure growth from here on, now that the worker has loaded its libraries."""
         self._least_memory = None
 
     def next_reply(self, limits: Limits) -> Reply | Stopped:
-        started = sampled = time.monotonic()
-        first_cpu, asleep = None, 0.0
+        started, self.charged = time.monotonic(), 0.0
         while True:
             try:
                 size = frame_size(self._buffer)
@@ -62,17 +65,17 @@ class Watcher:
                 return Stopped("crash")
             self._buffer += chunk or b""
             now = time.monotonic()
-            if now - sampled < _POLL_SECONDS:
+            if now - self._sampled < _POLL_SECONDS:
                 continue
             cpu, memory, is_asleep = self._sample()
-            first_cpu = cpu if first_cpu is None else first_cpu
-            asleep += _POLL_SECONDS * is_asleep
-            sampled = now
+            computed = 0.0 if self._cpu is None else cpu - self._cpu
+            self.charged += max(computed, _POLL_SECONDS * is_asleep)
+            self._cpu, self._sampled = cpu, now
             self._least_memory = min(self._least_memory or memory, memory)
             if memory - self._least_memory > limits.memory:
                 return Stopped("memory")
             stalled = now - started > _WALL_CLOCK_FACTOR * max(limits.seconds, 1)
-            if stalled or max(cpu - first_cpu, asleep) > limits.seconds:
+            if stalled or self.charged > limits.seconds:
                 return Stopped("time")
 
     def _sample(self) -> tuple[float, int, bool]:

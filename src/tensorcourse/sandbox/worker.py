@@ -1,19 +1,21 @@
 """The process that runs student code. It gets inputs and probes, and sends back observations.
 
-Its steps are the job's statements and then its exercises, with one reply for each.
+It replies once when it is ready, and once for each of the job's steps.
 """
 
 import __future__
 
+import contextlib
 import os
 import pickle
 import sys
 import threading
 import warnings
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from itertools import groupby
+from pathlib import Path
 from types import ModuleType
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NoReturn
 
 import torch
 from torch.utils.data import DataLoader
@@ -22,6 +24,7 @@ import tensorcourse
 from tensorcourse.probing.frames import remember_source
 from tensorcourse.probing.observing import CallList, Raised, describe_error, observe
 from tensorcourse.probing.simulated_loading import simulate
+from tensorcourse.sandbox.jobs import Code, Job, Probe
 from tensorcourse.sandbox.limits import MAX_WRITTEN_FILE_BYTES
 from tensorcourse.sandbox.patches import Libraries, may_patch
 from tensorcourse.sandbox.wire import Reply, encode
@@ -35,35 +38,19 @@ _STARTS_A_PROCESS = {
 }
 
 
-class Code(NamedTuple):
-    """One top-level statement."""
+class _Passed:
+    """What `check` returns here, so that code under `if check(...)` runs."""
 
-    cell: str
-    line: int
-    text: str
-    defines: str | None
+    passed, status, score, points, mistake, message = True, "passed", 1.0, 1, None, ""
 
 
-@dataclass(frozen=True)
-class Job:
-    cells: dict[str, str]
-    statements: list[Code]
-    exercises: list[str]
-    import_folder: str | None
-    memory: int | None
+def _do_nothing(*_: object, **__: object) -> None:
+    return None
 
 
-class _Nothing:
-    """What the course's tools return here, so that cells which use them go on quietly."""
-
-    passed = False
-
-    def __bool__(self) -> bool:
-        return False
-
-
-def _do_nothing(*_: object, **__: object) -> _Nothing:
-    return _Nothing()
+def _uncompiled(function: Any = None, **_: object) -> Any:
+    """`torch.compile` would need a C++ compiler and many seconds, for the same results."""
+    return _uncompiled if function is None else function
 
 
 def prepare() -> None:
@@ -72,6 +59,10 @@ def prepare() -> None:
     warnings.simplefilter("ignore")
     for name in tensorcourse.__all__:
         setattr(tensorcourse, name, _do_nothing)
+    vars(tensorcourse)["check"] = lambda *_, **__: _Passed()
+    vars(torch)["compile"] = _uncompiled
+    # Given cells skip their demonstrations when they see this.
+    os.environ["NBGRADER_EXECUTION"] = "autograde"
     scoring = sys.modules["tensorcourse.scoring"] = ModuleType("tensorcourse.scoring")
     vars(scoring)["score"] = _do_nothing
 
@@ -91,13 +82,15 @@ def _refuse_processes(event: str, _: object) -> None:
         raise PermissionError("code that is being graded cannot start other programs")
 
 
-def limit_resources(memory: int | None) -> None:
+def limit_resources(job: Job) -> None:
     if sys.platform == "linux":
         import resource
 
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         resource.setrlimit(resource.RLIMIT_FSIZE, (MAX_WRITTEN_FILE_BYTES,) * 2)
-        if memory is not None:
+        # A GPU driver reserves far more address space than it uses.
+        if job.on_cpu:
+            memory = job.limits.memory
             statm = os.open("/proc/self/statm", os.O_RDONLY)
             in_use = int(os.read(statm, 100).split()[0]) * resource.getpagesize()
             os.close(statm)
@@ -113,7 +106,7 @@ def _ran_out_of_memory(raised: Raised | None) -> bool:
 
 
 def _execute(statement: Code, scope: dict[str, Any]) -> Reply:
-    label, line, text, _ = statement
+    label, line, text, *_ = statement
     try:
         # A `from __future__` import in an earlier statement holds for this one too.
         flags = _LAZY.compiler_flag if scope.get("annotations") is _LAZY else 0
@@ -136,7 +129,62 @@ def _probe(call_list: CallList, scope: Mapping[str, Any], libraries: Libraries |
     return Reply(observed, spent=hogged or patched or threading.active_count() > threads)
 
 
-def work(job: Job, call_lists: Mapping[str, CallList], channel: int) -> NoReturn:
+def _move_in(job: Job) -> dict[str, Any]:
+    """Lay out the student's files as they were handed in, and make the notebook's namespace."""
+    scratch = Path.cwd()
+    for name, content in job.files.items():
+        # A name that this file system refuses costs only that file.
+        with contextlib.suppress(OSError, ValueError):
+            (scratch / name).parent.mkdir(parents=True, exist_ok=True)
+            (scratch / name).write_bytes(content)
+    script = scratch / job.script
+    with contextlib.suppress(OSError, ValueError):
+        if script.parent != scratch and ".." not in script.parts:
+            script.parent.mkdir(parents=True, exist_ok=True)
+            os.chdir(script.parent)
+    # As in a kernel: after the standard library, and before the installed packages.
+    place = next(
+        (i for i, path in enumerate(sys.path) if path.endswith("-packages")), len(sys.path)
+    )
+    sys.path[place:place] = ["", str(scratch)]
+    sys.dont_write_bytecode = True
+    for label, text in job.cells.items():
+        remember_source(f"<{label}>", text)
+    main = sys.modules["__main__"] = ModuleType("__main__")
+    vars(main).update(display=_do_nothing, exit=sys.exit, quit=sys.exit, __file__=str(script))
+    return vars(main)
+
+
+def _take_steps(
+    job: Job, call_lists: Mapping[str, CallList], scope: dict[str, Any]
+) -> Iterator[Reply]:
+    watch = any(may_patch(step.text) for step in job.steps if isinstance(step, Code))
+    too_early: dict[str, Code] = {}
+    for is_code, steps in groupby(job.steps, lambda step: isinstance(step, Code)):
+        libraries = None
+        if not is_code:
+            # Cells can be run in any order, so a base class or an annotation may stand lower down.
+            too_early = {
+                name: code for name, code in too_early.items() if _execute(code, scope).raised
+            }
+            torch.set_default_device(None)
+            libraries = Libraries() if watch else None
+        for step in steps:
+            if isinstance(step, Probe):
+                call_list = (
+                    pickle.loads(step.call_list) if step.call_list else call_lists[step.name]
+                )
+                yield _probe(call_list, scope, libraries)
+                continue
+            yield (reply := _execute(step, scope))
+            too_early.pop(step.defines or "", None)
+            if step.defines and reply.raised and reply.raised.kind == "NameError":
+                too_early[step.defines] = step
+
+
+def work(
+    job: Job, call_lists: Mapping[str, CallList], channel: int, confine: Callable[[], None] | None
+) -> NoReturn:
     # Held here, where student code cannot replace them.
     write, leave, limit = os.write, os._exit, sys.getrecursionlimit()
 
@@ -149,28 +197,18 @@ def work(job: Job, call_lists: Mapping[str, CallList], channel: int) -> NoReturn
             leave(0)
 
     try:
-        main = sys.modules["__main__"] = ModuleType("__main__")
-        scope = vars(main)
-        scope.update(display=_do_nothing, exit=sys.exit, quit=sys.exit)
-        if job.import_folder:
-            sys.path.append(job.import_folder)
-        for label, text in job.cells.items():
-            remember_source(f"<{label}>", text)
-        sys.addaudithook(_refuse_processes)
+        try:
+            silence()
+            limit_resources(job)
+            if confine:
+                confine()
+            scope = _move_in(job)
+            sys.addaudithook(_refuse_processes)
+        except Exception as error:
+            send(Reply(raised=describe_error(error), spent=True))
         send(Reply(remark="ready"))
-        too_early: dict[str, Code | None] = {}
-        for statement in job.statements:
-            send(reply := _execute(statement, scope))
-            if statement.defines:
-                lacked_a_name = reply.raised is not None and reply.raised.kind == "NameError"
-                too_early[statement.defines] = statement if lacked_a_name else None
-        # Cells can be run in any order, so a base class or an annotation may stand further down.
-        for statement in filter(None, too_early.values()):
-            _execute(statement, scope)
-        torch.set_default_device(None)
-        libraries = Libraries() if any(may_patch(code.text) for code in job.statements) else None
-        for name in job.exercises:
-            send(_probe(call_lists[name], scope, libraries))
+        for reply in _take_steps(job, call_lists, scope):
+            send(reply)
         leave(0)
     finally:
         leave(1)
@@ -179,7 +217,7 @@ def work(job: Job, call_lists: Mapping[str, CallList], channel: int) -> NoReturn
 def main() -> NoReturn:
     """A worker that starts from nothing, for systems without fork."""
     orders, channel = os.fdopen(os.dup(0), "rb"), os.dup(1)
-    silence()
+    os.dup2(2, 1)
     call_lists, job = pickle.load(orders), pickle.load(orders)
     prepare()
 
@@ -188,8 +226,7 @@ def main() -> NoReturn:
         os._exit(1)
 
     threading.Thread(target=leave_with_the_grader, daemon=True).start()
-    limit_resources(job.memory)
-    work(job, call_lists, channel)
+    work(job, call_lists, channel, None)
 
 
 def silence() -> None:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from tensorcourse.content.course import ANSWER_SUFFIX
@@ -28,10 +28,12 @@ _FOREIGN = (
 
 @dataclass(frozen=True)
 class CodeCell:
-    """`label` is how messages name it."""
+    """`label` is how messages name it. `exercise` is the one whose answer cell it is, if known."""
 
     label: str
     text: str
+    exercise: str = ""
+    is_scoring: bool = False
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,12 @@ class Document:
     assignment: str | None = None
     notes: list[str] = field(default_factory=list)
     responses: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def is_course_solution(self) -> bool:
+        """A file of solutions/, by the marks that only those have."""
+        marks = ('# %% tags=["answer"]', '# %% [markdown] tags=["why"]', "### BEGIN SOLUTION")
+        return not self.is_notebook and all(mark in self.cells[0].text for mark in marks)
 
 
 def refuse_if_large(size: int) -> None:
@@ -82,9 +90,9 @@ def read_document(name: str, content: bytes) -> Document:
     return document
 
 
-def _cell(label: str, text: str) -> CodeCell:
+def _cell(label: str, text: str, exercise: str = "") -> CodeCell:
     text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\0", "").lstrip("\ufeff")
-    return CodeCell(label, text.encode(errors="replace").decode())
+    return CodeCell(label, text.encode(errors="replace").decode(), exercise)
 
 
 def _parse_json(text: str) -> Any:
@@ -125,19 +133,20 @@ def _notebook(text: str, notes: list[str]) -> Document:
         source = cell.get("source") or ""
         if not isinstance(source, str | list) or set(map(type, source)) - {str}:
             raise UnreadableError(f"it is damaged: the source of cell {number} is not text")
-        read = _cell(f"cell {number}", "".join(source))
         is_answer = grade_id.endswith(ANSWER_SUFFIX)
+        exercise = grade_id.removesuffix(ANSWER_SUFFIX) if is_answer else ""
+        read = _cell(f"cell {number}", "".join(source), exercise)
         if is_answer:
             answer_ids.append(grade_id)
         elif grade_id:
             responses[grade_id] = read.text[:MAX_CODE_CHARACTERS]
         # As in nbgrader, an answer cell is code even if a stray key press made it Markdown.
         if is_code or is_answer:
-            code.append(read)
+            code.append(replace(read, is_scoring=not grade_id and _dig(nbgrader, "grade") is True))
     if not answer_ids:
         notes.append("The cells had lost their nbgrader metadata; answers were found by name.")
     if len(set(answer_ids)) < len(answer_ids):
-        notes.append("Some answer cells were duplicated; the last attempt at each counts.")
+        notes.append("Some answer cells were duplicated.")
     if _dig(notebook, "metadata", "kernelspec", "name") not in (None, "python3"):
         notes.append("The notebook names another kernel; it was run with the course's Python.")
     own = _dig(notebook, "metadata", "tensorcourse")

@@ -1,6 +1,7 @@
 """Split a code cell into top-level statements, so that one that fails costs only itself."""
 
 import ast
+import posixpath
 import re
 import textwrap
 import warnings
@@ -10,7 +11,10 @@ from dataclasses import dataclass, replace
 from tensorcourse.submissions.documents import CodeCell
 
 _MAGIC = re.compile(r"(\s*)(?:%time\s+(.+)|(?:[\w, ]+=\s*)?[%!].*|\?.*|[\w.]+\?\??\s*)$")
-_MAGICS_THAT_RUN_PYTHON = ("time", "capture", "prun")
+_MAGICS_THAT_RUN_PYTHON = ("time", "capture", "prun", "explain")
+_PROMPT = re.compile(r"^(?:>>>|\.\.\.|In \[\d*\]:| *\.{3,}:)(?: |$)", re.MULTILINE)
+_RUN = re.compile(r"(\s*)%run\s+(?:-i\s+)?([\w./-]+?)(?:\.py)?\s*$")
+_WRITEFILE = re.compile(r"""\s*%%(?:write)?file +(-a +|--append +)?["']?(.+?)["']? *\n""")
 _CONTINUES = re.compile(r"$|[\s#)\]}]|(?:else|elif|except|finally)\b")
 _DEFINES = re.compile(r"^(?:def|class)\s+(\w+)", re.MULTILINE)
 _UNFINISHED = ("never closed", "unterminated triple", "unexpected EOF")
@@ -42,6 +46,9 @@ class Statement:
 def split_cell(cell: CodeCell) -> tuple[list[Statement], bool]:
     """The statements, and whether a magic or a shell command was left out."""
     text = cell.text
+    if writing := _WRITEFILE.match(text):
+        code = _write_file(writing[2], text[writing.end() :] + "\n", "a" if writing[1] else "w")
+        return [Statement(cell, 1, code, ast.parse(code).body[0])], False
     if magic := re.match(r"\s*%%(\w+).*", text):
         if magic[1] not in _MAGICS_THAT_RUN_PYTHON:
             return [], True
@@ -52,11 +59,26 @@ def split_cell(cell: CodeCell) -> tuple[list[Statement], bool]:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         whole = _parse(lines, 0, len(lines), magics=False)
+        if isinstance(whole, SyntaxError) and re.search(
+            r"(?m)^(>>>|In \[\d*\]:) ", "\n".join(lines)
+        ):
+            # IPython also accepts code that was pasted with its prompts.
+            lines = _PROMPT.sub("", "\n".join(lines)).split("\n")
+            original = list(lines)
         if isinstance(whole, SyntaxError):
             statements = list(_salvage(cell, lines))
         else:
             statements = list(_statements(cell, lines, 0, whole))
     return _join_stray_returns(statements), lines != original
+
+
+def _write_file(name: str, content: str, mode: str) -> str:
+    """`%%writefile` as one statement. The folder is made too, since `!mkdir` is not run."""
+    return (
+        f"if not __import__('os').makedirs({posixpath.dirname(name) or '.'!r}, exist_ok=True):\n"
+        f"    with open({name!r}, {mode!r}, encoding='utf-8') as _file: _file.write({content!r})\n"
+        "    __import__('importlib').invalidate_caches()"
+    )
 
 
 def _parse(lines: list[str], start: int, end: int, *, magics: bool) -> ast.Module | SyntaxError:
@@ -72,6 +94,8 @@ def _parse(lines: list[str], start: int, end: int, *, magics: bool) -> ast.Modul
             if not magic:
                 return error
             lines[at] = magic[1] + (magic[2] or "pass")
+            if script := _RUN.match(magic[0]):
+                lines[at] = f"{script[1]}exec(open('{script[2]}.py', 'rb').read())"
     return SyntaxError("the statement is too large or too deeply nested")
 
 
@@ -124,22 +148,23 @@ def _statements(
         if isinstance(node, ast.Import) and len(node.names) > 1:
             for alias in node.names:
                 yield replace(statement, text=f"import {ast.unparse(alias)}")
-        elif (body := _exported_magic_body(node)) is not None:
+        elif (body := _exported_magic(node)) is not None:
             yield from split_cell(CodeCell(f"the magic at {statement.place}", body))[0]
         elif not isinstance(node, ast.Pass):
             yield statement
 
 
-def _exported_magic_body(node: ast.stmt) -> str | None:
-    """A .py export turns a `%%time` cell into a call with the cell's code as a string."""
+def _exported_magic(node: ast.stmt) -> str | None:
+    """A .py export turns a cell with a magic into a call, with the cell's code as a string."""
     match node:
         case ast.Expr(
             ast.Call(
                 ast.Attribute(attr="run_cell_magic"),
-                [ast.Constant(name), _, ast.Constant(str(body))],
+                [ast.Constant(str(name)), ast.Constant(str(options)), ast.Constant(str(body))],
             )
-        ) if name in _MAGICS_THAT_RUN_PYTHON and "run_cell_magic" not in body:
-            return body.encode(errors="replace").decode().replace("\r", "\n")
+        ) if "run_cell_magic" not in body:
+            cell = f"%%{name} {options}\n{body}"
+            return cell.encode(errors="replace").decode().replace("\r", "\n").replace("\0", "")
     return None
 
 

@@ -1,45 +1,55 @@
 """What `run_autograder` runs: grade submission/ and write results/results.json."""
 
 import json
+import os
 import sys
 from pathlib import Path
 from typing import Any
 
-from tensorcourse.classroom.class_grading import private_places
-from tensorcourse.classroom.folder import ClassFolder
+from tensorcourse.autograder.wiring import open_autograder
+from tensorcourse.classroom.folder import SETTINGS, ClassFolder
 from tensorcourse.classroom.gradescope.packing import AUTOGRADER, FORMAT
+from tensorcourse.content.roots import BUILT_IN
+from tensorcourse.errors import CourseError
 from tensorcourse.sandbox import confinement
-from tensorcourse.sandbox.lanes import open_lanes
 from tensorcourse.sandbox.limits import Limits
 from tensorcourse.storage import MB, read_record, write_atomically
 from tensorcourse.submissions.bounds import UnreadableError
-from tensorcourse.submissions.folders import choose, gather
+from tensorcourse.submissions.choosing import choose
+from tensorcourse.submissions.folders import gather
 from tensorcourse.text import printable
 
 # What is left of Gradescope's 768 MB once torch is loaded twice.
 _MEMORY = 256 * MB
 
 
+def _guard(root: Path, folder: ClassFolder) -> confinement.Guard:
+    """Whether a container may use Landlock is up to Gradescope's hosts. It starts us as root."""
+    as_nobody, lacking = os.geteuid() == 0, confinement.why_unavailable()
+    if lacking and not as_nobody:
+        raise CourseError(f"Student code cannot be confined: {lacking}, and this is not root.")
+    (root / "results").mkdir(exist_ok=True)
+    root.chmod(root.stat().st_mode & ~0o022)
+    for private in (folder.root, BUILT_IN, root / "results"):
+        private.chmod(0o700)
+    private_paths = (root, BUILT_IN, Path.home())
+    return confinement.Guard(private_paths, folder.root / SETTINGS, not lacking, as_nobody)
+
+
 def results(root: Path) -> dict[str, Any]:
     settings = read_record(root / "source" / AUTOGRADER, FORMAT)
     folder, assignment = ClassFolder.open(root / "source" / "class"), settings["assignment"]
     try:
-        program = choose(gather(root / "submission"), folder.course, assignment).program
+        submission = choose(gather(root / "submission"), folder.course, assignment)
     except UnreadableError as error:
         output = f"Nothing could be graded. {error}\nHand in {assignment}.ipynb again."
         return {"score": 0, "output": printable(output), "output_format": "text"}
 
-    # Whether a container may use Landlock is up to Gradescope's hosts.
-    unconfined = confinement.why_unavailable()
-    print(f"Confinement: {f'none, because {unconfined}' if unconfined else confinement.describe()}")
-    hidden = None if unconfined else private_places(root)
-    with open_lanes(1, fork=True, private_environment=True, hidden=hidden) as lanes:
-        from tensorcourse.autograder.judging_programs import Paper, open_pool
-
-        limits = Limits(settings["timeout"], _MEMORY)
-        paper = Paper(folder.course, folder.course.names(assignment), folder.secret, limits)
-        with open_pool(lanes) as pool:
-            marked = paper.finish(paper.start(pool, program))
+    guard, limits = _guard(root, folder), Limits(settings["timeout"], _MEMORY)
+    print(f"Confinement: {guard}")
+    with open_autograder(folder.secret, limits, guard=guard) as autograder:
+        running = autograder.start(folder.course, folder.course.names(assignment), submission)
+        judged = autograder.finish(running)
     tests = [
         {
             "name": verdict.name,
@@ -49,11 +59,11 @@ def results(root: Path) -> dict[str, Any]:
             "status": "passed" if verdict.passed else "failed",
             "output": f"{verdict.headline}\n{verdict.message}",
         }
-        for number, verdict in enumerate(marked.verdicts, start=1)
+        for number, verdict in enumerate(judged.verdicts, start=1)
     ]
     return {
-        "score": sum(verdict.score for verdict in marked.verdicts),
-        "output": "\n".join(marked.notes),
+        "score": sum(verdict.score for verdict in judged.verdicts),
+        "output": "\n".join(judged.notes),
         "output_format": "text",
         "test_output_format": "text",
         "tests": tests,
@@ -62,4 +72,9 @@ def results(root: Path) -> dict[str, Any]:
 
 if __name__ == "__main__":
     autograder = Path(sys.argv[1])
-    write_atomically(autograder / "results" / "results.json", json.dumps(results(autograder)))
+    try:
+        found = results(autograder)
+    except CourseError as error:
+        # Without results, Gradescope reports that the autograder failed, and records no score.
+        sys.exit(f"Error: {printable(str(error))}")
+    write_atomically(autograder / "results" / "results.json", json.dumps(found))

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import tensorcourse
 from tensorcourse.classroom.folder import SETTINGS, ClassFolder
+from tensorcourse.content.graders import with_helpers
 from tensorcourse.content.roots import BUILT_IN
 
 FORMAT = 1
@@ -27,7 +28,7 @@ def pack(folder: ClassFolder, assignment: str, seconds: float) -> bytes:
         if path.is_file() and not {"__pycache__", "_bundled"} & set(inner.parts):
             paths[f"lib/tensorcourse/{inner.as_posix()}"] = path
     # Every stub notebook goes in, so that a different assignment is recognised as such.
-    for path in [*course.notebook_paths.values(), *course.grader_paths(assignment)]:
+    for path in [*course.notebook_paths.values(), *with_helpers(course.grader_paths(assignment))]:
         is_own = any(path.is_relative_to(folder.root / name) for name in ("exercises", "graders"))
         root, place = (folder.root, "class") if is_own else (BUILT_IN, "lib/tensorcourse/_bundled")
         paths[f"{place}/{path.relative_to(root).as_posix()}"] = path

@@ -3,9 +3,14 @@
 set -euo pipefail
 cd "$(dirname "$0")"
 
+# Student code runs as another user, who must be able to read what is installed here.
+umask 022
+
 usable_python() {
-    for python in python3 python3.13 python3.12 python3.11; do
-        if "$python" -c 'import ensurepip, sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; then
+    # Ubuntu 22.04's python3 is 3.10, and its python3.11 is a release candidate.
+    fits='import ensurepip, sys; v = sys.version_info; sys.exit(v < (3, 11) or v.releaselevel != "final")'
+    for python in python3 python3.13 python3.12 python3.11 "$PWD"/python/cpython-*/bin/python3; do
+        if "$python" -c "$fits" 2>/dev/null; then
             echo "$python"
             return
         fi
@@ -14,11 +19,12 @@ usable_python() {
 }
 
 if ! usable_python >/dev/null; then
-    apt-get update
-    # Ubuntu 22.04's own python3 is 3.10.
-    apt-get install -y python3.11-venv || apt-get install -y python3-venv
+    python3 -m pip --version || { apt-get update && apt-get install -y python3-pip; }
+    python3 -m pip install --target uv uv
+    uv/bin/uv python install --install-dir python 3.12
 fi
-"$(usable_python)" -m venv venv
+python=$(usable_python) || { echo "No released Python 3.11 or newer could be installed." >&2; exit 1; }
+"$python" -m venv venv
 pip=(venv/bin/python -m pip)
 
 # The default build of torch is a 3 GB download. Take the CPU one, unless pip has its own sources.

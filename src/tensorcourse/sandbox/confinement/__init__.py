@@ -5,12 +5,13 @@ import site
 import sys
 import sysconfig
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
-from tensorcourse.sandbox.confinement import kernel, landlock, seccomp
+from tensorcourse.sandbox.confinement import kernel, landlock, seccomp, unprivileged
 
-__all__ = ["Confinement", "describe", "readable_paths", "why_unavailable"]
+__all__ = ["Confinement", "Guard", "readable_paths", "why_unavailable"]
 
 _PACKAGE = Path(__file__).resolve().parents[2]
 _SYSTEM = (
@@ -36,15 +37,28 @@ def why_unavailable() -> str:
     return ""
 
 
-def describe() -> str:
-    return (
-        f"Landlock (ABI {landlock.version()}) and seccomp: student code reads only Python's "
-        "libraries, writes only to its scratch folder, and has no network, processes or signals"
-    )
+@dataclass(frozen=True)
+class Guard:
+    """How workers are confined, and what from. `secret` is a file among the `private` paths."""
+
+    private: tuple[Path, ...]
+    secret: Path
+    by_kernel: bool = True
+    """With Landlock and seccomp."""
+    as_nobody: bool = False
+    """As a user who owns nothing, which needs root. Files' modes then keep `private` private."""
+
+    def __str__(self) -> str:
+        kernel_rules = (
+            f"Landlock (ABI {landlock.version()}) and seccomp: student code reads only Python's "
+            "libraries and its own files, writes only to its scratch folder, and has no network, "
+            "processes or signals"
+        )
+        user = "it runs as an unprivileged user" if self.by_kernel else "an unprivileged user only"
+        return "; ".join([kernel_rules] * self.by_kernel + [user] * self.as_nobody)
 
 
-def readable_paths(private: Sequence[Path]) -> list[Path]:
-    """What a worker needs to run Python and torch, with everything in `private` cut out."""
+def _library_roots() -> set[Path]:
     specs = (find_spec(name) for name in ("torch", "numpy", "cloudpickle"))
     installed = [Path(spec.origin).parents[1] for spec in specs if spec and spec.origin]
     libraries = [
@@ -53,7 +67,12 @@ def readable_paths(private: Sequence[Path]) -> list[Path]:
         *installed,
         _PACKAGE,
     ]
-    roots = {path.resolve() for path in libraries if path.exists()}
+    return {path.resolve() for path in libraries if path.exists()}
+
+
+def readable_paths(private: Sequence[Path]) -> list[Path]:
+    """What a worker needs to run Python and torch, with everything in `private` cut out."""
+    roots = _library_roots()
     # Other installed copies of the course hold the solutions too.
     copies = [
         copy / "_bundled"
@@ -82,14 +101,22 @@ def _without(root: Path, hidden: set[Path]) -> Iterator[Path]:
 class Confinement:
     """Made before a fork, and entered for good by the child."""
 
-    def __init__(self, readable: Sequence[Path], scratch: Path) -> None:
-        # Imports list the folder that holds a package, even where part of it is hidden.
-        listable = [Path(folder) for folder in site.getsitepackages()] + [_PACKAGE]
-        self.ruleset = landlock.ruleset(readable, listable, [scratch, Path(os.devnull)])
-        self._filter = seccomp.Filter()
+    def __init__(self, guard: Guard, scratch: Path) -> None:
+        self._guard = guard
+        if guard.as_nobody:
+            unprivileged.make_room(scratch, _library_roots())
+        if guard.by_kernel:
+            # Imports list the folder that holds a package, even where part of it is hidden.
+            listable = [Path(folder) for folder in site.getsitepackages()] + [_PACKAGE]
+            writable = [scratch, Path(os.devnull)]
+            self._ruleset = landlock.ruleset(readable_paths(guard.private), listable, writable)
+            self._filter = seccomp.Filter()
 
     def enter(self) -> None:
         kernel.prctl(kernel.NO_NEW_PRIVILEGES, 1)
-        landlock.restrict(self.ruleset)
-        os.close(self.ruleset)
-        self._filter.install()
+        if self._guard.as_nobody:
+            unprivileged.become_nobody()
+        if self._guard.by_kernel:
+            landlock.restrict(self._ruleset)
+            os.close(self._ruleset)
+            self._filter.install()

@@ -1,4 +1,4 @@
-"""The two raw calls that Python does not wrap."""
+"""Calls of the C library that Python does not wrap."""
 
 import ctypes
 import os
@@ -12,16 +12,17 @@ def _libc() -> ctypes.CDLL:
     return ctypes.CDLL(None, use_errno=True)
 
 
-def _checked(result: int) -> int:
+def call(function: str, *arguments: int | bytes | None) -> int:
+    wide = [ctypes.c_long(item) if isinstance(item, int) else item for item in arguments]
+    result: int = getattr(_libc(), function)(*wide)
     if result < 0:
-        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+        raise OSError(ctypes.get_errno(), f"{function}: {os.strerror(ctypes.get_errno())}")
     return result
 
 
 def syscall(number: int, *arguments: int | bytes | None) -> int:
-    wide = [ctypes.c_long(item) if isinstance(item, int) else item for item in (number, *arguments)]
-    return _checked(_libc().syscall(*wide))
+    return call("syscall", number, *arguments)
 
 
 def prctl(option: int, first: int, second: int = 0) -> None:
-    _checked(_libc().prctl(option, *map(ctypes.c_ulong, (first, second, 0, 0))))
+    call("prctl", option, first, second, 0, 0)

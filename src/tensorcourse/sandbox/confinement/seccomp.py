@@ -40,9 +40,11 @@ def _when(value: int, *then: Instruction) -> list[Instruction]:
 
 
 def _open_rule(flags: int) -> list[Instruction]:
-    # Before its third version, Landlock lets a read-only open truncate the file.
+    # Before its third version, Landlock lets an open that asks for no right to write truncate the
+    # file: one for reading (mode 0), or one for neither reading nor writing (mode 3).
     masked = [_argument(flags), (_AND, 0, 0, os.O_TRUNC | os.O_WRONLY | os.O_RDWR)]
-    return [*masked, *_when(os.O_TRUNC, _fail()), _ALLOW]
+    neither = os.O_TRUNC | os.O_WRONLY | os.O_RDWR
+    return [*masked, *_when(os.O_TRUNC, _fail()), *_when(neither, _fail()), _ALLOW]
 
 
 def _special_rules() -> dict[str, list[Instruction]]:

@@ -1,0 +1,63 @@
+"""Turn a submission into a worker's job: its statements, and when to probe each answer.
+
+An answer is probed at the end, and also where its own cell ends if later code could change it.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from tensorcourse.sandbox.jobs import Code, Job, Probe
+from tensorcourse.sandbox.limits import Limits
+from tensorcourse.submissions.choosing import Submission
+from tensorcourse.submissions.dependencies import Dependencies
+from tensorcourse.submissions.statements import Statement
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """A job, and for each step the statement that it runs or the definition that it probes.
+
+    That is None for a probe at the end.
+    """
+
+    job: Job
+    statements: list[Statement | None]
+
+    def probes_of(self, name: str) -> list[int]:
+        """The indices of the steps that probe this answer. The one at the end comes first."""
+        steps = enumerate(self.job.steps)
+        return [i for i, step in steps if isinstance(step, Probe) and step.name == name][::-1]
+
+
+def schedule(
+    submission: Submission,
+    setup: Sequence[Statement],
+    names: Sequence[str],
+    blank: Sequence[str],
+    limits: Limits,
+    on_cpu: bool,
+) -> Schedule:
+    """`blank` are the `names` that reading settles, unless code that hides its effect runs."""
+    program = submission.program
+    # The given imports are there even for a student who deleted their cell.
+    statements = [*setup, *program.statements]
+    dependencies = Dependencies(statements)
+    if not any(map(dependencies.has_hidden_effect, range(len(setup), len(statements)))):
+        names = [name for name in names if name not in blank]
+    early: dict[int, dict[str, Statement]] = defaultdict(dict)
+    for name in names:
+        for definition in program.answers[name].own if name in program.answers else ():
+            end = len(setup) + program.end_of_cell(definition)
+            if dependencies.may_change_after(end, name):
+                early[end][name] = definition
+
+    steps: list[tuple[Code | Probe, Statement | None]] = []
+    for index, (s, need) in enumerate(zip(statements, dependencies.needs(names), strict=True)):
+        steps.append((Code(s.cell.label, s.line, s.text, s.defines, int(need)), s))
+        steps += [(Probe(name), definition) for name, definition in early[index].items()]
+    steps = [*steps, *((Probe(name), None) for name in names)] if names else []
+    cells = {statement.cell.label: statement.cell.text for statement in statements}
+    files, script = submission.own_files, submission.name
+    job = Job([step for step, _ in steps], limits, cells, files, script, on_cpu)
+    return Schedule(job, [statement for _, statement in steps])

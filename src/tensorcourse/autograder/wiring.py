@@ -1,0 +1,35 @@
+"""Start workers in the way that the caller's trust in the code calls for."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from typing import TYPE_CHECKING
+
+from tensorcourse.sandbox.confinement import Guard
+from tensorcourse.sandbox.lanes import open_lanes
+from tensorcourse.sandbox.limits import Limits
+
+if TYPE_CHECKING:
+    from tensorcourse.autograder.pipeline import Autograder
+
+
+@contextmanager
+def open_autograder(
+    key: bytes,
+    limits: Limits,
+    *,
+    guard: Guard | None = None,
+    jobs: int = 1,
+    own_code: bool = False,
+    device: str | None = "cpu",
+) -> Iterator["Autograder"]:
+    """`own_code` is for a learner's own file, which may see their environment variables."""
+    fork = guard is not None or (own_code and sys.platform == "linux")
+    with open_lanes(jobs, fork=fork, private_environment=not own_code, guard=guard) as lanes:
+        # Imported only now, so that the workers' host loads torch at the same time.
+        from tensorcourse.autograder.pipeline import Autograder
+        from tensorcourse.devices import choose_device
+
+        place = choose_device(device).type
+        with closing(Autograder(lanes, guard, key, limits, place)) as autograder:
+            yield autograder

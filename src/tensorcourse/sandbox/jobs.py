@@ -1,0 +1,35 @@
+"""What a worker is given: statements to run and answers to probe, in order."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from tensorcourse.sandbox.limits import Limits
+
+
+class Code(NamedTuple):
+    """One top-level statement. If time runs short, those of the lowest `priority` go first."""
+
+    cell: str
+    line: int
+    text: str
+    defines: str | None = None
+    priority: int = 0
+
+
+class Probe(NamedTuple):
+    """Observe the answer of this name: with the lane's call list, or with this pickled one."""
+
+    name: str
+    call_list: bytes = b""
+
+
+@dataclass(frozen=True)
+class Job:
+    """`files` are put in the scratch folder, and the code runs where `script` would lie there."""
+
+    steps: list[Code | Probe]
+    limits: Limits
+    cells: dict[str, str] = field(default_factory=dict)
+    files: dict[str, bytes] = field(default_factory=dict)
+    script: str = "notebook"
+    on_cpu: bool = True

@@ -1,0 +1,106 @@
+"""Take a job through its steps, with a new worker whenever one is lost."""
+
+import shutil
+import signal
+import threading
+from collections import Counter, defaultdict
+from dataclasses import replace
+
+from tensorcourse.probing.timing import GPU_START_SECONDS
+from tensorcourse.sandbox.jobs import Code, Job, Probe
+from tensorcourse.sandbox.lanes import Lane, MachineError
+from tensorcourse.sandbox.limits import Limits
+from tensorcourse.sandbox.scratch import empty
+from tensorcourse.sandbox.watching import Stopped, Watcher
+from tensorcourse.sandbox.wire import Reply
+from tensorcourse.storage import MB
+
+_START_SECONDS = 120
+_AMPLE_MEMORY = 8192 * MB
+_LEAST_FREE_DISK = 8 * MB
+# By priority: how many workers its statements may cost before the later ones are left out.
+_PATIENCE = (1, 2, 3, 3)
+# The statements of each priority below this share one time limit.
+_OWN_LIMIT_FROM = 2
+
+# How each step ended, by its index. A statement that was left out has no entry.
+Endings = dict[int, Reply | Stopped]
+
+
+def run(lane: Lane, call_lists: bytes, job: Job, cancel: threading.Event) -> Endings:
+    endings = _run_all(lane, call_lists, job, cancel)
+    if any(map(_may_be_the_machine, endings.values())):
+        if shutil.disk_usage(lane.scratch).free < _LEAST_FREE_DISK:
+            raise MachineError(f"The disk that holds {lane.scratch.parent} is full.")
+        endings = _run_all(lane, call_lists, job, cancel)
+    return endings
+
+
+def _may_be_the_machine(ending: Reply | Stopped) -> bool:
+    """Killed from outside, or out of disk: worth a second try before it costs points."""
+    if isinstance(ending, Stopped):
+        return ending.cause == "crash" and ending.exit_code in (-9, -signal.SIGTERM)
+    observations = ending.observed.observations if ending.observed else []
+    errors = [ending.raised, *(seen.raised for seen in observations)]
+    return any(error and "No space left" in error.message for error in errors)
+
+
+def _run_all(lane: Lane, call_lists: bytes, job: Job, cancel: threading.Event) -> Endings:
+    endings: Endings = {}
+    steps = dict(enumerate(job.steps))
+    losses: Counter[int] = Counter()
+    # Every round ends the job or takes a step out of it.
+    while steps:
+        ended, lost = _one_worker(lane, call_lists, job, steps, cancel)
+        endings |= ended
+        if lost is None:
+            break
+        if isinstance(step := steps.pop(lost), Code):
+            losses[step.priority] += 1
+        exhausted = {level for level, count in losses.items() if count >= _PATIENCE[level]}
+        steps = {
+            index: step
+            for index, step in steps.items()
+            if (
+                index not in endings
+                if isinstance(step, Probe)
+                else index < lost or step.priority not in exhausted
+            )
+        }
+        if not any(isinstance(step, Probe) for step in steps.values()):
+            break
+    return endings
+
+
+def _one_worker(
+    lane: Lane, call_lists: bytes, job: Job, steps: dict[int, Code | Probe], cancel: threading.Event
+) -> tuple[Endings, int | None]:
+    """How the steps ended, and the one that cost the worker, if any did."""
+    limits = job.limits
+    if not job.on_cpu:
+        limits = Limits(limits.seconds + GPU_START_SECONDS, _AMPLE_MEMORY)
+    endings: Endings = {}
+    lost = None
+    spent: dict[int, float] = defaultdict(float)
+    watcher = Watcher(lane, lane.start(call_lists, replace(job, steps=[*steps.values()])), cancel)
+    try:
+        ready = watcher.next_reply(Limits(_START_SECONDS, _AMPLE_MEMORY))
+        if not isinstance(ready, Reply) or ready.raised:
+            raised = ready.raised if isinstance(ready, Reply) else None
+            cause = f"{raised.kind}: {raised.message}" if raised else lane.last_words()
+            raise MachineError(f"A worker could not start, so nothing more was graded. {cause}")
+        watcher.forget_memory()
+        for index, step in steps.items():
+            level = step.priority if isinstance(step, Code) else _OWN_LIMIT_FROM
+            left = limits.seconds - spent[level] * (level < _OWN_LIMIT_FROM)
+            ending = endings[index] = watcher.next_reply(Limits(left, limits.memory))
+            spent[level] += watcher.charged
+            if isinstance(ending, Stopped) or ending.spent:
+                lost = index
+                break
+    finally:
+        exit_code = lane.end()
+        empty(lane.scratch)
+    if lost is not None and isinstance(stopped := endings[lost], Stopped):
+        endings[lost] = replace(stopped, exit_code=exit_code)
+    return endings, lost

@@ -1,0 +1,41 @@
+import pytest
+
+from tensorcourse.errors import CourseError
+from tensorcourse.times import parse_time
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "2031-07-01 16:00",
+        "2031-07-01 16:00:00.000000 UTC",
+        "2031-07-01T16:00:00Z",
+        "2031-07-01 12:00:00 EDT",
+        "2031-07-01 11:00:00 EST",
+        "2031-07-01 11:00:00 -0500",
+        "2031-07-01 11:00:00 -05:00",
+        "2031-07-01T21:30+05:30",
+        "2031-07-01 18:00 UTC+2",
+        "2031-07-01 18:00 cest",
+        "2031-07-01 12:00 America/New_York",
+        "2031-07-01 4:00 PM",
+        "July 1, 2031 9:00am PDT\n",
+    ],
+)
+def test_one_time_however_it_is_written(text):
+    assert str(parse_time(text)) == "2031-07-01 16:00:00"
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("2031-07-01 12:00 CST", "ambiguous time zone"),
+        ("01/02/2031 12:00", "several dates"),
+        ("12:00", "several dates"),
+        ("yesterday-ish", "not a time"),
+        ("2031-13-45", "not a time"),
+    ],
+)
+def test_nothing_is_guessed(text, cause):
+    with pytest.raises(CourseError, match=cause):
+        parse_time(text)
