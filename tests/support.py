@@ -59,7 +59,7 @@ def tensorcourse(*arguments, **options):
 def invoke(*arguments, code=0, answer=None):
     """The same commands in this process, which saves importing torch. Errors are raised."""
     done = CliRunner().invoke(commands, list(map(str, arguments)), answer, catch_exceptions=False)
-    assert done.exit_code == code, done.output
+    assert done.exit_code in (code if isinstance(code, tuple) else [code]), done.output
     return done
 
 

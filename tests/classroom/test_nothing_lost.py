@@ -207,3 +207,11 @@ def test_a_question_added_with_nbgrader_is_shown_and_waits_for_its_score(classro
     autograded = classroom.root / "autograded" / "a" / ASSIGNMENT / NOTEBOOK
     assert "The axis disappears." in autograded.read_text("utf-8")
     assert "not graded yet" in invoke("class", "export", classroom.root).output
+
+    classroom.configure('c.LateSubmissionPlugin.penalty_method = "zero"')
+    classroom.hand_in("a", "2031-03-02 12:00 UTC", "timestamp.txt")
+    with classroom.gradebook() as book:
+        book.update_or_create_assignment(ASSIGNMENT, duedate="2031-03-01 12:00:00 UTC")
+        book.find_grade("why", ASSIGNMENT, ASSIGNMENT, "a").manual_score = 4
+        book.db.commit()
+    assert classroom.export("score", "late_penalty") == {"a": ("0", "28")}

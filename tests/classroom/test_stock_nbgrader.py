@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 
 import pytest
 
@@ -97,6 +98,32 @@ def test_our_export_and_report_read_stock_grades(stock):
     rows = csv.DictReader((stock.root / "grades.csv").read_text("utf-8-sig").splitlines())
     scores = {row["student"]: row["score"] for row in rows if row["assignment"] == ASSIGNMENT}
     assert (scores["solved"], scores["untouched"]) == (str(sum(POINTS.values())), "0")
+
+
+def test_the_report_counts_the_mistakes_of_work_that_stock_graded(stock):
+    invoke("class", "report", stock.root)
+    page = (stock.root / "report.html").read_text("utf-8")
+    assert re.search(r"\d students? lose \S*keepdim", page) and "without a record" not in page
+
+
+@needs_confinement
+def test_a_resubmission_is_seen_whichever_tool_graded_last(stock, tmp_path):
+    classroom = stock.copy(tmp_path / "class")
+
+    def state():
+        invoke("class", "export", classroom.root, "--assignment", ASSIGNMENT)
+        rows = csv.DictReader((classroom.root / "grades.csv").read_text("utf-8-sig").splitlines())
+        return next((row["score"], row["status"]) for row in rows if row["student"] == "solved")
+
+    classroom.hand_in("solved", notebook(row_sums="row_sums = lambda x: x"))
+    assert state() == ("", "changed since grading")
+    classroom.grade(ASSIGNMENT)
+    assert state() == ("23", "graded")
+    # The same scores as ours, from other code.
+    classroom.hand_in("solved", notebook(row_sums="row_sums = lambda x: x.T"))
+    assert state() == ("", "changed since grading")
+    nbgrader("autograde", ASSIGNMENT, "--student", "solved", "--force", cwd=classroom.root)
+    assert state() == ("23", "graded")
 
 
 def test_released_notebooks_are_the_generated_stubs(empty_class):

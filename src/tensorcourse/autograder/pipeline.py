@@ -2,17 +2,20 @@
 
 import queue
 import threading
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 
 import cloudpickle
 
 from tensorcourse.autograder.concluding import Judged, conclude, settled_by_reading
+from tensorcourse.autograder.locating_jobs import located, locating_job
 from tensorcourse.autograder.scheduling import Schedule, schedule
 from tensorcourse.content.course import Course
 from tensorcourse.judging.case_set import CaseSet
+from tensorcourse.judging.verdict import Verdict
 from tensorcourse.sandbox.confinement import Guard
 from tensorcourse.sandbox.jobs import Job
 from tensorcourse.sandbox.lanes import Lane
@@ -81,8 +84,18 @@ class Autograder:
         setup, _ = split_cell(CodeCell("the set-up cell", code))
         return _Exercises(case_sets, cloudpickle.dumps(call_lists), setup)
 
-    def start(self, course: Course, names: Sequence[str], submission: Submission) -> Running:
+    def start(
+        self,
+        course: Course,
+        names: Sequence[str],
+        submission: Submission,
+        only: Collection[str] | None = None,
+    ) -> Running:
+        """The cases of `names` are kept for the next submission. `only` judges some of them."""
         exercises = self._exercises(course, tuple(names))
+        if only is not None:
+            names = [name for name in names if name in only]
+            exercises = replace(exercises, case_sets={n: exercises.case_sets[n] for n in names})
         answers = submission.program.answers
         settled = {
             name: settled_by_reading(case_set.task, answers.get(name))
@@ -98,3 +111,14 @@ class Autograder:
     def finish(self, running: Running) -> Judged:
         case_sets, endings = running.exercises.case_sets, running.endings.result()
         return conclude(running.submission, case_sets, running.schedule, endings)
+
+    def locate(self, running: Running, judged: Judged) -> Future[list[Verdict]]:
+        """The same scores, each wrong answer with its lines and the one at fault if it is found."""
+        exercises, job = running.exercises, Job([], self.limits)
+        # A fault in the search must not hide a verdict.
+        with suppress(Exception):
+            endings = running.endings.result()
+            job = locating_job(running.schedule.job, endings, judged, exercises.case_sets)
+        return self._threads.submit(
+            lambda: located(judged.verdicts, job, self._run(exercises.call_lists, job))
+        )

@@ -1,7 +1,7 @@
 """Start workers in the way that the caller's trust in the code calls for."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING
 
@@ -22,10 +22,16 @@ def open_autograder(
     jobs: int = 1,
     own_code: bool = False,
     device: str | None = "cpu",
+    preload: Sequence[str] = (),
 ) -> Iterator["Autograder"]:
-    """`own_code` is for a learner's own file, which may see their environment variables."""
+    """`own_code` is for a learner's own file, which may see their environment variables.
+
+    `preload` names modules that many workers will need, so that they are imported only once.
+    """
     fork = guard is not None or (own_code and sys.platform == "linux")
-    with open_lanes(jobs, fork=fork, private_environment=not own_code, guard=guard) as lanes:
+    with open_lanes(
+        jobs, fork=fork, private_environment=not own_code, guard=guard, preload=preload
+    ) as lanes:
         # Imported only now, so that the workers' host loads torch at the same time.
         from tensorcourse.autograder.pipeline import Autograder
         from tensorcourse.devices import choose_device

@@ -172,9 +172,7 @@ class Batch:
         result = replace(
             result,
             notes=judged.notes,
-            exercises=[
-                StoredVerdict.of(verdict.to_json() | _parts(verdict)) for verdict in judged.verdicts
-            ],
+            exercises=list(map(StoredVerdict.of_verdict, judged.verdicts)),
             timed_out_at=self._autograder.limits.seconds if judged.ran_out_of_time else None,
         )
         return result, self._template.fill(result, running.submission.program, judged.counted)
@@ -201,7 +199,3 @@ class Batch:
         self._page.commit()
         self._saved_at = time.monotonic()
         return [self._graded(result) for result, _, _ in unsaved]
-
-
-def _parts(verdict: Any) -> dict[str, str]:
-    return {"explanation": verdict.explanation, "details": verdict.message.partition("\n")[2]}

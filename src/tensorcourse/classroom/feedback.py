@@ -1,5 +1,6 @@
 """A feedback page for each student, where nbgrader's `release_feedback` looks for it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from tensorcourse.classroom.autograded import Template, Work, copy_receipts, write_notebook
@@ -32,10 +33,15 @@ class _Part:
         return self.cell.score is not None and self.cell.score >= self.points
 
 
-def write_feedback(folder: ClassFolder, sheet: Sheet) -> tuple[int, list[str]]:
-    """The number of pages, and who handed in but got none. Unreadable work gets its cause."""
+def write_feedback(
+    folder: ClassFolder, sheet: Sheet, entries: Iterable[tuple[Entry, dict[str, str]]]
+) -> tuple[int, list[str]]:
+    """The number of pages, and who handed in but got none. Unreadable work gets its cause.
+
+    Each entry comes with the HTML of the verdicts in which a line was looked for.
+    """
     pages, without = 0, []
-    for entry in sheet.entries:
+    for entry, cards in entries:
         grade = entry.grade
         work = _work(folder, entry) if grade.status == GRADED else None
         if work is None and grade.status != UNREADABLE:
@@ -49,6 +55,7 @@ def write_feedback(folder: ClassFolder, sheet: Sheet) -> tuple[int, list[str]]:
             name=entry.name or grade.student,
             notes=entry.result.notes if entry.result else [],
             parts=_parts(sheet, entry, work) if work else [],
+            cards=cards,
             other_code=work.other_code if work else [],
         )
         target = folder.root / "feedback" / grade.student / grade.assignment

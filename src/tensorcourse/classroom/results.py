@@ -3,11 +3,15 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
-from typing import Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from tensorcourse.storage import NewerFormatError
 from tensorcourse.submissions.choosing import CONTESTED
 from tensorcourse.submissions.folders import Upload, digest
+from tensorcourse.text import printable
+
+if TYPE_CHECKING:
+    from tensorcourse.judging.verdict import Verdict
 
 FORMAT = 2
 
@@ -38,6 +42,11 @@ class StoredVerdict:
     @classmethod
     def of(cls, record: Mapping[str, Any]) -> Self:
         return cls(**{own.name: record[own.name] for own in fields(cls) if own.name in record})
+
+    @classmethod
+    def of_verdict(cls, verdict: "Verdict") -> Self:
+        parts = {"explanation": printable(verdict.explanation), "details": verdict.details}
+        return cls.of(verdict.to_json() | parts)
 
     @property
     def message(self) -> str:

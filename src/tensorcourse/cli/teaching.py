@@ -11,6 +11,7 @@ import click
 from tensorcourse.classroom.folder import ClassFolder
 from tensorcourse.cli.common import ANY_PATH, json_option, print_json, timeout_option
 from tensorcourse.errors import CourseError
+from tensorcourse.probing.timing import DEFAULT_SECONDS
 from tensorcourse.storage import write_atomically
 from tensorcourse.text import printable
 
@@ -20,6 +21,9 @@ if TYPE_CHECKING:
 
 _folder_argument = click.argument("root", metavar="DIR", type=ANY_PATH)
 _output_option = click.option("-o", "--output", type=ANY_PATH, help="Default: a file in DIR.")
+_no_sandbox_option = click.option(
+    "--no-sandbox", is_flag=True, help="Run student code unconfined, without fork."
+)
 
 
 def _say(*lines: str, err: bool = False) -> None:
@@ -125,7 +129,7 @@ def undo(root: Path, assignment: str) -> None:
 @click.option("--jobs", type=click.IntRange(1, 128), help="Submissions run at once.")
 @timeout_option
 @click.option("--force", is_flag=True, help="Also regrade what is up to date.")
-@click.option("--no-sandbox", is_flag=True, help="Run student code unconfined, without fork.")
+@_no_sandbox_option
 def grade(
     root: Path,
     assignment: str | None,
@@ -249,12 +253,31 @@ def export(
 @class_commands.command()
 @_folder_argument
 @click.argument("assignment", required=False)
-def feedback(root: Path, assignment: str | None) -> None:
-    """Write a feedback page for every graded student."""
+@_no_sandbox_option
+def feedback(root: Path, assignment: str | None, no_sandbox: bool) -> None:
+    """Write a feedback page for every graded student, with the line at fault in wrong answers."""
+    from tensorcourse.autograder.wiring import open_autograder
+    from tensorcourse.classroom.class_grading import default_jobs, guard_of
     from tensorcourse.classroom.feedback import write_feedback
+    from tensorcourse.sandbox.confinement import why_unavailable
+    from tensorcourse.sandbox.limits import Limits
 
     folder = ClassFolder.open(root)
-    written = [write_feedback(folder, sheet) for sheet in _sheets(folder, assignment)]
+    sheets = _sheets(folder, assignment)
+    if why_unavailable() and not no_sandbox:
+        _say("No lines are marked: that runs student code, which here needs --no-sandbox.")
+        written = [write_feedback(folder, s, ((e, {}) for e in s.entries)) for s in sheets]
+    else:
+        guard, limits = None if no_sandbox else guard_of(folder), Limits(DEFAULT_SECONDS)
+        search = ["tensorcourse.judging.locating.locator"]
+        with open_autograder(
+            folder.secret, limits, guard=guard, jobs=default_jobs(), preload=search
+        ) as autograder:
+            from tensorcourse.classroom.locating_slips import located_cards
+
+            written = [
+                write_feedback(folder, s, located_cards(folder, s, autograder)) for s in sheets
+            ]
     _say(f"Wrote {sum(pages for pages, _ in written)} pages under {root / 'feedback'}.")
     without = (line for _, lines in written for line in lines)
     _list("No page, until their grading is finished or repeated", without)

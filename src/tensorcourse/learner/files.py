@@ -9,6 +9,7 @@ from tensorcourse.autograder.wiring import open_autograder
 from tensorcourse.content.course import Course, unknown
 from tensorcourse.errors import CourseError
 from tensorcourse.judging.seeds import key_of
+from tensorcourse.learner.definitions import digest
 from tensorcourse.learner.ledger import Ledger
 from tensorcourse.learner.workspace import Workspace, course_of
 from tensorcourse.sandbox.limits import Limits
@@ -70,16 +71,20 @@ def check_files(
                 *filter(answers.get, course.stubs),
                 *(n for n in answers if n not in course.stubs),
             ]
-            judged = autograder.finish(autograder.start(course, names, source.submission))
+            running = autograder.start(course, names, source.submission)
+            judged = autograder.finish(running)
+            found = autograder.locate(running, judged).result() if locate else judged.verdicts
             # A variable that merely shares an exercise's name is no answer.
             verdicts = [
                 verdict
-                for verdict in judged.verdicts
+                for verdict in found
                 if answers[verdict.name].is_defined or verdict.status != "unattempted"
             ]
-            ledger = Ledger(source.workspace)
+            ledger, is_notebook = Ledger(source.workspace), source.submission.program.is_notebook
             for verdict in verdicts if record else ():
-                ledger.record_check(verdict)
+                # Who works in a script is not to be told that their notebook lacks this code.
+                counted = judged.counted.get(verdict.name) if is_notebook else None
+                ledger.record_check(verdict, code=digest(counted.node if counted else None))
             notes = [note for note in [*judged.notes, ledger.trouble] if note]
             yield CheckedFile(source.path, verdicts, notes + _near_misses(source, verdicts))
 

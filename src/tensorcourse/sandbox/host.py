@@ -29,11 +29,13 @@ from tensorcourse.sandbox.wire import Reply, encode
 
 
 def main() -> NoReturn:
-    """Each argument is the socket of one lane, which runs one worker at a time."""
+    """Each argument is a module to import, or the socket of one lane."""
     gc.disable()
     worker.prepare()
     _warm_up()
-    descriptors = [int(argument) for argument in sys.argv[1:]]
+    descriptors = [int(argument) for argument in sys.argv[1:] if argument.isdigit()]
+    for module in sys.argv[1 : -len(descriptors)]:
+        importlib.import_module(module)
     if len(descriptors) > 1:
         # Several torch functions import sympy, which takes half a second. A class repays that.
         importlib.import_module("torch.fx.experimental.symbolic_shapes")

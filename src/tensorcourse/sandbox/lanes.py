@@ -11,7 +11,7 @@ import sys
 import tempfile
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from multiprocessing.connection import Connection
 from multiprocessing.reduction import send_handle
 from pathlib import Path
@@ -195,7 +195,12 @@ def _offer(chunks: queue.Queue[bytes], chunk: bytes, ended: threading.Event) -> 
 
 @contextlib.contextmanager
 def open_lanes(
-    count: int, *, fork: bool, private_environment: bool, guard: Guard | None = None
+    count: int,
+    *,
+    fork: bool,
+    private_environment: bool,
+    guard: Guard | None = None,
+    preload: Sequence[str] = (),
 ) -> Iterator[list[Lane]]:
     """With `guard`, the workers are confined. That needs `fork`."""
     with contextlib.ExitStack() as stack:
@@ -205,7 +210,7 @@ def open_lanes(
             pairs = [socket.socketpair() for _ in range(count)]
             descriptors = [theirs.fileno() for _, theirs in pairs]
             host = subprocess.Popen(
-                _python("tensorcourse.sandbox.host", *map(str, descriptors)),
+                _python("tensorcourse.sandbox.host", *preload, *map(str, descriptors)),
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 stderr=errors,

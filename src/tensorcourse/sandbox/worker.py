@@ -18,18 +18,18 @@ from types import ModuleType
 from typing import Any, NoReturn
 
 import torch
-from torch.utils.data import DataLoader
 
 import tensorcourse
 from tensorcourse.probing.frames import remember_source
 from tensorcourse.probing.observing import CallList, Raised, describe_error, observe
-from tensorcourse.probing.simulated_loading import simulate
+from tensorcourse.probing.simulated_loading import simulated_workers
 from tensorcourse.sandbox.jobs import Code, Job, Probe
 from tensorcourse.sandbox.limits import MAX_WRITTEN_FILE_BYTES
 from tensorcourse.sandbox.patches import Libraries, may_patch
 from tensorcourse.sandbox.wire import Reply, encode
 
 _LAZY = __future__.annotations
+_FOR_GOOD = contextlib.ExitStack()
 _STARTS_A_PROCESS = {
     *(f"os.{call}" for call in ("fork", "forkpty", "exec", "spawn", "posix_spawn", "system")),
     "subprocess.Popen",
@@ -66,14 +66,7 @@ def prepare() -> None:
     scoring = sys.modules["tensorcourse.scoring"] = ModuleType("tensorcourse.scoring")
     vars(scoring)["score"] = _do_nothing
 
-    real_iterator = DataLoader.__iter__
-
-    def simulated_iterator(loader: DataLoader[Any]) -> Any:
-        if loader.num_workers == 0:
-            return real_iterator(loader)
-        return (batch for _, batch in simulate(loader))
-
-    DataLoader.__iter__ = simulated_iterator  # type: ignore[method-assign,assignment,unused-ignore]
+    _FOR_GOOD.enter_context(simulated_workers())
 
 
 def _refuse_processes(event: str, _: object) -> None:

@@ -50,6 +50,7 @@ def results(root: Path) -> dict[str, Any]:
     with open_autograder(folder.secret, limits, guard=guard) as autograder:
         running = autograder.start(folder.course, folder.course.names(assignment), submission)
         judged = autograder.finish(running)
+        verdicts = autograder.locate(running, judged).result()
     tests = [
         {
             "name": verdict.name,
@@ -59,10 +60,10 @@ def results(root: Path) -> dict[str, Any]:
             "status": "passed" if verdict.passed else "failed",
             "output": f"{verdict.headline}\n{verdict.message}",
         }
-        for number, verdict in enumerate(judged.verdicts, start=1)
+        for number, verdict in enumerate(verdicts, start=1)
     ]
     return {
-        "score": sum(verdict.score for verdict in judged.verdicts),
+        "score": sum(verdict.score for verdict in verdicts),
         "output": "\n".join(judged.notes),
         "output_format": "text",
         "test_output_format": "text",

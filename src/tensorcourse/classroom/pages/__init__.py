@@ -1,4 +1,4 @@
-"""Self-contained HTML pages. Everything that a template is given is escaped."""
+"""Self-contained HTML pages. What a template is given is escaped, unless it says `safe`."""
 
 import re
 from functools import cache
