@@ -15,7 +15,7 @@ from tensorcourse.learner.ledger import Ledger
 from tensorcourse.learner.saved_work import unsaved_passes
 from tensorcourse.scoring import score
 from tests.learner.notebook_life import Kernel, as_released
-from tests.support import ASSIGNMENT, COURSE, code_cell, environment, notebook, write
+from tests.support import ASSIGNMENT, COURSE, code_cell, environment, nbgrader, notebook, write
 
 pytestmark = pytest.mark.xdist_group("kernel")
 RIGHT, WRONG = (f"def row_sums(x):\n    return x.sum({dim})\n" for dim in (1, 0))
@@ -231,6 +231,15 @@ def test_validate_is_told_why_there_are_no_points(workspace, monkeypatch, capsys
     assert capsys.readouterr() == ("", "row_sums: not attempted yet\n")
     assert score("row_sums", {"row_sums": lambda x: x.sum(1)}) == 1
     assert capsys.readouterr() == ("row_sums: passed\n", "")
+
+
+@pytest.mark.slow
+def test_the_real_validate_gives_partial_credit_only_for_part_of_the_points(workspace):
+    half = "def row_sums(x):\n    return x.sum(1).squeeze()"
+    path = write(workspace.notebook(ASSIGNMENT), notebook(solved=False, row_sums=half))
+    said = nbgrader("validate", path, cwd=workspace.root).stdout
+    assert said.count("Partial credit") == 1
+    assert said.count("not attempted yet") == len(COURSE.names(ASSIGNMENT)) - 1
 
 
 @pytest.mark.parametrize("assignment", COURSE.assignments)
