@@ -1,4 +1,7 @@
-"""Time `check` on every solution and every known mistake, and the package's import.
+"""Time passing and failing checks, and the package's import.
+
+The passing answers are the solutions. The failing ones are the graders' listed mistakes, and the
+answers in tests/judging/slips.txt, which are written as a learner would write them.
 
 python benchmarks/checking.py
 """
@@ -18,6 +21,8 @@ from tensorcourse.authoring.proof import define
 from tensorcourse.content.course import Course
 from tensorcourse.learner.workspace import Workspace
 
+SLIPS = Path(__file__).resolve().parents[1] / "tests" / "judging" / "slips.txt"
+
 IMPORT = """
 import time, torch
 started = time.perf_counter()
@@ -35,8 +40,22 @@ def timed_check(name: str, answer: object) -> float:
 
 
 def report(title: str, times: list[tuple[float, str]]) -> None:
-    median, (worst, name) = statistics.median(ms for ms, _ in times), max(times)
-    print(f"{title}: {len(times)} checks, median {median:.0f} ms, worst {worst:.0f} ms ({name})")
+    ordered = sorted(ms for ms, _ in times)
+    median, high = statistics.median(ordered), ordered[len(ordered) * 9 // 10]
+    worst, name = max(times)
+    print(
+        f"{title}: {len(times)} checks, median {median:.0f} ms, "
+        f"90th percentile {high:.0f} ms, worst {worst:.0f} ms ({name})"
+    )
+
+
+def timed_slips(course: Course) -> list[tuple[float, str]]:
+    times = []
+    for block in SLIPS.read_text("utf-8").split("#### ")[1:]:
+        head, _, source = block.partition("\n")
+        name = head.split()[0]
+        times.append((timed_check(name, define(course, name, source)[name]), name))
+    return times
 
 
 def main() -> None:
@@ -44,7 +63,8 @@ def main() -> None:
     print(f"import after torch: {statistics.median(map(float, runs)):.3f} s (median of 5)")
     # Not the course that `check` uses, so the first check of each assignment loads its grader.
     course = Course()
-    everything: list[tuple[float, str]] = []
+    passing: list[tuple[float, str]] = []
+    failing: list[tuple[float, str]] = []
     with tempfile.TemporaryDirectory() as scratch:
         Workspace(Path(scratch)).top_up()
         os.chdir(scratch)
@@ -56,11 +76,15 @@ def main() -> None:
                 right += [(timed_check(name, solution), name) for _ in range(3)]
                 answers = [code for mistake in task.exercise.mistakes for code in mistake.answers]
                 wrong += [(timed_check(name, answer), name) for answer in answers]
-            report(f"{assignment}, right", right)
-            report(f"{assignment}, wrong", wrong)
-            everything += right + wrong
+            report(f"{assignment}, passing", right)
+            report(f"{assignment}, failing", wrong)
+            passing += right
+            failing += wrong
+        slips = timed_slips(course)
         os.chdir(Path(scratch).parent)
-    report("all", everything)
+    report("passing", passing)
+    report("failing, listed mistakes", failing)
+    report("failing, learners' answers", slips)
 
 
 if __name__ == "__main__":

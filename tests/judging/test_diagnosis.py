@@ -268,3 +268,70 @@ def test_enormous_and_circular_results_are_cut_off():
     circle.append(circle)
     assert judge_answer(DOUBLED, lambda x: x[0, 0].expand(10**6, 10**6)).status == "failed"
     assert judge_answer(DOUBLED, lambda x: [circle, x]).status == "failed"
+
+
+def prints_and_maps(x):
+    print(x.shape)
+    return tensor(list(map(sum, x.tolist())))
+
+
+def prints_a_list(x):
+    rows = x.tolist()
+    print(rows, *rows, list(map(sum, rows)))
+    return x.sum(1)
+
+
+def test_a_print_neither_hides_a_loop_nor_counts_as_one():
+    assert judge_answer(SUMS, prints_and_maps).mistake == "python_loop"
+    assert judge_answer(SUMS, prints_a_list).passed
+
+
+def test_an_endless_listed_mistake_matches_nothing_and_runs_once(monkeypatch):
+    runs = []
+
+    def endless(x):
+        runs.append(x)
+        while True:
+            pass
+
+    monkeypatch.setattr("tensorcourse.judging.case_set._MISTAKE_SECONDS", 0.05)
+    mistakes = [Mistake("endless", "It never ends.", endless)]
+    paper = case_set("x", oracle=SUMS.exercise.oracle, mistakes=mistakes)
+    assert [judge_answer(paper, lambda x: x.sum(0)).mistake for _ in range(2)] == ["wrong_dim"] * 2
+    assert len(runs) == 1
+
+
+@pytest.mark.slow
+def test_a_compiled_answer_is_run_as_it_is_written():
+    assert judge_answer(SUMS, torch.compile(lambda x: x.sum(1))).passed
+    assert judge_answer(SUMS, torch.compile(loops)).mistake == "python_loop"
+
+
+def test_dtypes_inside_a_tuple_are_told_apart():
+    paper = case_set("x", oracle=lambda x: (as_tensor(x, "int64"), 1))
+    details = judge_answer(paper, lambda x: (x.int(), 1)).details
+    assert details.count("dtype=int32") == 1
+
+
+def test_shared_memory_is_part_of_the_evidence():
+    verdict = judge_answer(TURNED, lambda x: x.T.clone())
+    assert "expected: in the input's memory; yours: in memory of its own" in verdict.details
+
+
+def test_a_probes_finding_is_shown_with_only_what_bears_on_it():
+    fact = "a pass without workers"
+    paper = case_set(
+        "x",
+        example={"x": TABLE, "num_workers": 2},
+        random=lambda draw: {**table(draw), "num_workers": 2},
+        probe=lambda answer, x, num_workers: {fact: answer(x).get("size")},
+        oracle=lambda x, num_workers: {fact: len(x)},
+    )
+    message = judge_answer(paper, lambda x: {}).message
+    assert fact in message and "num_workers" not in message and "return" not in message
+
+
+def test_the_family_and_its_section_come_without_a_search():
+    verdict = judge_answer(ADDED, lambda x, amount: x + amount)
+    assert (verdict.to_json()["family"], verdict.to_json()["where"]) == ("integer_wrap", [])
+    assert verdict.section.heading == "uint8 wraps around"

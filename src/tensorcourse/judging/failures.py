@@ -38,6 +38,7 @@ class Finding:
 
     id: str
     explanation: str
+    is_listed: bool = False  # by the grader, as one of its mistakes
 
 
 @dataclass(frozen=True)

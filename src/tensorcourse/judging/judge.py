@@ -6,6 +6,7 @@ from typing import Any
 
 from tensorcourse.exercise.catalogue import Family, family_of
 from tensorcourse.exercise.declaration import Section
+from tensorcourse.exercise.values import Array
 from tensorcourse.judging.case_set import CaseSet, Compared, Task
 from tensorcourse.judging.diagnosis import diagnose, is_constant
 from tensorcourse.judging.failures import LOOP, Failure, Finding
@@ -28,7 +29,14 @@ def without_cases(task: Task, status: Status, why: str, mistake: str | None = No
     """A verdict of no points on an answer that could not be probed."""
     points, family = task.exercise.points, family_of(mistake)
     return Verdict(
-        task.name, task.assignment, status, 0.0, points, why, mistake, family=family and family.id
+        task.name,
+        task.assignment,
+        status,
+        0.0,
+        points,
+        why,
+        mistake,
+        family=family.id if family else None,
     )
 
 
@@ -82,9 +90,8 @@ def locator(
     # Only a failing answer pays for loading the search.
     from tensorcourse.judging.locating.locator import Locator
 
-    evidence = (verdict or judge(case_set, observed)).evidence
     compared = case_set.compare(observed, case_set.task.name)
-    return Locator.of(case_set, compared, evidence.index if evidence else 0)
+    return Locator.of(case_set, compared, verdict or judge(case_set, observed))
 
 
 def judge(case_set: CaseSet, observed: Observed, *, untouched: bool = False) -> Verdict:
@@ -124,6 +131,8 @@ def judge(case_set: CaseSet, observed: Observed, *, untouched: bool = False) -> 
         evidence=_evidence(case_set, shown) if shown else None,
         passed_cases=_passed_cases(case_set, compared) if failures else (),
         family=family.id if family else None,
+        own_section=_section(case_set, None),
+        is_listed=finding.is_listed,
     )
 
 
@@ -142,11 +151,12 @@ def _explain(
     if observed.traits.signature_fits and (mistake := case_set.matching_mistake(compared)):
         family = case_set.exercise.family_of(mistake.id) if first else family_of(LOOP.id)
         own = Section.parse(mistake.section or case_set.exercise.section, case_set.task.assignment)
-        return first, Finding(mistake.id, mistake.explanation), family, own
+        return first, Finding(mistake.id, mistake.explanation, is_listed=True), family, own
     shown, finding = first, LOOP
     if first:
-        unexplained = first, Finding("", _symptom(case_set, first))
-        shown, finding = diagnose(case_set, observed, failures) or unexplained
+        fact = "Your code raised an error on this case."
+        fact = describe(first.difference, case_set.has_facts) if first.difference else fact
+        shown, finding = diagnose(case_set, observed, failures) or (first, Finding("", fact))
     family = family_of(finding.id)
     return shown, finding, family, _section(case_set, family)
 
@@ -160,11 +170,13 @@ def _section(case_set: CaseSet, family: Family | None) -> Section | None:
 
 
 def _symptom(case_set: CaseSet, failure: Failure) -> str:
+    """What is wrong with the result, where the values alone do not show it."""
     if failure.breach:
         return failure.breach.explanation.partition(". ")[0].removesuffix(".") + "."
-    if failure.difference:
-        return describe(failure.difference, case_set.has_facts)
-    return "Your code raised an error on this case."
+    if (difference := failure.difference) is None:
+        return ""
+    is_numbers = difference.aspect == "values" and isinstance(difference.expected, Array)
+    return "" if is_numbers and not difference.path else describe(difference, case_set.has_facts)
 
 
 def _evidence(case_set: CaseSet, failure: Failure) -> Evidence:

@@ -5,11 +5,16 @@ from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
-from tensorcourse.exercise.catalogue import FAMILIES
+from tensorcourse.exercise.catalogue import FAMILIES, Family
 from tensorcourse.judging.verdict import Row, Verdict
 from tensorcourse.text import printable
 
 _MAX_ROWS, _MAX_LINE, _MAX_SENTENCE = 20, 200, 600
+# These are plain in the code, whatever else would give the same results.
+_SEEN_IN_CODE = (
+    "discarded_result", "new_iterator", "tuple_swap", "scaled_twice", "repeated_index",
+    "lost_write",
+)  # fmt: skip
 
 
 def can_locate(verdict: Verdict) -> bool:
@@ -31,37 +36,68 @@ def with_location(verdict: Verdict, data: Any) -> Verdict:
     words = {_text(word, _MAX_LINE) for word in _items(data.get("words"), 500)}
     words.update(re.findall(r"\w+", " ".join(mend)))
     family = FAMILIES.get(_text(data.get("family"), _MAX_LINE))
-    reason, section = verdict.explanation, verdict.section
-    # The results can be alike for different causes. The code itself has the last word.
-    if family and family.id != verdict.family and (not family.anywhere or not verdict.family):
-        verdict = replace(verdict, family=family.id)
-        if not family.anywhere:
-            reason, section = family.explanation, family.section
-    if mend or data.get("is_whole") is True:
-        reason = _true_part(reason, words) or (verdict.evidence.symptom if verdict.evidence else "")
-    more = ""
-    if data.get("edits") == 2 and len(verdict.where) == 2:
-        more = f"Once that is right, look at line {verdict.where[1].line}."
+    has_two = data.get("slips") == 2 and len(verdict.where) == 2
+    reason = verdict.explanation
+    # Without a mend or a finding of the trace, nothing is known that the verdict does not say.
+    if mend or family:
+        verdict, reason = _reconciled(verdict, family, words, has_two=has_two)
+    if family and data.get("is_traced") is True:
+        # The trace has given the reason, with this run's numbers. What to do is all that is left.
+        lesson = [] if family.anywhere else _lesson_of(family, words)
+        reason = lesson[-1] if lesson and family.explanation.endswith(lesson[-1]) else ""
+    more = f"Once that is right, look at line {verdict.where[1].line}." if has_two else ""
     return replace(
         verdict,
         explanation=" ".join(filter(None, [why, reason, more])),
         mistake=verdict.mistake or verdict.family,
-        section=section,
         mend=mend,
     )
 
 
-def _true_part(explanation: str, words: Collection[str]) -> str:
-    """Its sentences up to the first that names something which is not in the code or its mend."""
+def _reconciled(
+    verdict: Verdict, family: Family | None, words: Collection[str], *, has_two: bool
+) -> tuple[Verdict, str]:
+    """What the results suggest, as far as the code bears it out. The code shows `family`."""
+    from_results = _sentences(verdict.explanation, words) if verdict.mistake else []
+    if family is None or family.id == verdict.family:
+        if verdict.is_listed or not verdict.evidence:
+            return verdict, " ".join(from_results) or _symptom(verdict)
+        reason = _lesson_of(family, words) if family and not family.anywhere else []
+        return verdict, " ".join(reason or from_results[:1]) or _symptom(verdict)
+    # A listed mistake matched on every case, so its first sentence describes these results too.
+    is_certain = verdict.is_listed or verdict.family == "ignored_parameter"
+    if is_certain and family.id not in _SEEN_IN_CODE:
+        return verdict, " ".join(from_results[:1]) or _symptom(verdict)
+    section = verdict.section if family.anywhere else family.section
+    general = FAMILIES.get(verdict.family or "")
+    if family.anywhere and general and not general.anywhere:
+        section = verdict.own_section
+    reason = [] if family.anywhere else _lesson_of(family, words)
+    text = " ".join(reason) or ("" if has_two else _symptom(verdict))
+    return replace(verdict, family=family.id, section=section), text
+
+
+def _symptom(verdict: Verdict) -> str:
+    return verdict.evidence.symptom if verdict.evidence else ""
+
+
+def _lesson_of(family: Family, words: Collection[str]) -> list[str]:
+    if family.id == "wrong_dtype":
+        return []  # It says to find the step, and the step has been found.
+    sentences = _sentences(family.explanation, words)
+    # A short first sentence names the slip, which the sentence about the line has done.
+    return sentences[1:] if sentences and len(sentences[0]) < 60 else sentences
+
+
+def _sentences(explanation: str, words: Collection[str]) -> list[str]:
+    """Its sentences, up to the first that names something that is in neither code nor mend."""
     kept = []
     for sentence in re.split(r"(?<=[.?]) (?=[A-Z`])", explanation):
         named = re.findall(r"[A-Za-z_]\w{2,}", " ".join(re.findall(r"`([^`]*)`", sentence)))
-        if any(
-            name not in words and name not in ("torch", "True", "False", "None") for name in named
-        ):
+        if not set(named) <= {*words, "torch", "True", "False", "None", "dim"}:
             break
         kept.append(sentence)
-    return " ".join(kept)
+    return kept
 
 
 def _items(thing: Any, most: int) -> list[Any]:

@@ -153,6 +153,8 @@ class Verdict:
     evidence: Evidence | None = None
     passed_cases: tuple[str, ...] = ()
     family: str | None = None
+    own_section: Section | None = None  # The exercise's, for a slip that has none.
+    is_listed: bool = False  # The mistake is one that the grader lists.
     rows: tuple[Row, ...] = ()
     # The edit that makes the answer pass. It is part of no message, since it spoils the exercise.
     mend: tuple[str, ...] = ()

@@ -55,11 +55,9 @@ def _lost_samples(failure: Failure, difference: Difference) -> Finding | None:
     samples = compare_samples(failure.case.expected[fact], failure.observation.value[fact])
     what = subject((fact,), has_facts=True)
     if samples.keys() == {"missing"}:
-        advice = "Check where your loop or range starts, stops and steps."
-        return Finding("samples_missing", f"{what} leaves items out. {advice}")
+        return Finding("samples_missing", f"{what} leaves items out.")
     if samples.keys() == {"repeated"}:
-        advice = "Each should be given out once: by one worker, from one place in your code."
-        return Finding("samples_repeated", f"{what} holds some items more than once. {advice}")
+        return Finding("samples_repeated", f"{what} holds some items more than once.")
     return None
 
 

@@ -17,11 +17,12 @@ def not_finite(misses: list[Miss], what: str) -> Finding | None:
     for name, test in (("NaN", np.isnan), ("inf", np.isinf)):
         if all(test(miss.actual).any() and not test(miss.expected).any() for miss in misses):
             causes = {
-                "NaN": "0 / 0, inf - inf, the mean of nothing, or memory that was never filled "
-                "(`torch.empty`, `torch.Tensor(size)`)",
+                "NaN": "0 / 0, inf - inf, the mean of nothing, or memory that was never filled",
                 "inf": "a division by 0, or an overflow",
             }
-            return Finding(name.lower(), f"{what} contains {name}. That comes from {causes[name]}.")
+            return Finding(
+                name.lower(), f"{what} contains {name}. That can come from {causes[name]}."
+            )
     return None
 
 
@@ -51,8 +52,7 @@ def wrapped(misses: list[Miss], what: str) -> Finding | None:
     return Finding(
         "uint8_wrapped",
         "Your values wrapped around in an integer dtype that is too narrow: in uint8, 250 + 10 "
-        "gives 4 and 3 - 5 gives 254. Do the arithmetic in a wider dtype, and clamp before any "
-        "cast back.",
+        "gives 4 and 3 - 5 gives 254.",
     )
 
 

@@ -22,8 +22,7 @@ def unchanged(misses: list[Miss], what: str) -> Finding | None:
         if len(misses) > 2 and all(m.same(m.inputs.get(name, []), m.actual) for m in misses):
             return Finding(
                 "input_returned",
-                f"{what} is just the input `{name}`. Most tensor methods return a new tensor and "
-                "leave the old one alone, so keep what they return.",
+                f"{what} has just the values of the input `{name}`: no step has had any effect.",
             )
     return None
 
@@ -34,13 +33,10 @@ def size_one_axis(misses: list[Miss], what: str) -> Finding | None:
     got, wanted = misses[0].actual.shape, misses[0].expected.shape
     fact = f"{what} has the right values, but shape {got} in place of {wanted}"
     if all(m.actual.ndim > m.expected.ndim for m in misses):
-        advice = "an axis of size 1 is left over. `keepdim=True` or extra `[ ]` make one."
+        advice = "an axis of size 1 is left over."
         return Finding("extra_axis", f"{fact}: {advice}")
     if all(m.actual.ndim < m.expected.ndim for m in misses):
-        advice = (
-            "an axis of size 1 is missing. `keepdim=True` keeps one, `unsqueeze` adds one, and "
-            "`squeeze()` without a dim removes them all."
-        )
+        advice = "an axis of size 1 is missing."
         return Finding("missing_axis", f"{fact}: {advice}")
     return None
 
@@ -78,7 +74,7 @@ def reordered(misses: list[Miss], what: str) -> Finding | None:
         any(miss.same(x.ravel(), miss.actual.ravel()) for x in miss.inputs.values())
         for miss in misses
     ):
-        advice = " They are still in the input's reading order, as after a `reshape`."
+        advice = " They are still in the input's reading order."
     return Finding("wrong_order", f"{what} has the right values in the wrong order.{advice}")
 
 
@@ -109,12 +105,12 @@ def wrong_reduction(misses: list[Miss], what: str) -> Finding | None:
         return None
     (did, over), (should, along) = yours.pop(), right.pop()
     if over == along:
-        return Finding("wrong_reduction", f"You took the {did}, but the task needs the {should}.")
+        return Finding("wrong_reduction", f"{what} is the {did}, not the {should}.")
     removed = f"axis {over[0]}" if len(over) == 1 else f"axes {over}"
     return Finding(
         "wrong_dim",
-        f"You took the {did} over {removed} of `{name}`. `dim` names the axes that disappear; "
-        f"the ones that stay must give shape {misses[0].expected.shape}.",
+        f"{what} is the {did} over {removed} of `{name}`. The axes that stay "
+        f"must give shape {misses[0].expected.shape}.",
     )
 
 

@@ -17,8 +17,7 @@ _READINGS = (
     (
         "broadcast_mismatch",
         r"size of tensor a \((\d+)\) must match the size of tensor b \((\d+)\)",
-        "Two shapes could not be broadcast: lined up from the right, a size {0} met a size {1}. "
-        "Print both shapes: is an axis missing (`keepdim=True`), or was the wrong one reduced?",
+        "Two shapes could not be broadcast: lined up from the right, a size {0} met a size {1}.",
     ),
     (
         "in_place_growth",
@@ -36,21 +35,19 @@ _READINGS = (
     (
         "matmul_shapes",
         r"shapes cannot be multiplied|size mismatch, got|inconsistent tensor size|batch2 tensor",
-        "In `a @ b`, the last size of `a` must equal the first size of the matrix `b`. Print "
-        "both shapes: one may need transposing or flattening.",
+        "In `a @ b`, the last size of `a` must equal the first size of the matrix `b`.",
     ),
     (
         "dim_out_of_range",
         r"Dimension out of range .*but got (-?\d+)",
-        "You asked for axis {0}, which this tensor does not have. Axes count from 0, and every "
-        "reduction without `keepdim` removes one.",
+        "You asked for axis {0}, which this tensor does not have. Axes count from 0.",
     ),
     (
         "integer_mean",
         r"could not infer output dtype|only support floating point|input dtype should be either "
         r"floating|only supports floating-point|not implemented for '(?:Long|Byte|Int)'",
-        "This operation needs floats and was given integers or booleans. Cast with `.float()` "
-        "first, and keep what it returns.",
+        "This operation needs floats, and the values are still integers or booleans when they "
+        "reach it.",
     ),
     (
         "in_place_cast",
@@ -61,8 +58,7 @@ _READINGS = (
     (
         "dtype_mismatch",
         r"same dtype|expected scalar type|expected \w+ dtype|dtypes match|expected dtype",
-        "This operation does not convert dtypes for you, and it got one that it did not expect. "
-        "Print the `dtype` of each tensor, and cast the odd one.",
+        "This operation does not convert dtypes for you, and it got one that it did not expect.",
     ),
     (
         "value_overflow",
@@ -151,8 +147,7 @@ _READINGS = (
     (
         "reshape_count",
         r"shape '(\[.*?\])' is invalid for input of size (\d+)",
-        "The shape {0} cannot hold exactly {1} elements. Read sizes from `.shape` in place of "
-        "writing numbers in.",
+        "The shape {0} cannot hold exactly {1} elements. The sizes must multiply to that number.",
     ),
     (
         "reshape_count",
@@ -176,15 +171,14 @@ _READINGS = (
     (
         "ambiguous_truth",
         r"Boolean value of Tensor with|truth value of an array",
-        "Python needed one True or False and got a whole tensor: `if`, `and`, `or`, `not`, "
-        "`a < x < b` and Python's own `min` and `max` all do this. Use `&`, `|` and `~` with "
-        "brackets around each comparison, or `torch.where` or `clamp`.",
+        "Python needed one True or False and got a whole tensor. To decide for each element, "
+        "combine masks with `&`, `|` and `~`, or choose with `torch.where`.",
     ),
     (
         "missing_brackets",
         r"bitwise_(?:and|or)\w*\" not implemented|unsupported operand type\(s\) for [&|]",
-        "`&` and `|` bind more tightly than comparisons, so they were applied to numbers. Put "
-        "brackets around each comparison: `(x > 0) & (x < 3)`.",
+        "`&` or `|` met numbers, where it needs two masks. It binds more tightly than a "
+        "comparison, so each comparison beside it needs brackets: `(x > 0) & (x < 3)`.",
     ),
     (
         "bool_arithmetic",
@@ -202,8 +196,8 @@ _READINGS = (
     (
         "tensor_of_tensors",
         r"only one element tensors can be converted|only integer tensors of a single element",
-        "A whole tensor was used where one number is needed. `float(x)` does that (the cast is "
-        "`x.float()`), and so does `torch.tensor` on a list of tensors (use `torch.stack`).",
+        "A whole tensor was used where one number is needed. Several tensors are joined with "
+        "`torch.stack`, and a tensor is cast with a method such as `x.float()`.",
     ),
     (
         "tensors_need_a_list",
@@ -242,8 +236,8 @@ _READINGS = (
     (
         "shared_elements",
         r"refers? to a single memory location",
-        "You wrote into a tensor in which several elements are one place in memory, as after "
-        "`expand`. `clone()` it first.",
+        "You wrote into a tensor in which several elements are one place in memory. "
+        "`clone()` gives each its own.",
     ),
     (
         "mask_shape",
@@ -273,7 +267,7 @@ _READINGS = (
     (
         "empty_reduction",
         r"Expected reduction dim|non-empty (?:TensorList|list)|(?:arg is an|argument is) empty",
-        "This operation needs at least one element and got none. Handle the empty case.",
+        "This operation needs at least one element and got none. Should it be empty on this case?",
     ),
     (
         "not_called",

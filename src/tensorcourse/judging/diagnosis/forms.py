@@ -8,24 +8,11 @@ from tensorcourse.judging.comparison import Difference, compare
 from tensorcourse.judging.failures import Failure, Finding
 from tensorcourse.probing.observing import Observation
 
-_CASTS = {"float32": ".float()", "int64": ".long()", "bool": ".bool()", "float64": ".double()"}
-_ORIGINS = {
-    "float64": "float64 comes from NumPy, `.double()` or Python's own `float` as a dtype.",
-    "float32": "`/`, a Python float, `torch.Tensor`, and `zeros` with no `dtype` give float32.",
-}
-
 
 def wrong_form(difference: Difference, fact: str) -> Finding | None:
     expected, actual = difference.expected, difference.actual
     if difference.aspect == "dtype":
-        cast = _CASTS.get(expected.dtype, f".to(torch.{expected.dtype})")
-        if expected.kind != "tensor":
-            cast = f'.astype("{expected.dtype}")'
-        return Finding(
-            "wrong_dtype",
-            f"{fact} {_ORIGINS.get(actual.dtype, 'Find the step that settles the dtype.')} "
-            f"A cast such as `{cast}` leaves the original alone, so keep what it returns.",
-        )
+        return Finding("wrong_dtype", f"{fact} Find the step that settles the dtype.")
     if difference.aspect != "type":
         return None
     if advice := _conversion(expected, actual):
@@ -34,20 +21,19 @@ def wrong_form(difference: Difference, fact: str) -> Finding | None:
 
 
 def nothing_returned(difference: Difference, seen: Observation, fact: str) -> Finding | None:
-    # A None deep inside a result may be an item like any other.
-    if difference.actual is not None or any(type(step) is int for step in difference.path[1:]):
+    if difference.actual is not None:
         return None
-    fact = f"{fact} " if difference.path else ""
+    if difference.path:
+        # It may be an item like any other, or something that a probe looked up.
+        is_a_result = len(difference.path) == 1 and isinstance(difference.expected, Array | tuple)
+        return Finding("no_return", fact) if is_a_result else None
     if seen.printed:
         return Finding(
             "print_for_return",
-            f"{fact}Your code prints something but returns None. `print` only shows a value on "
-            "the screen; `return` hands it to the caller.",
+            "Your code prints something but returns None. Printing only shows a value on the "
+            "screen; `return` hands it to the caller.",
         )
-    return Finding(
-        "no_return",
-        f"{fact}Your code returns None. Hand the result back with `return`, on every path.",
-    )
+    return Finding("no_return", "Your code returns None on this case, where a result is expected.")
 
 
 def swapped_items(failures: list[Failure], tolerance: Tolerance) -> Finding | None:
@@ -77,8 +63,7 @@ def _conversion(expected: Value, actual: Value) -> tuple[str, str] | None:
     match _kind(expected), _kind(actual):
         case _, "function":
             return "not_called", (
-                "A method runs only when called: `x.sum()`, not `x.sum`. (`.values` and "
-                "`.indices` are results only on the pair from `max`, `min`, `sort` or `topk`.)"
+                "A method gives its result only when it is called, with round brackets."
             )
         case "tensor", "list":
             return "list_for_tensor", (
@@ -88,14 +73,10 @@ def _conversion(expected: Value, actual: Value) -> tuple[str, str] | None:
             return "array_for_tensor", "`torch.as_tensor` turns it into one."
         case "tensor", "tuple" if [_kind(item) for item in actual] == ["tensor", "tensor"]:
             return "pair_for_tensor", (
-                "Return one tensor. If this pair is from `max`, `min`, `sort` or `topk`, take "
-                "its `.values` or its `.indices`."
+                "Return one tensor. The pair that torch gives has `.values` and `.indices`."
             )
         case "tensor", "int" | "float" | "bool":
-            return "number_for_tensor", (
-                "If the number comes from `.item()`, leave that out. Otherwise `torch.tensor` "
-                "makes a tensor of it."
-            )
+            return "number_for_tensor", "Even a single number should stay a tensor here."
         case "ndarray", "tensor":
             return "tensor_for_array", "`.numpy()` converts it."
         case "int" | "float" | "bool", "tensor" if any(size != 1 for size in actual.shape):

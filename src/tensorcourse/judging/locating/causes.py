@@ -18,7 +18,7 @@ from tensorcourse.probing.pretend_gpu import PretendGpu
 from tensorcourse.tracing.tracer import run_traced
 
 _MAX_QUOTED = 60
-_NARROW = ("uint8", "int8", "int16", "int32")
+_EFFECTS = ("integer_wrap", "not_finite")
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,7 @@ class Cause:
     why: str
     also: Place | None = None
     is_whole: bool = False
+    effect: "Cause | None" = None  # What the trace saw further on.
 
     def sentence(self, codes: Sequence[Code]) -> str:
         filename, number = self.place
@@ -38,7 +39,8 @@ class Cause:
         if filename != codes[-1].definition.filename:
             homes = (code.definition for code in codes if code.definition.filename == filename)
             line += next((f" of `{home.name}`" for home in homes if home.spans(number)), "")
-        return f"{line}: {self.why}" if self.is_whole else f"{line} {self.why}."
+        effect = f" {self.effect.sentence(codes)}" if self.effect else ""
+        return f"{line}: {self.why}" if self.is_whole else f"{line} {self.why}.{effect}"
 
 
 def _quoted(why: str, code: Code, node: Any) -> str:
@@ -47,12 +49,34 @@ def _quoted(why: str, code: Code, node: Any) -> str:
     return why.replace("CODE", f"`{text}`")
 
 
-def cause_of_edit(
+def causes_of_mends(
+    mends: Sequence[Sequence[Edit]],
+    replay: Replay,
+    failure: Failure | None,
+    traced: Sequence[Cause],
+) -> list[Cause]:
+    """The best mend's lines in their order, and then its rivals'."""
+    best = sorted(mends[0], key=lambda edit: place_of(edit)[1])
+    rivals = [edit for edits in mends[1:] for edit in edits if edit not in best]
+    causes = [_cause_of_edit(edit, replay, failure, traced) for edit in [*best, *rivals]]
+    if len(best) == 2:
+        causes[0] = replace(causes[0], effect=None)  # It may be the other slip's.
+    # Two edits to one line are seldom two slips, and neither describes the one that there is.
+    if len(best) == 2 and causes[0].place == causes[1].place and not causes[0].is_whole:
+        causes[0] = Cause(causes[0].place, "", "is where it goes wrong")
+    return [*causes, *traced[:1]] if not causes[0].effect else causes
+
+
+def cause_of_lead(edit: Edit) -> Cause:
+    return Cause(place_of(edit), "", "is the likeliest place")
+
+
+def _cause_of_edit(
     edit: Edit, replay: Replay, failure: Failure | None, traced: Sequence[Cause]
 ) -> Cause:
     place = place_of(edit)
     also = (place[0], edit.also.lineno) if edit.also else None
-    family, why = _refined(edit, replay, failure)
+    family, why = _refined(edit, failure)
     # Where the two agree, the trace has the numbers to show.
     for cause in traced:
         if (cause.place, cause.family) == (place, family) and family != "discarded_result":
@@ -61,28 +85,23 @@ def cause_of_edit(
     is_literal = isinstance(edit.blamed, ast.Constant | ast.UnaryOp) or family == "discarded_result"
     if seen and seen.kind in ("int", "float") and seen.count == 1 and not is_literal:
         why = why.replace("CODE", f"CODE ({brief_value(seen.values[0], 20)} here)")
-    others = (cause.place for cause in traced if cause.place != place)
-    return Cause(place, family, _quoted(why, edit.code, edit.blamed), also or next(others, None))
+    effects = (
+        c for c in traced if c.family in _EFFECTS and c.place[0] == place[0] and c.place > place
+    )
+    return Cause(
+        place, family, _quoted(why, edit.code, edit.blamed), also, effect=next(effects, None)
+    )
 
 
-def _refined(edit: Edit, replay: Replay, failure: Failure | None) -> tuple[str, str]:
+def _refined(edit: Edit, failure: Failure | None) -> tuple[str, str]:
     """One edit can mend different slips, which the failure tells apart."""
-    seen = replay.seen.get(edit.blamed)
-    dtype = seen.array.dtype if seen and seen.array else ""
-    difference = failure.difference if failure else None
-    if edit.family == "wrong_dtype" and difference and difference.aspect == "values":
-        if dtype in _NARROW:
-            return (
-                "integer_wrap",
-                f"leaves CODE as {dtype}, which is too narrow for what comes next",
-            )
-        if "float" in dtype:
-            return "lost_precision", edit.why
-    if edit.family == "aliased_write" and failure and not failure.observation.changed:
-        if failure.observation.raised:
-            return "wrong_operation", edit.why
-        if failure.breach:
-            return "view_or_copy", "leaves CODE in memory that it shares"
+    if (
+        edit.family == "aliased_write"
+        and failure
+        and failure.breach
+        and not failure.observation.changed
+    ):
+        return "view_or_copy", "leaves CODE in memory that it shares"
     return edit.family, edit.why
 
 
@@ -110,9 +129,7 @@ def traced_causes(
     return findings, [Cause((error.file, error.line), "", why)]
 
 
-def plain_causes(
-    codes: Sequence[Code], failure: Failure | None, progress: Edit | None
-) -> Iterator[Cause]:
+def plain_causes(codes: Sequence[Code], failure: Failure | None) -> Iterator[Cause]:
     """Where no edit mends the answer, only what is plain to see."""
     for code in codes:
         filename = code.definition.filename
@@ -123,10 +140,6 @@ def plain_causes(
                 )
     if failure is None:
         yield from _loops(codes)
-        return
-    if progress:
-        why = "is the place to start: a small change to CODE brings the results much nearer"
-        yield Cause(place_of(progress), "", _quoted(why, progress.code, progress.blamed))
 
 
 def _loops(codes: Sequence[Code]) -> Iterator[Cause]:

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from types import CodeType
 from typing import Any
 
-from tensorcourse.judging.locating.definitions import Definition, Source
+from tensorcourse.judging.locating.answer_source import Definition, Source
 from tensorcourse.probing.timing import OutOfTime
 
 Assignment = tuple[ast.AST, str, Any]
@@ -32,6 +32,7 @@ def assigned(assignments: Iterable[Assignment]) -> Iterator[None]:
 
 def placed(node: Any, like: Any) -> Any:
     """`node`, with all its parts at the place of `like`."""
+    part: Any
     for part in ast.walk(node):
         part.lineno, part.col_offset = like.lineno, like.col_offset
         part.end_lineno, part.end_col_offset = like.end_lineno, like.end_col_offset
@@ -69,10 +70,10 @@ class Copier:
     def _compile(self, item: Definition, rewrite: Any = None) -> CodeType:
         ticks = [(node, at, [tick, *getattr(node, at)]) for node, at, tick in self._ticks[item]]
         flags = __future__.annotations.compiler_flag
-        if rewrite:
-            return compile(rewrite(item.tree), item.filename, "exec", flags)  # type: ignore[no-any-return]
-        with assigned(ticks):
-            return compile(item.tree, item.filename, "exec", flags)
+        with assigned([] if rewrite else ticks):
+            tree: ast.Module = rewrite(item.tree) if rewrite else item.tree
+            code: CodeType = compile(tree, item.filename, "exec", flags)
+        return code
 
     def answer(self, edited: Collection[Definition] = (), rewrite: Any = None, **more: Any) -> Any:
         """`rewrite` makes another tree of each one in `edited`, which may use the names `more`."""

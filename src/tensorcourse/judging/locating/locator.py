@@ -3,6 +3,7 @@
 import ast
 import difflib
 import re
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
@@ -10,20 +11,27 @@ from typing import Any
 
 from tensorcourse.judging.case_set import CaseSet, Compared
 from tensorcourse.judging.failures import Case, Demands, Failure
-from tensorcourse.judging.locating.causes import Cause, cause_of_edit, plain_causes, traced_causes
+from tensorcourse.judging.locating.answer_source import Source, read_source
+from tensorcourse.judging.locating.causes import (
+    Cause,
+    cause_of_lead,
+    causes_of_mends,
+    plain_causes,
+    traced_causes,
+)
 from tensorcourse.judging.locating.copies import Copier
-from tensorcourse.judging.locating.definitions import Source, read_source
 from tensorcourse.judging.locating.edits import Code, Edit
 from tensorcourse.judging.locating.listing import listing
 from tensorcourse.judging.locating.precautions import contained, private_globals
-from tensorcourse.judging.locating.replay import Replay
-from tensorcourse.judging.locating.search import Bench, Found, Search, place_of
+from tensorcourse.judging.locating.search import Bench, Found, Hunches, Search, place_of
+from tensorcourse.judging.verdict import Verdict
 from tensorcourse.probing.environment import controlled
 from tensorcourse.probing.observing import CallList
 from tensorcourse.probing.timing import OutOfTime, time_limit
 
 SEARCH_SECONDS = 1.1
-_SPARE_SECONDS = 0.4
+# For a single run that outlasts the search.
+_SPARE_SECONDS = 0.2
 _ABOUT_MEMORY = ("input_changed", "copy_for_view", "view_for_copy")
 
 
@@ -37,9 +45,13 @@ class Locator:
     order: Sequence[int]
     fails: bool
     loops: bool
+    family: str | None
+    is_listed: bool
 
     @classmethod
-    def of(cls, case_set: CaseSet, compared: Compared, shown: int) -> "Locator":
+    def of(cls, case_set: CaseSet, compared: Compared, verdict: Verdict) -> "Locator":
+        shown = verdict.evidence.index if verdict.evidence else 0
+
         def rank(index: int) -> tuple[bool, bool, int]:
             return index != shown, compared.failures[index] is None, case_set.cases[index].size
 
@@ -55,6 +67,8 @@ class Locator:
             sorted(range(len(calls)), key=rank),
             any(compared.failures),
             compared.loops,
+            verdict.family,
+            verdict.is_listed,
         )
 
     def __call__(self, answer: Any) -> dict[str, Any] | None:
@@ -73,44 +87,36 @@ class Locator:
         return report or None
 
     def _reports(self, source: Source, bench: Bench) -> Iterator[dict[str, Any]]:
+        end = time.process_time() + SEARCH_SECONDS
         private = private_globals(source)
         copier = Copier(source, source.outside if private is None else private)
-        shown = self.order[0]
-        replay = Replay(copier)
-        # The cases before it run too, so that random numbers come out as in the verdict.
-        for index in range(shown):
-            bench.failure(replay.answer, index)
-        replay.is_on = True
-        failure = bench.failure(replay.answer, shown)
-        replay.is_on = False
+        replay, failure = bench.replay(copier, self.order[0], exactly=True)
         if bool(failure) != self.fails:
             return  # This source is not the code that was judged.
         codes = [Code(item, replay) for item in source.definitions]
         yield _report(codes, failure, [])
         traced, raised = traced_causes(codes, copier, bench) if failure else ([], [])
+        plain = [*traced, *plain_causes(codes, failure), *raised]
+        yield _report(codes, failure, plain)
         found = Found()
         if failure and private is not None:
-            search = Search(bench, copier, [cause.place for cause in traced], self.loops)
-            found = search.run(replay, SEARCH_SECONDS)
+            places = {cause.place: 0.3 for cause in raised} | {cause.place: 0.8 for cause in traced}
+            search = Search(bench, copier, Hunches(places, self.family, self.is_listed), self.loops)
+            found = search.run(end - time.process_time())
         if found.mends:
-            mend = sorted(found.mends[0], key=lambda edit: place_of(edit)[1])
-            rivals = [edit for edits in found.mends[1:] for edit in edits if edit not in mend]
-            causes = [cause_of_edit(edit, replay, failure, traced) for edit in [*mend, *rivals]]
-            yield _report(codes, failure, causes) | {
-                "edits": len(mend),
-                "mend": _mend(found.mends[0]),
-            }
+            causes = causes_of_mends(found.mends, replay, failure, traced)
+            best = found.mends[0]
+            mend = {"mend": _mend(best), "slips": len(set(map(place_of, best)))}
+            yield _report(codes, failure, causes) | mend
         else:
-            yield _report(
-                codes, failure, [*traced, *plain_causes(codes, failure, found.progress), *raised]
-            )
+            yield _report(codes, failure, [*plain, *map(cause_of_lead, found.leads)])
 
 
 def _report(
     codes: Sequence[Code], failure: Failure | None, causes: Sequence[Cause]
 ) -> dict[str, Any]:
     places = [cause.place for cause in causes]
-    places[1:1] = [causes[0].also] if causes and causes[0].also and len(causes) == 1 else []
+    places += [cause.also for cause in causes[:1] if cause.also]
     places = list(dict.fromkeys(places))[:2]
     breach = failure.breach.id if failure and failure.breach else ""
     shows_memory = breach in _ABOUT_MEMORY or bool(failure and failure.observation.changed)
@@ -120,8 +126,8 @@ def _report(
         "rows": listing(codes, places, shows_memory=shows_memory),
         "words": sorted(words)[:500],
         "why": first.sentence(codes) if first else "",
+        "is_traced": bool(first and (first.is_whole or first.effect)),
         "family": first.family if first else "",
-        "is_whole": bool(first and first.is_whole),
     }
 
 

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from tensorcourse.judging.locating.definitions import Source
+from tensorcourse.judging.locating.answer_source import Source
 from tensorcourse.probing.inputs import leaves
 from tensorcourse.probing.simulated_loading import simulated_workers
 

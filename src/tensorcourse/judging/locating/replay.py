@@ -1,6 +1,7 @@
 """Run a copy of the answer once, and note what each of its expressions came to."""
 
 import ast
+import copy
 import sys
 from dataclasses import dataclass, field
 from types import FrameType
@@ -60,7 +61,8 @@ class Replay:
         self.seen: dict[ast.AST, Seen] = {}
         # The kind of each variable that has a value at a line.
         self.variables: dict[Place, dict[str, str]] = {}
-        self.last_place: Place | None = None
+        # How the case failed: the aspect of a difference, the id of a broken rule, or "raised".
+        self.symptom = ""
         self.inputs: dict[str, Any] = {}
         self.is_on = False
         self._nodes: list[Any] = []
@@ -76,10 +78,11 @@ class Replay:
             name: value if name in _UNREAD_FIELDS else self._rewrite(value, name != "func")
             for name, value in ast.iter_fields(node)
         }
-        twin = ast.copy_location(type(node)(**fields), node)
+        twin: Any = ast.copy_location(type(node)(**fields), node)
         # A variable that `+=` changes is read again afterwards, to see what it became.
         if isinstance(node, ast.AugAssign) and isinstance(node.target, ast.Name | ast.Attribute):
-            target = type(node.target)(**dict(ast.iter_fields(node.target)) | {"ctx": ast.Load()})
+            target = copy.copy(node.target)
+            target.ctx = ast.Load()
             after = ast.Expr(self._noting(node, ast.copy_location(target, node)))
             block = ast.If(ast.Constant(True), [twin, after], [])
             return ast.fix_missing_locations(ast.copy_location(block, node))
@@ -90,7 +93,7 @@ class Replay:
             return twin
         return self._noting(node, twin)
 
-    def _noting(self, node: Any, value: Any) -> ast.AST:
+    def _noting(self, node: Any, value: Any) -> ast.expr:
         self._nodes.append(node)
         parts: list[Any] = [ast.Name(_NOTE, ast.Load()), ast.Constant(len(self._nodes) - 1)]
         name, number = (ast.copy_location(part, node) for part in parts)
@@ -100,9 +103,9 @@ class Replay:
         if not self.is_on:
             return thing
         node, frame = self._nodes[number], sys._getframe(1)
-        self.last_place = frame.f_code.co_filename, node.lineno
+        place = frame.f_code.co_filename, node.lineno
         if node not in self.seen:
-            self._note_variables(frame, self.variables.setdefault(self.last_place, {}))
+            self._note_variables(frame, self.variables.setdefault(place, {}))
             memory = _memory(thing)
             sharers = (name for name, x in self.inputs.items() if memory and _memory(x) == memory)
             self.seen[node] = Seen(kind_of(thing), len(self.seen), shares=next(sharers, ""))
@@ -122,4 +125,5 @@ class Replay:
         variables |= {f"self.{name}": thing for name, thing in attributes.items()}
         for name, thing in variables.items():
             if not name.startswith((".", "__")):
-                kinds.setdefault(name, kind_of(thing))
+                is_mask = isinstance(thing, torch.Tensor) and thing.dtype is torch.bool
+                kinds.setdefault(name, "mask" if is_mask else kind_of(thing))

@@ -1,10 +1,10 @@
 """Search for the one or two smallest edits that make an answer pass every case."""
 
 import time
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, groupby, islice
 from statistics import fmean
 from typing import Any
 
@@ -20,8 +20,8 @@ from tensorcourse.probing.timing import OutOfTime
 _ROUNDS_PER_RUN = 5_000
 # Mends that cost this much more than the best are still worth knowing.
 _RIVALS = 0.3
-_PROMISING, _FOLLOWED_UP, _PAIRED = 14, 4, 45
-_SECOND_EDIT_COST = 2.7
+_PROMISING, _FOLLOWED_UP, _PAIRED = 12, 4, 45
+_SECOND_EDIT_COST = 2.8
 
 
 @dataclass
@@ -38,18 +38,42 @@ class Bench:
         seen = observe_call(answer, self.call_list, self.call_list.calls[index], self.printed)
         return find_failure(self.demands, self.cases[index], seen)
 
-    def replay(self, copier: Copier, index: int) -> tuple[Replay, Failure | None]:
+    def replay(
+        self, copier: Copier, index: int, *, exactly: bool = False
+    ) -> tuple[Replay, Failure | None]:
+        """`exactly` runs the earlier cases first, so that random numbers fall as in the verdict."""
         replay = Replay(copier)
+        for earlier in range(index * exactly):
+            self.failure(replay.answer, earlier)
         replay.is_on = True
-        return replay, self.failure(replay.answer, index)
+        if failure := self.failure(replay.answer, index):
+            found = failure.breach.id if failure.breach else "raised"
+            replay.symptom = failure.difference.aspect if failure.difference else found
+        return replay, failure
+
+
+@dataclass(frozen=True)
+class Hunches:
+    """What the other sources suggest. An edit that agrees with them is tried sooner."""
+
+    places: Mapping[Place, float]
+    family: str | None
+    # It behaves like a listed mistake, which is seldom so of an answer with two slips.
+    is_listed: bool
+
+    def cost(self, edits: Sequence[Edit]) -> float:
+        agreement = (
+            self.places.get(place_of(e), 0) + 0.5 * (e.family == self.family) for e in edits
+        )
+        return sum(edit.cost for edit in edits) - sum(agreement)
 
 
 @dataclass(frozen=True)
 class Found:
-    """`mends` holds the ways to pass, likeliest first. `progress` is the best step short of one."""
+    """The ways to pass, likeliest first; or else `leads`, edits at the lines most suspected."""
 
     mends: Sequence[Sequence[Edit]] = ()
-    progress: Edit | None = None
+    leads: Sequence[Edit] = ()
 
 
 def place_of(edit: Edit) -> Place:
@@ -57,39 +81,45 @@ def place_of(edit: Edit) -> Place:
 
 
 class Search:
-    def __init__(
-        self, bench: Bench, copier: Copier, suspects: Collection[Place], may_loop: bool
-    ) -> None:
+    def __init__(self, bench: Bench, copier: Copier, hunches: Hunches, may_loop: bool) -> None:
         self._bench, self._copier = bench, copier
-        self._suspects, self._may_loop = suspects, may_loop
+        self._hunches, self._cost, self._may_loop = hunches, hunches.cost, may_loop
         self._until = 0.0
         self._before: dict[int, float] = {}
 
-    def run(self, replay: Replay, seconds: float) -> Found:
+    def run(self, seconds: float) -> Found:
         started = time.process_time()
-        self._copier.deadline = started + seconds
-        edits = self._edits(replay)
-        self._until = started + 0.55 * seconds
+        end = self._copier.deadline = started + seconds
         first = self._bench.order[0]
+        edits = self._edits(first)
+        self._until = started + (0.7 if self._hunches.is_listed else 0.45) * seconds
         tried: list[tuple[float, Edit]] = []
         if mends := self._mends(([edit] for edit in edits), first, tried):
             return Found(mends)
-        self._until = started + seconds
+        self._until += 0.2 * seconds
         steps = self._steps_forward(tried, first)
-        for number, (edit, scores) in enumerate(steps):
-            # Each gets its share of the time that is left.
+        # Edits that do the same have the same sequels.
+        distinct = {tuple(scores.values()): edit for edit, scores in reversed(steps)}
+        ahead = [step for step in steps if step[0] in distinct.values()][:_FOLLOWED_UP]
+        for edit, scores in ahead:
             now = time.process_time()
-            self._until = now + (started + seconds - now) / min(2, len(steps) - number)
-            if mends := self._follow_up(edit, scores):
+            self._until = now + (end - now) * 0.55
+            if now < end and (mends := self._follow_up(edit, scores)):
                 return Found(mends)
-        self._until = started + seconds
-        pairs = sorted(combinations(edits[:_PAIRED], 2), key=self._cost)
-        return Found(self._mends(pairs, first, []), self._sure_step(steps))
+        self._until = end
+        rest: list[Sequence[Edit]] = [
+            *([edit] for edit in edits[len(tried) :]),
+            *combinations(edits[:_PAIRED], 2),
+        ]
+        rest.sort(key=lambda edits: self._cost(edits) + 0.4 * len(edits))
+        return Found(self._mends(rest, first, []), self._leads(steps, edits))
 
-    def _cost(self, edits: Sequence[Edit]) -> float:
-        return sum(edit.cost - 0.8 * (place_of(edit) in self._suspects) for edit in edits)
-
-    def _edits(self, replay: Replay) -> list[Edit]:
+    def _edits(self, index: int) -> list[Edit]:
+        self._copier.ticks_left = _ROUNDS_PER_RUN
+        replay, _ = self._bench.replay(self._copier, index)
+        if replay.symptom == "raised":
+            # Another case may get past the error, and show what the values are after it.
+            self._bench.failure(replay.answer, self._bench.order[-1])
         codes = [Code(item, replay) for item in self._copier.source.definitions]
         edits = (edit for code in codes for edit in edits_of(code))
         return sorted(edits, key=lambda edit: self._cost([edit]))
@@ -149,41 +179,41 @@ class Search:
         better = [(score, edit) for score, edit in tried if score > self._before[first] + 0.01]
         better.sort(key=lambda pair: self._cost([pair[1]]) / 10 - pair[0])
         # A result thrown away or a value never used is a slip even where mending it shows nothing.
-        smells = [edit for _, edit in tried if self._cost([edit]) < 0.85][:3]
+        smells = [edit for _, edit in tried if edit.cost < 0.85][:3]
+        # A few to a line, so that one line cannot crowd the others out.
+        lines = groupby(sorted((edit for _, edit in better), key=place_of), place_of)
+        spread = {edit for _, edits in lines for edit in islice(edits, 4)}
+        promising = [edit for _, edit in better if edit in spread][:_PROMISING]
         steps = []
-        for edit in dict.fromkeys([*smells, *(edit for _, edit in better[:_PROMISING])]):
-            if scores := self._with([edit], self._scores, {}):
+        for edit in dict.fromkeys([*smells, *promising]):
+            if time.process_time() < self._until and (
+                scores := self._with([edit], self._scores, {})
+            ):
                 steps.append((edit, scores))
-        steps.sort(key=lambda step: self._cost([step[0]]) / 10 - fmean(step[1].values()))
-        # Edits that do the same have the same sequels.
-        distinct = {tuple(scores.values()): (edit, scores) for edit, scores in reversed(steps)}
-        return [step for step in steps if step[0] is distinct[tuple(step[1].values())][0]][
-            :_FOLLOWED_UP
-        ]
+        return sorted(steps, key=lambda step: self._cost([step[0]]) / 10 - fmean(step[1].values()))
 
     def _follow_up(self, edit: Edit, scores: dict[int, float]) -> list[Sequence[Edit]]:
         first = next((index for index, score in scores.items() if score < RIGHT), None)
         if first is None:
             return []
-        self._copier.ticks_left = _ROUNDS_PER_RUN
         with edit.applied():
             try:
-                seconds = self._edits(self._bench.replay(self._copier, first)[0])
+                seconds = self._edits(first)
             except OutOfTime:
                 return []
         return self._mends(([edit, e] for e in seconds if e.cost < _SECOND_EDIT_COST), first, [])
 
-    def _sure_step(self, steps: list[tuple[Edit, dict[int, float]]]) -> Edit | None:
-        """An edit after which no case is further from right, and most failing ones are nearer."""
-        for edit, scores in steps:
-            gains = [scores[i] - before for i, before in self._before.items() if before < RIGHT]
-            is_harmless = all(scores[i] == RIGHT for i, x in self._before.items() if x == RIGHT)
-            # To stop an error is not yet to mend its cause.
-            if (
-                is_harmless
-                and min(gains) > -0.05
-                and fmean(gains) > 0.1
-                and fmean(scores.values()) > 0.7
-            ):
-                return edit
-        return None
+    def _leads(self, steps: list[tuple[Edit, dict[int, float]]], edits: list[Edit]) -> list[Edit]:
+        leads = [edit for edit, scores in steps if self._is_progress(scores)]
+        # The listed mistake names the slip, and only one line could have made it.
+        fitting = [edit for edit in edits if edit.family == self._hunches.family]
+        if self._hunches.is_listed and len(set(map(place_of, fitting))) == 1:
+            leads.insert(0, fitting[0])
+        return leads
+
+    def _is_progress(self, scores: dict[int, float]) -> bool:
+        """Whether what passed still does, and the rest is clearly nearer to right."""
+        gains = [scores[index] - before for index, before in self._before.items() if before < RIGHT]
+        is_harmless = all(scores[i] == RIGHT for i, x in self._before.items() if x == RIGHT)
+        # To stop an error is not yet to mend its cause.
+        return is_harmless and fmean(gains) > 0.08 and fmean(scores.values()) > 0.55

@@ -9,6 +9,7 @@ from tensorcourse.judging.locating.edits.edit import Code, Edit, Site
 from tensorcourse.judging.locating.edits.flow_edits import flow_edits
 from tensorcourse.judging.locating.edits.operand_edits import operand_edits
 from tensorcourse.judging.locating.edits.operator_edits import operator_edits
+from tensorcourse.judging.locating.edits.option_edits import option_edits
 from tensorcourse.judging.locating.edits.statement_edits import statement_edits
 
 __all__ = ["Code", "Edit", "edits_of"]
@@ -24,5 +25,5 @@ def edits_of(code: Code) -> Iterator[Edit]:
             yield from flow_edits(site)
         # What the failing case never reached cannot be what failed it.
         elif (code.definition.filename, node.lineno) in code.replay.variables:
-            for propose in (call_edits, operator_edits, operand_edits, added_steps):
+            for propose in (call_edits, option_edits, operator_edits, operand_edits, added_steps):
                 yield from propose(site)

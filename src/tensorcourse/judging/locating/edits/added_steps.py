@@ -1,17 +1,30 @@
 """Edits that add one step to a value: a cast, a copy, an axis, a conversion."""
 
 import ast
+import math
 from collections.abc import Iterator
 from itertools import combinations, permutations
+from typing import Any
+
+import numpy as np
 
 from tensorcourse.exercise.values import Array
-from tensorcourse.judging.locating.edits.call_edits import REDUCTIONS, RESHAPES
+from tensorcourse.judging.locating.edits.calls import REDUCTIONS, RESHAPES
 from tensorcourse.judging.locating.edits.edit import Edit, Site, called_name
 
 # The step, with X for the value; the family of leaving it out; how that is put.
 Step = tuple[str, str, str]
 _LACKS = "stops a step short in CODE"
 _KIND = "gives {} in CODE, where another kind of value is needed"
+_WIDER = dict.fromkeys(("uint8", "int8", "int16", "int32"), ("int64",))
+_WIDER |= dict.fromkeys(("float16", "bfloat16", "float32"), ("float64",))
+# Besides an error, a step of these families can mend only these symptoms.
+_MENDS = {
+    "wrong_type": ("type", "property"),
+    "gradient_tracking": (),
+    "strides": ("not_contiguous",),
+    "wrong_device": ("wrong_device",),
+}
 
 
 def added_steps(site: Site) -> Iterator[Edit]:
@@ -23,25 +36,36 @@ def added_steps(site: Site) -> Iterator[Edit]:
     is_variable = isinstance(site.node, ast.Name) and not is_made
     cost = (2.6 if is_variable else 2.3 if is_made else 2.4) - site.seen.order / 10_000
     is_result = isinstance(site.parent, ast.Return)
+    symptom = site.code.replay.symptom
     for step, family, why in _steps(site):
-        is_finish = is_result and (family in ("wrong_type", "wrong_dtype") or "[X]" in step)
-        yield site.edit(step.replace("X", str(site), 1), 2.25 if is_finish else cost, family, why)
+        if symptom not in _MENDS.get(family, (symptom,)) and symptom != "raised":
+            continue
+        price = cost
+        if family == "tuple_swap":
+            price = 1
+        elif step in ("X.clone()", "X.copy()") and not isinstance(site.node, ast.Subscript):
+            price -= 0.3  # Most steps make a copy, so the plain copy goes before them.
+        elif is_result and (family in ("wrong_type", "wrong_dtype") or "[X]" in step):
+            price = 2.25
+        elif step.startswith(("X *", "X /", "X[")) and step != "X ** 2" and not is_variable:
+            price += 0.35  # The value is sound in itself, and its user should have scaled it.
+        yield site.edit(step.replace("X", str(site), 1), price, family, why)
 
 
 def _steps(site: Site) -> Iterator[Step]:
     kind = site.kind
     if kind == "tensor" and site.array:
         yield from _dtype_steps(site, site.array)
-        yield from _axis_steps(site, site.array)
-        yield from _value_steps(site, site.array)
+        if site.code.replay.symptom in ("shape", "values", "raised", "property", "length"):
+            yield from _axis_steps(site, site.array)
+            yield from _value_steps(site, site.array)
         for step in ("X.item()", "X.tolist()", "X.numpy()"):
             yield step, "wrong_type", _KIND.format("a tensor")
         yield "X.detach()", "gradient_tracking", "still tracks gradients in CODE"
         yield "X.contiguous()", "strides", "leaves CODE out of reading order in memory"
         yield "X.cpu()", "wrong_device", "leaves CODE on its device"
-        for device in site.variables("device") + [
-            f"{x}.device" for x in site.variables("tensor")[:1]
-        ]:
+        beside = [f"{name}.device" for name in site.variables("tensor")[:1]]
+        for device in site.variables("device") + beside:
             yield f"X.to({device})", "wrong_device", "leaves CODE on another device than is needed"
     if kind in ("tensor", "array", "list"):
         yield _copy_step(site)
@@ -78,10 +102,22 @@ def _steps(site: Site) -> Iterator[Step]:
         else:
             yield step, "wrong_type", _KIND.format(f"a value of type {kind}")
     if kind == "int":
-        yield "max(X, 1)", "edge_case", "does not allow for CODE being 0"
-        yield "max(X, 0)", "edge_case", "does not allow for CODE being negative"
+        yield "X ** 0.5", "missing_step", _LACKS
+        if any(value <= 0 for value in _values(site)):
+            yield "max(X, 1)", "edge_case", "does not allow for CODE being 0"
+            yield "max(X, 0)", "edge_case", "does not allow for CODE being negative"
     if site.field == "iter" and kind not in ("list", "tuple", "range"):
         yield "list(X)[1:]", "off_by_one", "reads one item too many at the start of CODE"
+
+
+def _values(site: Site) -> list[Any]:
+    """Its numbers in the replay. A step that would leave them as they are cannot mend the case."""
+    kept = (
+        (value.data if isinstance(value, Array) else value for value in site.seen.values)
+        if site.seen
+        else ()
+    )
+    return [n for value in kept if value is not None for n in np.ravel(value).real[:500].tolist()]
 
 
 def _copy_step(site: Site) -> Step:
@@ -101,10 +137,13 @@ def _dtype_steps(site: Site, array: Array) -> Iterator[Step]:
     casts["uint8"] = "to(torch.uint8)"
     for dtype, cast in casts.items():
         family, why = "wrong_dtype", f"leaves CODE as {array.dtype}, which is the wrong dtype here"
-        if dtype == "bool" and "int" in array.dtype:
+        if site.code.replay.symptom == "dtype":
+            pass
+        elif dtype == "bool" and "int" in array.dtype:
             family, why = "integer_mask", f"uses CODE as a mask, but it holds {array.dtype} numbers"
-        elif dtype == "float64" and "float" in array.dtype:
-            why = f"leaves CODE as {array.dtype}, which is too narrow here"
+        elif site.code.replay.symptom == "values" and dtype in _WIDER.get(array.dtype, ()):
+            family = "integer_wrap" if dtype == "int64" else "lost_precision"
+            why = f"leaves CODE as {array.dtype}, which is too narrow for what is done with it"
         if dtype != array.dtype:
             yield f"X.{cast}", family, why
     for name in site.variables("tensor")[:2]:
@@ -117,7 +156,8 @@ def _dtype_steps(site: Site, array: Array) -> Iterator[Step]:
 
 def _axis_steps(site: Site, array: Array) -> Iterator[Step]:
     axes, shape = len(array.shape), f"shape {array.shape}"
-    family = "lost_keepdim" if called_name(site.node) in REDUCTIONS else "missing_axis"
+    is_reduced = called_name(site.node) in REDUCTIONS and site.code.combines_tensors
+    family = "lost_keepdim" if is_reduced else "missing_axis"
     for dim in range(axes + 1) if axes < 4 else (0, 1):
         yield f"X.unsqueeze({dim})", family, f"gives CODE the {shape}, which lacks an axis"
     for dim, size in enumerate(array.shape):
@@ -146,19 +186,46 @@ def _value_steps(site: Site, array: Array) -> Iterator[Step]:
     for step in ("X.sum()", "X.mean()", "X.sum(-1)", "X.any(-1)", "X.any()", "X.argmax(-1)"):
         yield step, "missing_step", _LACKS
     if array.dtype == "bool":
-        yield "~X", "mask_logic", "has the mask CODE the wrong way round"
+        yield "~X", "inverted_mask", "has the mask CODE the wrong way round"
         return
-    for step in ("X.abs()", "-X", "X ** 2", "X.sqrt()", "X.exp()", "X.log()", "X * 255", "X / 255"):
+    values = _values(site)
+    for step in ("-X", "X ** 2", "X.sqrt()", "X.exp()", "X.log()", "X * 2", "X * 255", "X / 255"):
         yield step, "missing_step", _LACKS
     for step in ("X + 1", "X - 1"):
         yield step, "off_by_one", "is off by one with CODE"
-    for step in ("X.clamp(0, 255)", "X.clamp(0, 1)", "X.clamp(min=0)"):
-        yield step, "wrong_limits", "lets the values of CODE go out of range"
-    if "float" in array.dtype:
+    if any(value < 0 for value in values):
+        yield "X.abs()", "missing_step", "keeps the minus signs in CODE"
+    for low, high in ((0, 255), (0, 1), (0, None)):
+        if any(value < low or (high and value > high) for value in values):
+            yield (
+                f"X.clamp({low}, {high})",
+                "wrong_limits",
+                "lets the values of CODE go out of range",
+            )
+    if not all(map(math.isfinite, values)):
+        yield "X.nan_to_num()", "not_finite", "lets NaN or infinity through in CODE"
+    elif any(value % 1 for value in values):
         for step in ("X.round()", "X.floor()"):
             yield step, "wrong_rounding", "leaves the fractions in CODE unrounded"
-        yield "X.nan_to_num()", "not_finite", "lets NaN or infinity through in CODE"
-    if array.data is not None and (array.data == 0).any():
+    if 0 in values:
         yield f"X.masked_fill({site} == 0, 1)", "not_finite", "does not allow for a 0 in CODE"
-    for name in site.variables("tensor") if array.dtype == "int64" else ():
-        yield f"{name}[X]", "wrong_index", "stops at the positions in CODE, and looks nothing up"
+    for name in site.variables("tensor"):
+        if array.dtype == "int64":
+            yield (
+                f"{name}[X]",
+                "wrong_index",
+                "stops at the positions in CODE, and looks nothing up",
+            )
+        if len(array.shape) == 1:
+            yield (
+                f"X[{name}]",
+                "wrong_index",
+                "takes CODE as it is, where entries must be picked from it",
+            )
+    for mask in site.variables("mask"):
+        for filler in ("0", "float('-inf')"):
+            yield (
+                f"X.masked_fill(~{mask}, {filler})",
+                "hidden_entries",
+                "lets hidden entries count in CODE",
+            )

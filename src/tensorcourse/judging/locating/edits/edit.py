@@ -8,8 +8,8 @@ from functools import cached_property
 from typing import Any
 
 from tensorcourse.exercise.values import Array
+from tensorcourse.judging.locating.answer_source import Definition
 from tensorcourse.judging.locating.copies import Assignment, assigned, placed
-from tensorcourse.judging.locating.definitions import Definition
 from tensorcourse.judging.locating.replay import Replay, Seen
 
 # Source text, or nodes that are in the tree already and keep their lines.
@@ -103,6 +103,20 @@ class Code:
         return False
 
     @cached_property
+    def combines_tensors(self) -> bool:
+        return any(isinstance(node, ast.BinOp | ast.Compare | ast.AugAssign) for node in self.nodes)
+
+    def reads(self, name: str) -> list[ast.Name]:
+        found = (node for node in self.nodes if isinstance(node, ast.Name) and node.id == name)
+        return [
+            node for node in found if isinstance(node.ctx, ast.Load) and not self.is_aside(node)
+        ]
+
+    def assignments(self, name: str) -> list[ast.Name]:
+        found = (node for node in self.nodes if isinstance(node, ast.Name) and node.id == name)
+        return [node for node in found if isinstance(node.ctx, ast.Store)]
+
+    @cached_property
     def unread(self) -> set[str]:
         """Variables and attributes of `self` that get a value which nothing but a print reads."""
         named = [
@@ -142,6 +156,7 @@ class Site:
     def variables(self, *kinds: str | None) -> list[str]:
         place = self.code.definition.filename, self.node.lineno
         known = self.code.replay.variables.get(place, {})
+        kinds += ("mask",) * ("tensor" in kinds)
         return [name for name, kind in known.items() if not kinds or kind in kinds]
 
     def cost_of(self, variable: str, usual: float) -> float:

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 from typing import Any
 
-from tensorcourse.judging.locating.edits.call_edits import Call
+from tensorcourse.judging.locating.edits.calls import Call
 from tensorcourse.judging.locating.edits.edit import Change, Edit, Site, called_name
 
 Loop = ast.For | ast.While
@@ -28,8 +28,8 @@ def flow_edits(site: Site) -> Iterator[Edit]:
     if isinstance(node, ast.Break | ast.Continue | ast.Return) and loop:
         does = "skips the rest of the round" if site.text == "continue" else "leaves the loop"
         why = f"{does} with CODE, which is wrong here"
-        for other in {"break", "continue", "pass"} - {site.text}:
-            yield site.edit(other, 1.3 + 0.1 * len(other) / 8, "loop_control", why)
+        for other in sorted({"break", "continue", "pass"} - {site.text}):
+            yield site.edit(other, 1.3, "loop_control", why)
     if loop and not later and isinstance(site.parent, ast.If) and isinstance(node, _SIMPLE):
         why = "lets the loop go on after CODE, so later rounds can undo it or add to it"
         yield site.edit([node, "break"], 1.6, "loop_control", why)
@@ -59,9 +59,8 @@ def _moved_on(site: Site, later: list[Any]) -> Iterator[Edit]:
     for distance, other in enumerate(later[:3]):
         if not isinstance(other, ast.Return):
             why = f"comes before line {other.lineno}, and the order of the two matters"
-            changes: list[Change] = [(other, [other, node]), (node, [])]
-            # Removing comes first, so that it is the old place that is emptied.
-            edit = Edit(code, node, changes[::-1], 2 + 0.2 * distance, "step_order", why, other)
+            changes: list[Change] = [(node, []), (other, [other, node])]
+            edit = Edit(code, node, changes, 2 + 0.2 * distance, "step_order", why, other)
             if "seed" in code.text(other):
                 edit.blamed, edit.also, edit.family = other, node, "seeding"
                 edit.why = f"sets the seed only after line {node.lineno} has drawn its numbers"
@@ -141,7 +140,7 @@ def _missing_return(site: Site) -> Iterator[Edit]:
     stores = (n for n in ast.walk(site.node) if isinstance(getattr(n, "ctx", None), ast.Store))
     for name in sorted({node.id for node in stores if isinstance(node, ast.Name)}):
         why = "is where the function ends, and it has not returned anything"
-        yield site.at(last).edit([last, f"return {name}"], 1.5, "wrong_parts", why)
+        yield site.at(last).edit([last, f"return {name}"], 1.55, "wrong_parts", why)
 
 
 def _state_on_self(site: Site) -> Iterator[Edit]:
@@ -176,7 +175,10 @@ def _state_on_self(site: Site) -> Iterator[Edit]:
             f"{local} = {code.text(value)}",
         ]
         changes.append((method.body[0], [*fresh, method.body[0]]))
-        if isinstance(value, ast.Name):
+        if called_name(value) == "get_worker_info":
+            why = "asks for CODE in `__init__`, before there are any workers"
+            yield Edit(code, value, changes, 1.6, "unsharded_stream", why)
+        elif isinstance(value, ast.Name):
             why = f"changes `{name}`, so the next pass starts from what this one left"
             yield Edit(code, uses[0], changes, 1.6, "state_between_passes", why)
         else:

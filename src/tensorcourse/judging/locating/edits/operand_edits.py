@@ -1,11 +1,12 @@
 """Edits of what an expression works on: another number, variable, size or attribute."""
 
 import ast
+import difflib
 from collections.abc import Iterator
 from itertools import combinations
 from typing import Any
 
-from tensorcourse.judging.locating.edits.call_edits import MOVE_AXES, TAKE_A_DIM, Call
+from tensorcourse.judging.locating.edits.calls import MOVE_AXES, TAKE_A_DIM, Call
 from tensorcourse.judging.locating.edits.edit import NUMBERS, Edit, Site, called_name, integer
 
 _DTYPES = ("float32", "int64", "uint8", "bool", "float64", "int32", "int16")
@@ -58,9 +59,11 @@ def _other_axis(site: Site, call: Any) -> Iterator[Edit]:
     name = called_name(call)
     family, why = "wrong_dim", "works along the wrong axis in CODE"
     if name in ("", "size"):
-        family, why = "wrong_index", "reads the size of the wrong axis in CODE"
+        family, why = "wrong_size", "reads the size of the wrong axis in CODE"
     elif name in MOVE_AXES:
         family, why = "axis_order", "puts the axes in the wrong order with CODE"
+    elif name == "cat":
+        family = "stack_or_cat"
     elif name in ("unsqueeze", "stack"):
         family, why = "axis_order", "puts the new axis in the wrong place in CODE"
     subject = Call(site.at(call)).subject if name else site.at(call.value.value)
@@ -87,7 +90,7 @@ def _other_constant(site: Site) -> Iterator[Edit]:
         family = "wrong_call" if isinstance(site.parent, ast.keyword) else "mask_logic"
         if getattr(site.parent, "arg", "") == "keepdim":
             family = "extra_axis" if value else "lost_keepdim"
-        why = f"has `{value}` in CODE, which does not suit this case"
+        why = "has CODE, which does not suit this case"
         yield site.edit(str(not value), 1.2, family, why, context)
         for name in site.variables("bool"):
             for other in (name, f"not {name}"):
@@ -98,7 +101,7 @@ def _other_constant(site: Site) -> Iterator[Edit]:
         why = "takes the wrong half of the pair in CODE"
         yield site.edit(str(1 - value), 1, "values_or_indices", why, context)
         return
-    why = f"has the wrong number in CODE: `{site.text}`"
+    why = "has a wrong number in CODE"
     for step in (1, -1) if value == int(value) else ():
         family = "off_by_one" if site.field != "slice" else "wrong_index"
         yield site.edit(repr(value + step), 1.5, family, why, context)
@@ -110,8 +113,16 @@ def _other_constant(site: Site) -> Iterator[Edit]:
             yield site.edit(f"{number:g}", 2.4, "wrong_operation", why, context)
     if value in (0, -1) or abs(value) >= 100:
         for infinity in ("float('-inf')", "float('inf')"):
-            stand_in = f"uses `{site.text}` as a stand-in in CODE, and real values can go beyond it"
+            stand_in = "uses a stand-in in CODE that real values can go beyond"
             yield site.edit(infinity, 2 if value else 2.4, "hidden_entries", stand_in, context)
+    for name in (
+        site.variables("tensor")[:1]
+        if value == 0 and "stride" in site.code.text(site.code.definition.tree)
+        else ()
+    ):
+        yield site.edit(
+            f"{name}.storage_offset()", 2.4, "missing_step", "starts from 0 in CODE", context
+        )
     yield site.edit(repr(float(value)), 2.6, "wrong_dtype", "uses a whole number in CODE", context)
     why = f"has the fixed number `{site.text}` in CODE, where the value depends on the input"
     for name in site.variables(*NUMBERS):
@@ -124,7 +135,27 @@ def _is_variable(site: Site) -> bool:
     return site.text in site.variables()
 
 
+def _made_only_for(site: Site) -> Any:
+    stores = site.code.assignments(site.text)
+    if len(stores) == 1 == len(site.code.reads(site.text)):
+        assignment = site.at(stores[0]).parent
+        return assignment.value if isinstance(assignment, ast.Assign) else None
+    return None
+
+
+def _divides(site: Site) -> bool:
+    """Whether it is a divisor, or is assigned to a variable that is one."""
+    uses = [site]
+    if isinstance(site.parent, ast.Assign):
+        uses = [site.at(read) for read in site.code.reads(site.code.text(site.parent.targets[0]))]
+    return any(use.field == "right" and isinstance(use.parent.op, ast.Div) for use in uses)
+
+
 def _other_variable(site: Site) -> Iterator[Edit]:
+    if site.kind is None and isinstance(site.node, ast.Name):
+        for name in difflib.get_close_matches(site.text, site.variables()):
+            why = "uses the name CODE, which has no value there"
+            yield site.edit(name, 1, "wrong_variable", why)
     if site.kind in ("module", "type", None) or site.text == "self":
         return
     alike = NUMBERS if site.kind in NUMBERS else (site.kind,)
@@ -133,7 +164,14 @@ def _other_variable(site: Site) -> Iterator[Edit]:
         is_alike = name in site.variables(*alike)
         if name != site.text and (is_alike or (is_variable and name in site.code.unread)):
             cost = site.cost_of(name, 1.9 if is_variable and is_alike else 2.9)
-            yield site.edit(name, cost, "wrong_variable", "uses CODE where it needs another value")
+            why = "uses CODE where it needs another value"
+            edit = site.edit(name, cost, "wrong_variable", why)
+            # A value that was worked out for this place alone is wrong where it was worked out.
+            made = _made_only_for(site)
+            if made and (name not in site.code.unread or not site.code.assignments(name)):
+                edit.blamed, edit.also = made, site.node
+                edit.why = f"works out CODE, which is not what line {site.node.lineno} needs"
+            yield edit
     if is_variable and site.kind in (*NUMBERS, "bool"):
         for constant in ("True", "False") if site.kind == "bool" else ("0", "1", "-1"):
             yield site.edit(
@@ -168,14 +206,27 @@ def _other_number(site: Site) -> Iterator[Edit]:
     # Whatever the value is, it may lack a term or a factor.
     if site.kind in (*NUMBERS, "tensor") and site.field != "slice":
         is_whole = isinstance(site.parent, ast.Assign | ast.AugAssign)
-        is_divisor = site.field == "right" and isinstance(site.parent.op, ast.Div | ast.FloorDiv)
-        terms = site.variables(*NUMBERS, "tensor")
-        for name in terms:
-            is_number = name in site.variables(*NUMBERS)
-            cost = site.cost_of(name, 3.9 - 0.5 * (is_whole or is_divisor) - 0.3 * is_number)
+        divides, numbers = _divides(site), site.variables(*NUMBERS)
+        for name in site.variables(*NUMBERS, "tensor"):
+            cost = 3.9 - 0.5 * (is_whole or divides) - 0.3 * (name in numbers)
             for sign in "*+-/":
-                why = "leaves something out of CODE"
-                yield site.edit(f"{site} {sign} {name}", cost, "missing_step", why)
+                family, why, price = "missing_step", "leaves something out of CODE", cost
+                if divides and site.kind == "int" and name in numbers and sign == "*":
+                    family, why, price = (
+                        "wrong_count",
+                        "divides by too small a count: CODE",
+                        1.9 - 0.1 * is_whole,
+                    )
+                elif divides and sign == "-":
+                    price = 2.6
+                yield site.edit(f"{site} {sign} {name}", site.cost_of(name, price), family, why)
+    if site.kind in (*NUMBERS, "tensor") and isinstance(site.parent, ast.Return):
+        for size in list(_sizes(site))[:8]:
+            yield site.edit(f"{site} / {size}", 2.7, "total_for_mean", "stops at a total in CODE")
+    if site.kind in NUMBERS and _divides(site):
+        for mask in site.variables("mask"):
+            why = "counts the hidden entries too with CODE"
+            yield site.edit(f"{mask}.sum(-1).clamp(min=1)", 2.4, "hidden_entries", why)
 
 
 def _other_attribute(site: Site) -> Iterator[Edit]:

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 from itertools import combinations
 
-from tensorcourse.judging.locating.edits.call_edits import Call
+from tensorcourse.judging.locating.edits.calls import Call
 from tensorcourse.judging.locating.edits.edit import NUMBERS, Edit, Site, called_name, integer
 
 SIGNS: dict[type, str] = {
@@ -58,11 +58,18 @@ def operator_edits(site: Site) -> Iterator[Edit]:
             for one, other in combinations(items, 2):
                 swapped_items = [other if x is one else one if x is other else x for x in items]
                 twin = ast.copy_location(type(site.node)(swapped_items, context), site.node)
-                yield site.edit([twin], 1.5, "swapped_operands", why)
+                is_unread = {site.code.text(one), site.code.text(other)} & site.code.unread
+                is_halves = is_unread and site.at(getattr(site.parent, "value", one)).kind == "pair"
+                yield site.edit([twin], 0.6 if is_halves else 1.5, "swapped_operands", why)
     if site.field == "test" or (site.field == "ifs" and isinstance(site.parent, ast.comprehension)):
         yield site.edit(
             f"not {site}", 1.8, "mask_logic", "has the condition CODE the wrong way round"
         )
+    for name in site.variables("list", "bool") if site.field == "test" else ():
+        for joined in (f"{name} and {site}", f"not {name} and {site}", f"not {name} or {site}"):
+            yield site.edit(
+                joined, site.cost_of(name, 2.5), "mask_logic", "tests too little with CODE"
+            )
     if site.field in ("test", "ifs", "values") and site.kind != "bool" and site.seen:
         why = "tests whether CODE is true, and 0 or an empty value counts as false"
         yield site.edit(f"{site} is not None", 1.8, "edge_case", why)
@@ -89,7 +96,7 @@ def _arithmetic(site: Site, left: Site, sign: str, right: Site) -> Iterator[Edit
     if sign == "//":
         why = "rounds down in CODE, which leaves out what remains"
         yield site.edit(f"({left} + {right} - 1) // {right}", 1.7, "wrong_rounding", why)
-    family, why = "wrong_operation", "has a part too many in CODE"
+    family, why = "extra_step", "has a part too many in CODE"
     if integer(right.node) == 1 and sign in "+-":
         family, why = "off_by_one", "is off by one in CODE"
     elif sign == "/" and _divides_again(site, right):
@@ -98,16 +105,19 @@ def _arithmetic(site: Site, left: Site, sign: str, right: Site) -> Iterator[Edit
         family, why = "wrong_scale", "scales by an amount that the task does not ask for in CODE"
     yield site.edit(left.text, 1.5 if family in ("off_by_one", "scaled_twice") else 2, family, why)
     yield site.edit(right.text, 2.2, family, why)
+    for mask in site.variables("mask") if sign == "*" and left.kind == "tensor" else ():
+        why = "turns the hidden entries into 0 with CODE, and a 0 still counts"
+        yield site.edit(f"{left}.masked_fill(~{mask}, float('-inf'))", 2.2, "hidden_entries", why)
     why = "works out the parts of CODE in another order than is needed"
     if isinstance(left.node, ast.BinOp) and type(left.node.op) in SIGNS and sign != "**":
         first, second = left.at(left.node.left), left.at(left.node.right)
         inner = SIGNS[type(left.node.op)]
-        yield site.edit(f"{first} {inner} ({second} {sign} {right})", 1.7, "step_order", why)
+        yield site.edit(f"{first} {inner} ({second} {sign} {right})", 1.7, "precedence", why)
         yield site.edit(f"({first} {sign} {right}) {inner} {second}", 2, "step_order", why)
     if isinstance(right.node, ast.BinOp) and type(right.node.op) in SIGNS:
         first, second = right.at(right.node.left), right.at(right.node.right)
         inner = SIGNS[type(right.node.op)]
-        yield site.edit(f"({left} {sign} {first}) {inner} {second}", 1.7, "step_order", why)
+        yield site.edit(f"({left} {sign} {first}) {inner} {second}", 1.7, "precedence", why)
     if called_name(left.node) and (subject := Call(left).subject):
         moved = left.text.replace(subject.text, f"({subject} {sign} {right})", 1)
         yield site.edit(moved, 1.9, "step_order", why)
@@ -149,8 +159,8 @@ def _comparison(site: Site, sides: list[Site], signs: list[str]) -> Iterator[Edi
         why = "chains two comparisons in CODE, which asks a whole tensor for one True or False"
         yield site.edit(both, 1.3, "mask_as_bool", why)
         if isinstance(middle.node, ast.BinOp) and (sign := SIGNS.get(type(middle.node.op), "")):
-            one, other = middle.at(middle.node.left), middle.at(middle.node.right)
-            bracketed = f"({first} {signs[0]} {one}) {sign} ({other} {signs[1]} {last})"
+            one, two = middle.at(middle.node.left), middle.at(middle.node.right)
+            bracketed = f"({first} {signs[0]} {one}) {sign} ({two} {signs[1]} {last})"
             why = f"applies `{sign}` before the comparisons in CODE"
             yield site.edit(bracketed, 1.2, "mask_logic", why)
 

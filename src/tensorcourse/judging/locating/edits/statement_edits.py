@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterator
 
-from tensorcourse.judging.locating.edits.call_edits import Call
+from tensorcourse.judging.locating.edits.calls import Call
 from tensorcourse.judging.locating.edits.edit import Edit, Site, called_name
 from tensorcourse.judging.locating.edits.operator_edits import MEANT, SIGNS
 
@@ -31,7 +31,12 @@ def statement_edits(site: Site) -> Iterator[Edit]:
             why = "returns on the first round of the loop, which ends the function"
             yield site.edit(f"yield {site.at(value)}", 1.8, "loop_control", why)
     if isinstance(site.node, ast.Assign | ast.AugAssign | ast.Expr | ast.If):
-        yield site.edit("pass", 2.5, "wrong_operation", "has a step that spoils the result")
+        yield site.edit("pass", 2.5, "extra_step", "has a step that spoils the result")
+    if isinstance(site.node, ast.Assign | ast.Expr) and site.code.replay.symptom == "raised":
+        for name in site.variables("NoneType"):
+            why = f"uses `{name}`, which is None here"
+            if name in site.text:
+                yield site.edit(f"if {name} is not None: {site.text}", 1.5, "edge_case", why)
 
 
 def is_discarded(value: Site) -> bool:
@@ -86,16 +91,18 @@ def _assignment(site: Site, target: Site, value: Site) -> Iterator[Edit]:
     )
     if in_a_loop and not isinstance(target.node, ast.Tuple):
         why = f"overwrites `{target.text}` on each round, so only the last one counts"
+        is_a_total = len(site.code.assignments(target.text)) > 1 and target.text not in value.text
         for sign in "+*":
-            yield site.edit(f"{target} = {target} {sign} {value}", 1.3, "part_of_input", why)
+            cost = 0.8 if is_a_total and sign == "+" else 1.3
+            yield site.edit(f"{target} = {target} {sign} {value}", cost, "part_of_input", why)
     if isinstance(target.node, ast.Name):
         why = f"sets the local variable `{target.text}`, which is gone when the method ends"
         for name in site.variables():
             if name.startswith("self."):
                 yield site.edit(f"{name} = {value.text}", 1.6, "wrong_variable", why)
-            elif name != target.text and target.text in site.code.unread:
+            elif name in value.text and target.text in site.code.unread - {name}:
                 unused = f"stores its result in `{target.text}`, which is never used"
-                yield site.edit(f"{name} = {value.text}", 1.4, "discarded_result", unused)
+                yield site.edit(f"{name} = {value.text}", 2.2, "wrong_variable", unused)
     if isinstance(target.node, ast.Subscript):
         yield from _copied_first(site, target.node)
         why = f"overwrites `{target.text}`, where it should add to it"
@@ -109,8 +116,16 @@ def _assignment(site: Site, target: Site, value: Site) -> Iterator[Edit]:
 
 
 def _update(site: Site, target: Site, sign: str, value: Site) -> Iterator[Edit]:
-    why = f"changes `{target.text}` in place with `{sign}=`, which does not work here"
-    yield site.edit(f"{target} = {target} {sign} {value}", 2.35, "aliased_write", why)
+    family, why = (
+        "aliased_write",
+        f"writes into `{target.text}` with `{sign}=`, and its memory is shared",
+    )
+    if site.code.replay.symptom in ("raised", "dtype"):
+        family, why = (
+            "wrong_operation",
+            f"updates `{target.text}` in place, which does not work here",
+        )
+    yield site.edit(f"{target} = {target} {sign} {value}", 2.05, family, why)
     why = f"uses `{sign}=`, which is not the operation needed"
     yield site.edit(f"{target} = {value}", 1.9, "wrong_operation", why)
     for other in MEANT[sign].split():

@@ -1,0 +1,246 @@
+"""A failing verdict shows the learner's lines, and marks the one at fault."""
+
+import dataclasses
+import json
+import pickle
+import random
+import sys
+import textwrap
+
+import cloudpickle
+import pytest
+import torch
+
+from tensorcourse.authoring.proof import define
+from tensorcourse.display.verdicts import verdict_html
+from tensorcourse.exercise.catalogue import FAMILIES
+from tensorcourse.exercise.values import snapshot
+from tensorcourse.judging.case_set import CaseSet
+from tensorcourse.judging.judge import judge, judge_answer, locator
+from tensorcourse.judging.locating import locator as locating
+from tensorcourse.judging.location import with_location
+from tensorcourse.probing.frames import remember_source
+from tensorcourse.probing.observing import observe
+from tests.support import COURSE, ROOT
+
+KEY = b"a secret key"
+
+
+@pytest.fixture(autouse=True)
+def ample_time(monkeypatch):
+    """So that a slow machine finds what a quick one does."""
+    monkeypatch.setattr(locating, "SEARCH_SECONDS", 30)
+
+
+def cell(source, scope, label="<cell 5>"):
+    source = textwrap.dedent(source).lstrip("\n")
+    remember_source(label, source)
+    exec(compile(source, label, "exec"), scope)
+    return scope
+
+
+def cases(name, *, listed=False):
+    """As an instructor's own exercise would be, unless its mistakes are `listed`."""
+    task = COURSE.task(name)
+    bare = dataclasses.replace(task, exercise=dataclasses.replace(task.exercise, mistakes=()))
+    return CaseSet(task if listed else bare, KEY)
+
+
+def located(name, source, *, listed=False, **names):
+    scope = cell(source, define(COURSE, name, "") | names)
+    return judge_answer(cases(name, listed=listed), scope[name], locate=True)
+
+
+def lines(verdict):
+    return [place["line"] for place in verdict.to_json()["where"]]
+
+
+def slips():
+    """Each answer of slips.txt, with its family, the lines marked in it, and words to avoid."""
+    for block in (ROOT / "tests/judging/slips.txt").read_text("utf-8").split("#### ")[1:]:
+        head, _, source = block.partition("\n")
+        name, family, *untrue = head.split(" | ")
+        marked = [n for n, line in enumerate(source.splitlines(), 1) if line.endswith("# <")]
+        yield pytest.param(name, source, family, marked, untrue, id=f"{name}-{family}")
+
+
+@pytest.mark.parametrize("listed", [False, pytest.param(True, marks=pytest.mark.slow)])
+@pytest.mark.parametrize(("name", "source", "family", "marked", "untrue"), slips())
+def test_the_slip_is_pointed_at(name, source, family, marked, untrue, listed):
+    verdict = located(name, source, listed=listed)
+    assert lines(verdict)[: len(marked)] == marked, verdict.message
+    assert verdict.explanation.startswith(f"Line {marked[0]}")
+    assert verdict.family == family or (listed and verdict.family in FAMILIES), verdict.message
+    assert [words for words in untrue if words in verdict.explanation.lower()] == []
+
+
+BRIGHTEN = """
+    def brighten(pixels, amount):
+        p = pixels.long() + amount
+        p.clamp(0, 255)
+        return p.byte()
+"""
+
+
+def test_each_line_shows_its_shape_dtype_and_values():
+    verdict = located("brighten", BRIGHTEN, listed=True)
+    assert verdict.to_json()["where"] == [{"line": 3, "code": "p.clamp(0, 255)"}]
+    shown = [" ".join(line.split()) for line in verdict.details.splitlines()]
+    assert "2 p = pixels.long() + amount (2, 3) int64 [[50, 150, 200], [250, 280, 305]]" in shown
+    assert "> 3 p.clamp(0, 255) (2, 3) int64 [[50, 150, 200], [250, 255, 255]] never used" in shown
+    assert verdict.message == f"{verdict.explanation} See {verdict.section}.\n{verdict.details}"
+    assert "widen" not in verdict.message.lower()
+
+
+def test_the_mend_is_shown_only_on_request():
+    verdict = located("brighten", BRIGHTEN)
+    mend = "p = p.clamp(0, 255)"
+    assert mend in verdict.mend_text and mend in verdict_html(verdict, show_mend=True)
+    assert mend not in json.dumps(verdict.to_json()) + verdict_html(verdict)
+
+
+def test_a_starter_is_not_given_away():
+    scope = cell(COURSE.stub("center_rows").source, define(COURSE, "center_rows", ""))
+    verdict = judge_answer(cases("center_rows"), scope["center_rows"], untouched=True, locate=True)
+    assert (verdict.where, verdict.family, verdict.mend) == ([], None, ())
+
+
+def test_no_line_is_marked_without_evidence(monkeypatch):
+    monkeypatch.setattr(locating, "SEARCH_SECONDS", 0.5)
+    source = "def row_sums(x):\n    x = x.sin().cos()\n    return x.tan().exp().sum(1).log()\n"
+    verdict = located("row_sums", source)
+    assert verdict.where == [] and "x = x.sin().cos()" in verdict.details
+
+
+def test_a_helper_in_another_cell_is_named():
+    scope = cell("# Helpers\n\n\ndef total(t):\n    return t.sum(0)\n", {}, "<cell 2>")
+    cell("def row_sums(x):\n    return total(x)\n", scope)
+    verdict = judge_answer(cases("row_sums"), scope["row_sums"], locate=True)
+    assert verdict.explanation.startswith("Line 5 of `total` works along the wrong axis")
+
+
+def test_the_definition_that_ran_is_the_one_shown():
+    source = """
+        def row_sums(x):
+            return x.mean(1)
+
+        @torch.no_grad()
+        def row_sums(x: torch.Tensor):
+            "Añade."
+            é = x.sum(0)
+            return é
+    """
+    verdict = located("row_sums", source)
+    assert lines(verdict) == [7] and "`x.sum(0)`" in verdict.explanation
+    assert "mean" not in verdict.message
+
+
+def test_source_that_has_changed_since_is_not_shown():
+    answer = cell("def row_sums(x):\n    return x.sum(0)\n", {})["row_sums"]
+    remember_source("<cell 5>", "def row_sums(x):\n    return x.sum(1)\n")
+    assert judge_answer(cases("row_sums"), answer, locate=True).rows == ()
+
+
+def test_a_locator_travels_without_the_key_and_gives_plain_data():
+    case_set, answer = cases("brighten"), cell(BRIGHTEN, {})["brighten"]
+    observed = observe(answer, case_set.call_list)
+    packed = cloudpickle.dumps(locator(case_set, observed))
+    assert KEY not in packed
+    data = pickle.loads(packed)(answer)
+    assert snapshot(data) == data == json.loads(json.dumps(data))
+    verdict = judge(case_set, observed)
+    assert verdict.where == [] and lines(with_location(verdict, data)) == [3]
+
+
+def junk(rng, depth=0):
+    keys = ["rows", "line", "mark", "code", "why", "family", "mend", "words", "slips", "values"]
+    simple = [None, True, 1, 2, -1, 10**30, 0.5, "wrong_dim", "<b>\x1b[2J\n\ud800" * 300, ()]
+    if depth > 3 or rng.random() < 0.2 * depth:
+        return rng.choice(simple)
+    if depth % 2:
+        return [junk(rng, depth + 1) for _ in range(3)]
+    return {key: junk(rng, depth + 1 + 2 * (rng.random() < 0.4)) for key in keys}
+
+
+def test_nothing_in_a_locators_data_is_trusted():
+    verdict = judge_answer(cases("row_sums"), lambda x: x.sum(0))
+    rng, marked = random.Random(0), 0
+    for data in [None, [], "text", *(junk(rng) for _ in range(300))]:
+        result = with_location(verdict, data)
+        marked += bool(result.where)
+        assert (result.status, result.score, result.mistake) == ("failed", 0, verdict.mistake)
+        assert len(result.where) <= 2 and "\x1b" not in result.message + result.mend_text
+        json.dumps(result.to_json(), ensure_ascii=False).encode()
+    assert marked
+
+
+def test_the_learners_text_stays_text():
+    source = "def row_sums(x):\n    return x.sum(0)  # <script>alert('$x$')</script>\n"
+    html = verdict_html(located("row_sums", source), link_lesson=False)
+    assert "&lt;script&gt;" in html and "<script" not in html and "<a " not in html
+
+
+def test_a_fault_in_the_search_never_hides_the_verdict(monkeypatch):
+    monkeypatch.setattr(locating.Search, "run", lambda *_: 1 / 0)
+    verdict = located("row_sums", "def row_sums(x):\n    return x.sum(0)\n")
+    assert (verdict.status, verdict.mistake) == ("failed", "wrong_dim")
+
+
+def test_edited_copies_leave_the_learners_things_alone(capsys):
+    source = """
+        def center_rows(x):
+            print("working")
+            shift = OFFSET.clone()
+            shift += torch.rand(1) * 0
+            shift += 1
+            CALLS.append(1)
+            return x - x.mean(1, keepdim=True) / shift.exp() + shift - shift.sqrt()
+    """
+    offset, calls = torch.zeros(1), []
+    case_set = cases("center_rows")
+    answer = cell(source, {"torch": torch, "OFFSET": offset, "CALLS": calls})["center_rows"]
+    locate = locator(case_set, observe(answer, case_set.call_list))
+    before = len(calls), answer.__code__, random.getstate(), sys.gettrace()
+    state = torch.get_rng_state()
+    assert locate(answer)["mend"]
+    assert (len(calls), answer.__code__, random.getstate(), sys.gettrace()) == before
+    assert offset.item() == 0 and torch.equal(torch.get_rng_state(), state)
+    assert capsys.readouterr().out == ""
+
+
+@pytest.mark.parametrize(
+    "step",
+    ["torch.save(sums, FILE)", "FILE.write_text('x')", "open(FILE, 'w').close()", "import os"],
+)
+def test_code_that_touches_files_is_shown_but_not_edited(step, tmp_path):
+    source = f"def row_sums(x):\n    sums = x.sum(0)\n    {step}\n    return sums\n"
+    verdict = located("row_sums", source, FILE=tmp_path / "log")
+    assert verdict.rows and verdict.mend == ()
+
+
+def test_an_edit_that_loops_for_ever_or_asks_for_too_much_is_dropped():
+    source = """
+        def count_by(start, stop, step):
+            values, room = [], torch.zeros(10**2, 10**1)
+            while start <= stop:
+                try:
+                    values.append(start)
+                except:
+                    pass
+                start += step
+            return torch.tensor(values).flip(0)
+    """
+    assert lines(located("count_by", source))[0] == 9
+
+
+def test_every_edit_names_a_family_of_the_catalogue(monkeypatch):
+    families, propose = set(), locating.Search._edits
+
+    def noting(search, index):
+        families.update(edit.family for edit in propose(search, index))
+        raise LookupError
+
+    monkeypatch.setattr(locating.Search, "_edits", noting)
+    for slip in slips():
+        located(*slip.values[:2])
+    assert len(families) > 35 and families <= FAMILIES.keys()
