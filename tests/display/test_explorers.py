@@ -8,8 +8,7 @@ from nbclient import NotebookClient
 
 from tensorcourse import explore
 from tensorcourse.display import controls, scenes
-
-WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
+from tensorcourse.display.stills import WIDGET_VIEW, keep_only_stills
 
 
 def settings(control):
@@ -70,6 +69,15 @@ def test_dim_slides_over_every_reduction(shape, calls, shown):
 @pytest.mark.parametrize(("rows", "verdict"), [(1, "A view"), (3, "A copy")])
 def test_a_flattened_transpose_is_a_copy_unless_it_has_one_row(rows, verdict):
     assert verdict in scenes.reshape(rows, transpose=True, flatten=True).text
+
+
+def test_an_explorer_is_saved_without_its_widget(shown):
+    explore.slices()
+    ours, theirs = shown[0][0], {WIDGET_VIEW: {}, "text/plain": ["IntSlider()"]}
+    cells = [{"outputs": [{"data": ours}, {"data": theirs}, {"text": "printed"}]}, {"source": ""}]
+    keep_only_stills(model={"type": "notebook", "content": {"cells": cells}}, path="lesson.ipynb")
+    assert set(ours) == {"text/html", "text/plain"}
+    assert WIDGET_VIEW in theirs
 
 
 def test_a_terminal_gets_the_still_picture(drawn):

@@ -8,13 +8,13 @@ from IPython.display import display
 
 from tensorcourse.display.markup import above, prose
 from tensorcourse.display.picture import Picture, in_notebook, present
+from tensorcourse.display.stills import STILL, WIDGET_VIEW
 from tensorcourse.errors import CourseError
 
 __all__ = ["choice", "explorer", "ladder", "slider", "switch"]
 
-_WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
-# JupyterLab marks the widgets that have lost their kernel, in a reopened notebook or after a
-# restart. Their controls would still move, so they give way to a line that says what to do.
+# JupyterLab marks the widgets that have lost their kernel, as after a restart. Their controls
+# would still move, so they give way to a line that says what to do.
 _STYLE = """<style>
 .tc-explorer.jupyter-widgets-disconnected::before,
 .tc-explorer .jupyter-widgets-disconnected::before,
@@ -61,7 +61,7 @@ def explorer(draw: Callable[..., Picture], **controls: Any) -> None:
 
     first = current()
     names = ", ".join(f"`{name}`" for name in controls)
-    advice = prose(f"This picture is still. Run this cell to change {names}.")
+    advice = prose(f"{STILL} Run this cell to change {names}.")
     still = above(advice, first)
     if not in_notebook():
         present(still)
@@ -78,4 +78,4 @@ def explorer(draw: Callable[..., Picture], **controls: Any) -> None:
     stand_in = widgets.HTML(_STYLE + advice.html).add_class("tc-still")
     box = widgets.VBox([stand_in, panel, canvas]).add_class("tc-explorer")
     view = {"version_major": 2, "version_minor": 0, "model_id": box.model_id}
-    display({_WIDGET_VIEW: view, "text/html": still.html, "text/plain": still.text}, raw=True)
+    display({WIDGET_VIEW: view, "text/html": still.html, "text/plain": still.text}, raw=True)
