@@ -25,7 +25,6 @@
 # cell, and begin.
 
 # %% tags=["setup"]
-import os
 from collections.abc import Callable
 from functools import partial
 
@@ -34,21 +33,11 @@ import torch.nn.functional as F
 from torch import Tensor
 from torch.utils.data import DataLoader, TensorDataset
 
-from tensorcourse import check, explain, hand_in, hint, pictures, progress, show, solution
+from tensorcourse import check, explain, hand_in, hint, pictures, progress, ready, show, solution
 from tensorcourse.data import load_digits
 
 
-# Three helpers for the See it work cells. Your answers do not need them.
-def ready(*steps: str) -> bool:
-    """Whether these exercises pass their checks. If not, say which ones to come back to."""
-    if os.environ.get("NBGRADER_EXECUTION") == "autograde":
-        return False  # These cells earn no points, so grading skips them.
-    waiting = [step for step in steps if not check(step).passed]
-    if waiting:
-        print(f"Nothing to see yet. Run this cell again once you have passed: {', '.join(waiting)}")
-    return not waiting
-
-
+# Two helpers for the See it work cells. Your answers do not need them.
 def confusion_of(truth: Tensor, guesses: Tensor) -> Tensor:
     """The confusion matrix of the ten digits, built as in lesson 5."""
     return torch.stack([guesses[truth == digit].bincount(minlength=10) for digit in range(10)])
@@ -479,9 +468,7 @@ if ready("hold_out", "to_features", "predict_in_batches", "neighbours_vote"):
 #   You can still read them. Can your recognizer? Then add shifted copies to the training set.
 # - **Let it learn its own templates.** `linear_scores` from exercises 3 is a classifier whose
 #   `weight` has one row for each class, like your centroids. Autograd can improve those rows a
-#   batch at a time. PyTorch's own tutorial,
-#   [Learn the Basics](https://pytorch.org/tutorials/beginner/basics/intro.html),
-#   shows how, and you already know its chapters on tensors and data loading.
+#   batch at a time, and in [exercises 10](10_training.ipynb) you write the steps that do it.
 # - **Take on larger images.** MNIST has 70,000 digits of 28 x 28 pixels. Your functions read their
 #   sizes from their inputs, so they will work there too. Mind the batch size.
 #
@@ -491,6 +478,7 @@ if ready("hold_out", "to_features", "predict_in_batches", "neighbours_vote"):
 progress()
 
 # %% [markdown]
-# That is the end of the course. Well done.
+# Well done. The assignments that follow put these skills to work in the lines of real models.
 #
+# Next: [Exercises 8: attention](08_attention.ipynb) ·
 # [Course index](../course/index.ipynb)

@@ -4,7 +4,7 @@ import pytest
 
 from tensorcourse.learner.saved_work import SavedNotebook
 from tests.learner.notebook_life import as_released
-from tests.support import COURSE, NOTEBOOK, eventually, invoke, write
+from tests.support import COURSE, NOTEBOOK, eventually, invoke, notebook, write
 
 pytestmark = pytest.mark.xdist_group("browser")
 LESSON, EXERCISES = f"course/{NOTEBOOK}", f"exercises/{NOTEBOOK}"
@@ -127,6 +127,15 @@ def test_reset_keeps_other_answers_and_mends_a_cell_turned_to_text(lab):
     lab.open(EXERCISES)
     assert "never saved" in saved_answer(lab, "normalize_rows").source
     shows(lab.run("def channel_means"), "channel_means: not attempted yet")
+
+
+def test_the_capstone_draws_its_picture_in_a_fresh_kernel(lab):
+    write(lab.workspace / "exercises/07_capstone.ipynb", notebook("07_capstone"))
+    lab.open("exercises/07_capstone.ipynb")
+    output = lab.run('ready("hold_out")')
+    shows(output, "1437 images to learn from")
+    assert output.locator("img").count() and "once you have passed" not in output.inner_text()
+    lab.page.screenshot(path=lab.workspace / "capstone.png")
 
 
 @pytest.mark.slow

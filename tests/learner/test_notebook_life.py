@@ -15,7 +15,16 @@ from tensorcourse.learner.ledger import Ledger
 from tensorcourse.learner.saved_work import unsaved_passes
 from tensorcourse.scoring import score
 from tests.learner.notebook_life import Kernel, as_released
-from tests.support import ASSIGNMENT, COURSE, code_cell, environment, nbgrader, notebook, write
+from tests.support import (
+    ASSIGNMENT,
+    COURSE,
+    code_cell,
+    environment,
+    nbgrader,
+    notebook,
+    with_cells,
+    write,
+)
 
 pytestmark = pytest.mark.xdist_group("kernel")
 RIGHT, WRONG = (f"def row_sums(x):\n    return x.sum({dim})\n" for dim in (1, 0))
@@ -202,7 +211,8 @@ def test_hand_in_names_each_difference(kernel, workspace):
         assert words in said
     assert "\n`stable_softmax`" not in said
     unsaved = set(unsaved_passes(workspace, Ledger(workspace).entries()))
-    assert solved(workspace) - unsaved >= {"linear_scores", "stable_softmax"}
+    assert unsaved == {"row_sums", "channel_means"}
+    assert solved(workspace) - unsaved == {"linear_scores", "stable_softmax"}
 
 
 def test_hand_in_refuses_what_cannot_be_handed_in(workspace, capsys):
@@ -240,6 +250,26 @@ def test_the_real_validate_gives_partial_credit_only_for_part_of_the_points(work
     said = nbgrader("validate", path, cwd=workspace.root).stdout
     assert said.count("Partial credit") == 1
     assert said.count("not attempted yet") == len(COURSE.names(ASSIGNMENT)) - 1
+
+
+def test_after_a_restart_the_capstone_uses_saved_answers_and_their_helpers(kernel, workspace):
+    answer = "def to_features(images, max_value):\n    return flat(images) / max_value"
+    document = notebook("07_capstone", to_features=answer, nearest_centroid="")
+    helpers = "FIRST = 1\ndef flat(images):\n    return images.flatten(FIRST)\nprint('unrelated')"
+    kernel.open(workspace.notebook("07_capstone"), with_cells(document, helpers))
+    said = kernel.run('"class_centroids"):')
+    assert "Taken from the saved notebook: hold_out, to_features, class_centroids" in said
+    assert "(10, 8, 8)" in said and "once you have passed" not in said and "unrelated" not in said
+    assert "once you have passed: nearest_centroid\n" in kernel.run('"nearest_centroid"):')
+
+
+def test_work_that_passed_but_was_not_saved_is_not_called_unpassed(kernel, workspace):
+    path = workspace.notebook("07_capstone")
+    kernel.open(path)
+    kernel.run("def hold_out", COURSE.entry("hold_out").reference)
+    kernel.open(path)
+    said = kernel.run('ready("hold_out")')
+    assert "You have passed hold_out" in said and "once you have passed" not in said
 
 
 @pytest.mark.parametrize("assignment", COURSE.assignments)

@@ -86,10 +86,11 @@ def _report(path: Path) -> Picture:
     workspace = Workspace.around(path.parent)
     course, ledger = course_of(workspace), Ledger(workspace)
     names = course.names(_assignment(saved, course))
-    entries = ledger.entries()
-    (checked,) = check_files([str(path)], fresh_seed(), "cpu", DEFAULT_SECONDS)
+    (checked,) = check_files(
+        [str(path)], fresh_seed(), "cpu", DEFAULT_SECONDS, locate=False, record=False
+    )
     verdicts = {verdict.name: verdict for verdict in checked.verdicts}
-    outcomes = []
+    entries, outcomes = ledger.entries(), []
     for name in names:
         verdict = verdicts.get(name) or without_cases(course.task(name), "unattempted", "")
         entry, code = entries.get(name, {}), saved.code_of(name)

@@ -70,7 +70,7 @@ class SavedNotebook:
         """For each exercise, the statement that a grader takes as its answer."""
         stubs = course_of(Workspace.around(self.path.parent)).stubs
         try:
-            return read_program(read_document(self.path.name, self.content), stubs).answers
+            return read_program(read_document(self.path.name, self.content), stubs.get).answers
         except UnreadableError:
             return {}
 
