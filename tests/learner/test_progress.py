@@ -19,7 +19,8 @@ def test_progress_shows_what_is_solved_and_next(workspace, capsys):
     check(row_sums)
     progress()
     shown = capsys.readouterr().out
-    assert f"1 of {len(COURSE.stubs)} exercises solved" in shown and "Next: describe" in shown
+    assert f"1 of {len(COURSE.stubs)} exercises solved" in shown and "Next: mean_image" in shown
+    assert "earliest unsolved one is describe" in shown
     assert invoke("status").output == shown
     assert json.loads(workspace.progress_file.read_text())["format"] == 1
 

@@ -3,16 +3,19 @@
 import difflib
 import json
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from tensorcourse.content import drill_index
 from tensorcourse.content.roots import BUILT_IN
+from tensorcourse.content.sittings import Sitting, sitting_of
 from tensorcourse.content.solution_files import Cell, Entry, read_sheet
 from tensorcourse.errors import CourseError
 from tensorcourse.exercise.stubs import Stub
 
 if TYPE_CHECKING:
+    from tensorcourse.content.drills import Drill
     from tensorcourse.exercise.declaration import Exercise
     from tensorcourse.judging.case_set import Task
 
@@ -114,7 +117,15 @@ class Course:
 
     def find(self, name: str) -> Stub | None:
         """The exercise or drill of this name. Only a name of a drill's form loads torch."""
-        return self.stubs.get(name)
+        drill = self.drill(name)
+        return drill.stub if drill else self.stubs.get(name)
+
+    def drill(self, name: str) -> "Drill | None":
+        if name in self.stubs or (found := drill_index.read_name(name)) is None:
+            return None
+        from tensorcourse.content.drills import make_drill
+
+        return make_drill(found[0].name, found[1], name)
 
     def stub(self, name: str) -> Stub:
         if (stub := self.find(name)) is None:
@@ -126,6 +137,8 @@ class Course:
 
     def setup_code(self, assignment: str) -> list[str]:
         """The given cells that answers may rely on: imports and shared helpers."""
+        if assignment == drill_index.ASSIGNMENT:
+            return [drill_index.SETUP]
         cells = self.notebook(assignment)["cells"]
         return [cell_source(cell) for cell in cells if "setup" in cell["metadata"].get("tags", ())]
 
@@ -142,6 +155,15 @@ class Course:
         is_replaced = assignment >= _AFTER_THE_CAPSTONE and any(map(Path.is_file, files))
         return (own,) if is_replaced else self.roots
 
+    def sitting_of(self, assignment: str, name: str) -> Sitting | None:
+        """A class's own exercise ends no sitting, even if a built-in one of its name does."""
+        if len(self.roots) > 1:
+            built_in = _built_in().stubs.get(name)
+            is_there = built_in and built_in.assignment == assignment
+            if not (is_there and BUILT_IN in self._roots_of(assignment)):
+                return None
+        return sitting_of(name)
+
     def exercise(self, assignment: str, name: str) -> "Exercise":
         from tensorcourse.content.graders import load_exercises
 
@@ -155,8 +177,8 @@ class Course:
     def task(self, name: str) -> "Task":
         from tensorcourse.judging.case_set import Task
 
-        stub = self.stub(name)
-        return Task(self.exercise(stub.assignment, name), stub)
+        stub, drill = self.stub(name), self.drill(name)
+        return Task(drill.exercise if drill else self.exercise(stub.assignment, name), stub)
 
     def tasks(self, assignment: str) -> list["Task"]:
         return [self.task(name) for name in self.names(assignment)]
@@ -167,7 +189,12 @@ class Course:
         return [part for path in paths if path.is_file() for part in read_sheet(path)]
 
     def entry(self, name: str) -> Entry:
+        if drill := self.drill(name):
+            return drill.entry
         for part in self.sheet(self.stub(name).assignment):
             if isinstance(part, Entry) and part.name == name:
                 return part
         raise CourseError(f"{name} is your class's own exercise, and its solution is not shipped.")
+
+
+_built_in = cache(Course)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tensorcourse.errors import CourseError
-from tensorcourse.learner.workspace import Workspace
+from tensorcourse.learner.workspace import Workspace, course_of
 from tensorcourse.storage import NewerFormatError, read_record, write_record
 
 if TYPE_CHECKING:
@@ -29,8 +29,8 @@ def ever_solved(entry: Entry) -> bool:
 class Ledger:
     """One entry for each exercise or drill. Any key may be missing; times are Unix seconds.
 
-    "solved" follows the latest check, made at "checked_at". "first_try_at" is there if the first
-    check passed. "slips" says when each misconception last showed.
+    "solved" follows the latest check, made at "checked_at". "slips" says when each misconception
+    last showed. A drill that was first passed at "passed_at" has the traps that were "avoided".
     """
 
     def __init__(self, workspace: Workspace | None) -> None:
@@ -45,13 +45,11 @@ class Ledger:
             self.trouble = f"Your saved progress cannot be read: {error}"
             return dict(self._unsaved)
 
-    def record_check(self, verdict: "Verdict | str", code: str | bool = "") -> None:
+    def record_check(self, verdict: "Verdict", code: str = "") -> None:
         """`code` is a digest of what was checked. An answer not attempted leaves no record."""
-        name, passed, family, now = str(verdict), code is True, None, int(time.time())
-        if not isinstance(verdict, str):
-            if verdict.status == "unattempted":
-                return
-            name, passed, family = verdict.name, verdict.passed, getattr(verdict, "family", None)
+        if verdict.status == "unattempted":
+            return
+        name, passed, family, now = verdict.name, verdict.passed, verdict.family, time.time()
 
         def change(entry: Entry) -> Entry:
             news: Entry = {
@@ -59,10 +57,10 @@ class Ledger:
                 "ever_solved": passed or ever_solved(entry),
                 "checks": entry.get("checks", 0) + 1,
                 "checked_at": now,
-                "code": code if isinstance(code, str) else "",
+                "code": code,
             }
-            if passed and not entry.get("checks"):
-                news["first_try_at"] = now
+            if passed and not ever_solved(entry) and (avoided := _avoided(name, entry)):
+                news |= {"passed_at": now, "avoided": avoided}
             if family and not passed:
                 news["slips"] = entry.get("slips", {}) | {family: now}
             return news
@@ -111,6 +109,14 @@ class Ledger:
             return {}
 
 
+def _avoided(name: str, entry: Entry) -> list[str]:
+    drill = course_of(None).drill(name)
+    # A quick question has few possible answers, so a later try may be a guess.
+    if drill is None or (drill.family.quick and entry.get("checks")):
+        return []
+    return [trap for trap in drill.traps if trap not in entry.get("slips", {})]
+
+
 def _read(path: Path) -> dict[str, Entry]:
     if not path.exists():
         return {}
@@ -123,6 +129,7 @@ def _read(path: Path) -> dict[str, Entry]:
 def _is_entry(entry: object) -> bool:
     if not isinstance(entry, dict) or not isinstance(slips := entry.get("slips", {}), dict):
         return False
-    keys = ("solved", "ever_solved", "checks", "hints", "checked_at", "first_try_at")
+    keys = ("solved", "ever_solved", "checks", "hints", "checked_at", "passed_at")
     numbers = [*(entry.get(key, 0) for key in keys), *slips.values()]
-    return all(isinstance(number, int) for number in numbers)
+    are_numbers = all(isinstance(n, int | float) and abs(n) < 1e12 for n in numbers)
+    return are_numbers and isinstance(entry.get("avoided", []), list)

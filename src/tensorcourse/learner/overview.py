@@ -1,19 +1,38 @@
-"""What is solved, and what comes next."""
+"""What is solved, which ideas are in hand, and what comes next."""
 
+import time
+from collections.abc import Mapping
 from pathlib import Path
 from urllib.parse import quote
 
+from tensorcourse.content.course import Course
+from tensorcourse.content.drill_index import read_name
+from tensorcourse.content.sittings import sitting_after
 from tensorcourse.display.cards import card, link
-from tensorcourse.display.markup import BLUE, GREEN, MONO, div, escape, note
+from tensorcourse.display.markup import (
+    AMBER,
+    BLUE,
+    GREEN,
+    MONO,
+    above,
+    count,
+    div,
+    escape,
+    note,
+    prose,
+)
 from tensorcourse.display.picture import Picture, present
-from tensorcourse.learner.ledger import Entry, Ledger
+from tensorcourse.learner.ledger import Entry, Ledger, ever_solved
+from tensorcourse.learner.mastery import never_slipped, standings
+from tensorcourse.learner.saved_work import unsaved_passes
 from tensorcourse.learner.workspace import Workspace, course_of
 
-_SOLVED, _TRIED, _OPEN = "●", "◐", "○"
+_SOLVED, _UNSAVED, _TRIED, _OPEN = "●", "◍", "◐", "○"
+_MOST_IDEAS = 8
 
 
 def progress() -> None:
-    """Show which exercises you have solved, and which comes next."""
+    """Show which exercises you have solved, which ideas you have in hand, and what comes next."""
     present(overview(Workspace.around(Path.cwd())))
 
 
@@ -26,37 +45,110 @@ def overview(workspace: Workspace | None) -> Picture:
     entries = ledger.entries()
     marks = {name: _mark(entries.get(name, {})) for name in course.stubs}
     title = f"{list(marks.values()).count(_SOLVED)} of {len(marks)} exercises solved"
-    rows, lines = [], [title]
+    legend = f"{_SOLVED} solved   {_TRIED} tried   {_OPEN} not checked yet"
+    cautions = []
+    if unsaved := unsaved_passes(workspace, entries):
+        marks |= dict.fromkeys(unsaved, _UNSAVED)
+        title += f", but {len(unsaved)} not saved"
+        legend += f"   {_UNSAVED} solved, but not saved"
+        cautions.append(
+            prose(
+                f"Your saved notebook does not hold the code that passed: {', '.join(unsaved)}. "
+                "Save it, then run `hand_in()` at its end."
+            )
+        )
+    small_print = [ledger.trouble]
+    if workspace is None:
+        small_print.append("Outside a workspace nothing is saved. `tensorcourse start` makes one.")
+    body = above(
+        _assignments(course, marks),
+        note(legend),
+        *cautions,
+        *_ideas(entries),
+        _whereabouts(course, entries),
+        *map(note, filter(None, small_print)),
+        gap=8,
+    )
+    return Picture(card(BLUE, title, body.html), f"{title}\n{body.text}")
+
+
+def _row(*cells: str) -> str:
+    return div("display:flex;gap:14px;font-size:14px", *cells)
+
+
+def _assignments(course: Course, marks: Mapping[str, str]) -> Picture:
+    rows, lines = [], []
     width = max(map(len, course.assignments))
     for assignment in course.assignments:
         names = course.names(assignment)
-        solved = [name for name in names if marks[name] == _SOLVED]
+        solved = [name for name in names if marks[name] in (_SOLVED, _UNSAVED)]
         tally, dots = f"{len(solved)} of {len(names)}", "".join(marks[name] for name in names)
         lines.append(f"  {assignment:<{width}}  {tally:>8}  {dots}")
         if 0 < len(solved) < len(names):
             lines.append(f"  {'':<{width}}  solved: {', '.join(solved)}")
         titled = (f"<span title='{name}'>{marks[name]}</span>" for name in names)
         rows.append(
-            div(
-                "display:flex;gap:14px;font-size:14px",
+            _row(
                 div(f"{MONO};width:{width * 9}px", _notebook_link(assignment)),
                 div("width:64px;text-align:right", tally),
                 div(f"color:{GREEN};letter-spacing:3px", *titled),
             )
         )
-    small_print = [f"{_SOLVED} solved   {_TRIED} tried   {_OPEN} not checked yet", ledger.trouble]
-    if workspace is None:
-        small_print.append("Outside a workspace nothing is saved. `tensorcourse start` makes one.")
-    upcoming = next((course.stubs[name] for name in marks if marks[name] != _SOLVED), None)
-    if upcoming:
-        lines.append(f"Next: {upcoming.name}, in {upcoming.assignment}.")
-        ending = f"Next: <b>{escape(upcoming.name)}</b>, in {_notebook_link(upcoming.assignment)}."
-    else:
-        lines.append(ending := "You have solved them all.")
-    small_print = list(filter(None, small_print))
-    notes = (note(line).html for line in small_print)
-    html = card(BLUE, title, div("", *rows), div("font-size:14px", ending), *notes)
-    return Picture(html, "\n".join([*lines, *small_print]))
+    return Picture(div("", *rows), "\n".join(lines))
+
+
+def _ideas(entries: Mapping[str, Entry]) -> list[Picture]:
+    every, sound, now = standings(entries), never_slipped(entries), time.time()
+    unmended = [standing for standing in every if not standing.is_mended]
+    mended = [standing.family for standing in every if standing.is_mended]
+    drills = sum(ever_solved(entry) for name, entry in entries.items() if read_name(name))
+    if not (every or sound or drills):
+        return []
+    title = f"Ideas: {len(mended) + len(sound)} in hand, {len(unmended)} to mend"
+    title += f"; {count(drills, 'drill')} passed" * bool(drills)
+    parts = [Picture(div("font-size:14px;font-weight:700", title), title)]
+    for standing in unmended[:_MOST_IDEAS]:
+        name, state = standing.family.title, standing.state(now)
+        steps = ("■" * standing.done).ljust(standing.needed, "□")
+        html = _row(
+            div("width:250px", escape(name)),
+            div(f"width:64px;letter-spacing:3px;color:{GREEN if standing.done else AMBER}", steps),
+            div("", state),
+        )
+        parts.append(Picture(html, f"  {name:<32}  {steps:<4}  {state}"))
+    for label, group in (("Mended", mended), ("No slip so far", sound)):
+        parts += [note(f"{label}: {'; '.join(family.title for family in group)}.")] * bool(group)
+    if due := sum(standing.is_due(now) for standing in unmended):
+        parts.append(prose(f"`review()` has {count(due, 'idea')} for you today."))
+    return [above(*parts, gap=2)]
+
+
+def _whereabouts(course: Course, entries: Mapping[str, Entry]) -> Picture:
+    """The way on from the latest check, since a learner may have skipped what came before."""
+    names = list(course.stubs)
+    waiting = [name for name in names if not entries.get(name, {}).get("solved")]
+    if not waiting:
+        return prose("You have solved them all.")
+    tried = [name for name in reversed(names) if entries.get(name, {}).get("checks")]
+    latest = max(tried, key=lambda name: entries[name].get("checked_at", 0), default=names[0])
+    sitting = here = course.sitting_of(course.stubs[latest].assignment, latest)
+    if here and not set(here.exercises) & set(waiting):
+        sitting = sitting_after(here)
+        while sitting and sitting.exercises and not set(sitting.exercises) & set(waiting):
+            sitting = sitting_after(sitting)
+    ahead = [*(sitting.exercises if sitting else ()), *names[names.index(latest) :], *names]
+    upcoming = course.stubs[next(name for name in ahead if name in waiting)]
+    text = f"Next: {upcoming.name}, in {upcoming.assignment}."
+    html = f"Next: <b>{escape(upcoming.name)}</b>, in {_notebook_link(upcoming.assignment)}."
+    if sitting:
+        lead = "Start with" if not tried else "You left off in" if sitting is here else "Go on with"
+        text = f"{lead} {sitting.heading}. {text}"
+        html = f"{lead} {link(sitting.link, sitting.heading)}. {html}"
+    if (first := course.stubs[waiting[0]]) is not upcoming:
+        text += f"\nThe earliest unsolved one is {first.name}, in {first.assignment}."
+        html += f"<br>The earliest unsolved one is {escape(first.name)}, in "
+        html += f"{_notebook_link(first.assignment)}."
+    return Picture(div("font-size:14px", html), text)
 
 
 def _notebook_link(assignment: str) -> str:
