@@ -71,6 +71,8 @@ class Exercise:
     random_cases: int = 7
     vary_layout: bool = True
     cpu_only: bool = False
+    # Set by the class that uses the exercise, never by its grader.
+    class_points: float | None = None
 
     def __post_init__(self) -> None:
         if self.level not in POINTS:
@@ -83,8 +85,8 @@ class Exercise:
             raise ValueError(f"{self.name}: with under 2 random cases, hard-coding could pass")
 
     @property
-    def points(self) -> int:
-        return POINTS[self.level]
+    def points(self) -> float:
+        return POINTS[self.level] if self.class_points is None else self.class_points
 
     def family_of(self, mistake_id: str | None) -> Family | None:
         """The family of a verdict's mistake id, whether this grader lists it or not."""
