@@ -23,25 +23,12 @@
 
 # %% tags=["setup"]
 import math
-import os
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from tensorcourse import check, hint, pictures, progress, show, solution
-
-
-# A helper for the See it work cell. Your answers do not need it.
-def ready(*steps: str) -> bool:
-    """Whether these exercises pass their checks. If not, say which ones to come back to."""
-    if os.environ.get("NBGRADER_EXECUTION") == "autograde":
-        return False  # These cells earn no points, so grading skips them.
-    waiting = [step for step in steps if not check(step).passed]
-    if waiting:
-        print(f"Nothing to see yet. Run this cell again once you have passed: {', '.join(waiting)}")
-    return not waiting
-
+from tensorcourse import check, hint, pictures, progress, ready, show, solution
 
 # %% [markdown] tags=["task"]
 # A model's first step turns token numbers into vectors. It keeps two tables of them: one says what
@@ -122,11 +109,12 @@ def split_heads(x: Tensor, n_heads: int) -> Tensor:
 # The version below gives the right shape, and a model that uses it even learns a little.
 #
 # ```python
-# >>> head_0 = torch.tensor([[0., 1., 2.], [6., 7., 8.]])
-# >>> head_1 = torch.tensor([[3., 4., 5.], [9., 10., 11.]])
+# >>> head_0 = torch.tensor([[0., 1.], [4., 5.], [8., 9.]])
+# >>> head_1 = torch.tensor([[2., 3.], [6., 7.], [10., 11.]])
 # >>> merge_heads(torch.stack([head_0, head_1])[None])
-# tensor([[[ 0.,  1.,  2.,  3.,  4.,  5.],
-#          [ 6.,  7.,  8.,  9., 10., 11.]]])
+# tensor([[[ 0.,  1.,  2.,  3.],
+#          [ 4.,  5.,  6.,  7.],
+#          [ 8.,  9., 10., 11.]]])
 # ```
 
 # %% [raw] tags=["starter"]

@@ -19,26 +19,12 @@
 # at least 1, inputs may be non-contiguous, and your code leaves its inputs unchanged.
 
 # %% tags=["setup"]
-import os
-
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 from torch.utils.data import DataLoader, Dataset
 
-from tensorcourse import check, hint, progress, show, solution
-
-
-# A helper for the See it work cell. Your answers do not need it.
-def ready(*steps: str) -> bool:
-    """Whether these exercises pass their checks. If not, say which ones to come back to."""
-    if os.environ.get("NBGRADER_EXECUTION") == "autograde":
-        return False  # These cells earn no points, so grading skips them.
-    waiting = [step for step in steps if not check(step).passed]
-    if waiting:
-        print(f"Nothing to see yet. Run this cell again once you have passed: {', '.join(waiting)}")
-    return not waiting
-
+from tensorcourse import check, hint, progress, ready, show, solution
 
 # %% [markdown] tags=["task"]
 # A translation model writes each word after seeing the words before it. So its input is the wanted

@@ -19,28 +19,14 @@
 # at least 1, inputs may be non-contiguous, and your code leaves its inputs unchanged.
 
 # %% tags=["setup"]
-import os
-
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 from torch.utils.data import DataLoader, TensorDataset
 
-from tensorcourse import check, hint, pictures, progress, show, solution
+from tensorcourse import check, explain, hint, pictures, progress, ready, show, solution
 from tensorcourse.data import load_digits
 from tensorcourse.devices import choose_device
-
-
-# A helper for the See it work cells. Your answers do not need it.
-def ready(*steps: str) -> bool:
-    """Whether these exercises pass their checks. If not, say which ones to come back to."""
-    if os.environ.get("NBGRADER_EXECUTION") == "autograde":
-        return False  # These cells earn no points, so grading skips them.
-    waiting = [step for step in steps if not check(step).passed]
-    if waiting:
-        print(f"Nothing to see yet. Run this cell again once you have passed: {', '.join(waiting)}")
-    return not waiting
-
 
 # %% [markdown] tags=["task"]
 # A model that is trained towards one-hot rows grows too sure of itself. **Label smoothing** takes a
@@ -371,13 +357,12 @@ def train_classifier(
 #
 # As in the capstone, the last 360 digits are kept for the test. `choose_device()` gives the CPU,
 # unless you have [chosen a GPU](../course/index.ipynb#If-you-have-a-GPU); `choose_device("auto")`
-# takes one if there is one. A model this small is no faster there.
+# takes one if there is one.
 
 # %%
-images, labels = load_digits()
-features = images.flatten(1) / 16
-
 if ready("train_classifier"):
+    images, labels = load_digits()
+    features = images.flatten(1) / 16
     torch.manual_seed(0)
     training_set = TensorDataset(features[:-360], labels[:-360])
     loader = DataLoader(training_set, batch_size=64, shuffle=True)
@@ -401,8 +386,8 @@ if ready("train_classifier"):
 # %% [markdown] tags=["task"]
 # A colleague has written a training script for a network of two layers. It runs without an error,
 # and its loss even falls a little, but it reads the digits hardly better than chance. **It has
-# three bugs.** Run the two cells under the check to watch it fail, and to see what `explain` makes
-# of it. Then mend it. This is what it should do:
+# three bugs.** Run the two cells below it to watch it fail, and to see what `explain` makes of it.
+# Then mend it. This is what it should do:
 #
 # - `images` is uint8 `(N, H, W)` with pixels from 0 to 16, and `labels` is int64 `(N,)`. The
 #   network's input `x` has one row for each image, with its pixels scaled to run from 0 to 1.
@@ -479,17 +464,27 @@ def train_network(
 # ### See it fail, and then work
 #
 # This cell runs `train_network` as it stands. Run it again after each repair. With all three bugs
-# it gets about 50 of the 360 test digits right, and with none more than 300.
+# it gets about 50 of the 360 test digits right; mended, it gets more than 300. Before you trust a
+# falling curve, read the numbers on its axis.
 
 # %%
+images, labels = load_digits()
 torch.manual_seed(0)
 starting_weights = torch.randn(64, 32) / 8, torch.randn(32, 10) / 8
 
-if ready():
+if ready():  # With no exercise named, it waits for nothing.
     first, second, losses = train_network(images[:-360], labels[:-360], *starting_weights, 32, 5)
     pictures.curve(loss=losses)
-    guesses = (torch.tanh(features[-360:] @ first) @ second).argmax(dim=1)
+    guesses = (torch.tanh(images[-360:].flatten(1) / 16 @ first) @ second).argmax(dim=1)
     print(f"{(guesses == labels[-360:]).sum()} of 360 right")
+
+# %% [markdown]
+# `explain` runs a function and watches what its tensors do. It knows nothing about this exercise,
+# so it works on any code of your own too. A short run is enough: 96 images, for one epoch.
+
+# %%
+if ready():
+    explain(train_network, images[:96], labels[:96], *starting_weights, 32, 1)
 
 # %% [markdown]
 # ## How far are you?

@@ -147,11 +147,11 @@ merge_heads = Exercise(
     kind="repair",
     section=HEADS,
     rules=[Rule.NO_LOOPS],
-    example={"x": counting(1, 2, 2, 3).transpose(1, 2).contiguous()},
+    example={"x": counting(1, 3, 2, 2).transpose(1, 2).contiguous()},
     edges={
         "a single head": {"x": counting(2, 1, 3, 2)},
         "a single token": {"x": counting(2, 3, 1, 2)},
-        "more tokens than heads": {"x": counting(1, 2, 3, 1)},
+        "as many tokens as heads": {"x": counting(1, 2, 2, 1)},
     },
     random=lambda draw: {"x": draw.floats(*draw.shape(4))},
     oracle=lambda x: as_tensor([np.hstack(list(heads)) for heads in x], "float32"),

@@ -5,6 +5,8 @@ import re
 import pytest
 import torch
 
+from tensorcourse import explain
+from tensorcourse.authoring.proof import define
 from tensorcourse.content.solution_files import Cell
 from tests.bank.registry import COURSE
 
@@ -52,3 +54,21 @@ def test_the_faulty_script_learns_badly(run):
     (network,) = scores(text)
     assert 40 <= network <= 60 and "once you have passed: train_classifier" in text
     assert sum(variables["losses"][-10:]) < sum(variables["losses"][:10])
+
+
+@pytest.mark.parametrize(
+    ("name", "bugs"),
+    [
+        ("merge_heads", {"reshape_for_permute"}),
+        ("ignore_padding", {"integer_mask"}),
+        ("segment_means", {"repeated_index"}),
+        ("smooth_labels", {"discarded_result"}),
+        ("contrastive_loss", {"softmax_twice"}),
+        ("train_network", {"new_iterator", "scaled_twice", "softmax_twice"}),
+    ],
+)
+def test_explain_finds_the_starters_bugs_and_none_in_the_solution(name, bugs):
+    example = COURSE.task(name).exercise.example
+    for source, expected in [(COURSE.stub(name).source, bugs), (COURSE.entry(name).answer, set())]:
+        findings = explain(define(COURSE, name, source)[name], **example).findings
+        assert {finding.id for finding in findings} == expected
