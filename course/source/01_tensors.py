@@ -1058,10 +1058,11 @@ print((weight.data * 2).requires_grad)  # an older detach(), with fewer safety c
 # %% [markdown]
 # ## Practise
 #
-# This lesson's own exercises are together in [Exercises 1](../exercises/01_tensors.ipynb). The rest
-# of this page is optional.
+# This lesson's own exercises are together in [Exercises 1](../exercises/01_tensors.ipynb). For as
+# many more as you like, run `drill(1)` in the [practice notebook](practice.ipynb).
 #
-# Go on to [lesson 2](02_dtypes.ipynb), which is about dtypes, and why 250 + 10 can be 4.
+# Go on to [lesson 2](02_dtypes.ipynb), which is about dtypes, and why 250 + 10 can be 4. The rest
+# of this page is optional.
 
 # %% [markdown]
 # ## Honest timing

@@ -899,11 +899,11 @@ show(
 # %% [markdown]
 # ## Practise
 #
-# This lesson's own exercises are together in [Exercises 2](../exercises/02_dtypes.ipynb). The rest
-# of this page is optional.
+# This lesson's own exercises are together in [Exercises 2](../exercises/02_dtypes.ipynb). For as
+# many more as you like, run `drill(2)` in the [practice notebook](practice.ipynb).
 #
-# So far we have summed up a whole tensor in one number. In
-# [lesson 3](03_reductions.ipynb) you will get one number for each row, or for each image.
+# So far we have summed up a whole tensor in one number. In [lesson 3](03_reductions.ipynb) you will
+# get one number for each row, or for each image. The rest of this page is optional.
 
 # %% [markdown]
 # ## What happens inside

@@ -1097,11 +1097,11 @@ print(F.binary_cross_entropy_with_logits(logits, truths, reduction="none"))
 # %% [markdown]
 # ## Practise
 #
-# This lesson's own exercises are together in [Exercises 3](../exercises/03_reductions.ipynb). The
-# rest of this page is optional.
+# This lesson's own exercises are together in [Exercises 3](../exercises/03_reductions.ipynb). For
+# as many more as you like, run `drill(3)` in the [practice notebook](practice.ipynb).
 #
 # Go on to [lesson 4](04_reshape.ipynb), which changes a tensor's shape without changing its
-# numbers.
+# numbers. The rest of this page is optional.
 
 # %% [markdown]
 # ## What happens inside

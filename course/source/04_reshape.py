@@ -1052,9 +1052,11 @@ predict("doubled", value=...)
 #
 # This lesson's own exercises are together in [Exercises 4](../exercises/04_reshape.ipynb). When one
 # puzzles you, try your code on a small `torch.arange` and look at each step with `show` or
-# `pictures.memory`. The rest of this page is optional.
+# `pictures.memory`. For as many more as you like, run `drill(4)` in the [practice
+# notebook](practice.ipynb).
 #
-# Go on to [lesson 5](05_masks.ipynb), where you pick out just the elements that you want.
+# Go on to [lesson 5](05_masks.ipynb), where you pick out just the elements that you want. The rest
+# of this page is optional.
 
 # %% [markdown]
 # ## What happens inside

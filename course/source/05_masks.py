@@ -1156,11 +1156,11 @@ predict("draws.unique()", value=...)
 # %% [markdown]
 # ## Practise
 #
-# This lesson's own exercises are together in [Exercises 5](../exercises/05_masks.ipynb). The rest
-# of this page is optional.
+# This lesson's own exercises are together in [Exercises 5](../exercises/05_masks.ipynb). For as
+# many more as you like, run `drill(5)` in the [practice notebook](practice.ipynb).
 #
 # Go on to [lesson 6](06_data_loading.ipynb), which puts indexing to work, to feed a
-# dataset to a model one batch at a time.
+# dataset to a model one batch at a time. The rest of this page is optional.
 
 # %% [markdown]
 # ## What happens inside

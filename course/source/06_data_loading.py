@@ -2040,7 +2040,8 @@ predict("(0 + loss).requires_grad", value=...)
 #
 # This lesson's own exercises are together in [Exercises 6](../exercises/06_data_loading.ipynb). Ask
 # three things of each answer: does every sample arrive exactly once, is the last batch right, and
-# does a second epoch work?
+# does a second epoch work? For as many more as you like, run `drill(6)` in the [practice
+# notebook](practice.ipynb).
 #
 # This was the last lesson. In the [capstone](../exercises/07_capstone.ipynb) you put all six
 # together and build a recognizer for the digits. The rest of this page is optional.

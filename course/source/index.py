@@ -6,6 +6,7 @@
 #
 # - **New here? Start with [Lesson 1](01_tensors.ipynb).** Your first exercise is ten minutes away.
 # - **Know NumPy?** Read [what differs, and find out which sittings to skip](placement.ipynb).
+# - **Want practice?** There are [endless drills, and a review of your mistakes](practice.ipynb).
 # - **Coming back?** Click the cell below and press **Shift+Enter** to see where you left off.
 
 # %% tags=["unrun"]
