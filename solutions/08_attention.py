@@ -28,7 +28,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from tensorcourse import check, hint, pictures, progress, ready, show, solution
+from tensorcourse import check, explain, hand_in, hint, pictures, progress, ready, show, solution
 
 # %% [markdown] tags=["task"]
 # A model's first step turns token numbers into vectors. It keeps two tables of them: one says what

@@ -24,7 +24,7 @@ import torch.nn.functional as F
 from torch import Tensor
 from torch.utils.data import DataLoader, Dataset
 
-from tensorcourse import check, hint, progress, ready, show, solution
+from tensorcourse import check, explain, hand_in, hint, progress, ready, show, solution
 
 # %% [markdown] tags=["task"]
 # A translation model writes each word after seeing the words before it. So its input is the wanted

@@ -24,7 +24,7 @@ import torch.nn.functional as F
 from torch import Tensor
 from torch.utils.data import DataLoader, TensorDataset
 
-from tensorcourse import check, explain, hint, pictures, progress, ready, show, solution
+from tensorcourse import check, explain, hand_in, hint, pictures, progress, ready, show, solution
 from tensorcourse.data import load_digits
 from tensorcourse.devices import choose_device
 
