@@ -16,15 +16,14 @@ def fill(dice: Dice) -> Draft:
     dims = dice.sample(range(s.ndim), dice.integer(1, s.ndim))
     more = [dice.choice([0, 0, 0, 1]) for _ in dims]
     sizes = [letters[dim] + " + 1" * extra for dim, extra in zip(dims, more, strict=True)]
-    dtype, values = dice.choice(
-        [
-            ("float32", [0, 1, -1, 0.5, 100]),
-            ("int64", [0, 1, -1, -100]),
-            ("bool", [True, False]),
-            ("uint8", [0, 128, 255]),
-            ("float64", [0, 1, 0.25]),
-        ]
-    )
+    options: list[tuple[str, list[float]]] = [
+        ("float32", [0, 1, -1, 0.5, 100]),
+        ("int64", [0, 1, -1, -100]),
+        ("bool", [True, False]),
+        ("uint8", [0, 128, 255]),
+        ("float64", [0, 1, 0.25]),
+    ]
+    dtype, values = dice.choice(options)
     value = dice.choice(values)
     return Draft(
         task=f"{s.intro()} Return a new {dtype} tensor of shape {shape_of(sizes)} in which every "

@@ -230,12 +230,13 @@ def skip_entries(dice: Dice) -> Draft:
         ),
     }[form]
     word = dice.choice(["mean", "mean", "total", "highest", "lowest"])
-    method, filler, function = {
+    reductions: dict[str, tuple[str, str, Any]] = {
         "mean": ("sum", "0", np.mean),
         "total": ("sum", "0", np.sum),
         "highest": ("amax", "-torch.inf", np.max),
         "lowest": ("amin", "torch.inf", np.min),
-    }[word]
+    }
+    method, filler, function = reductions[word]
 
     def inputs(draw: Draw) -> dict[str, Any]:
         shape = draw.shape(s.ndim)

@@ -3,11 +3,13 @@
 import difflib
 import json
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tensorcourse.content import drill_index
+from tensorcourse.content.points import read_points
 from tensorcourse.content.roots import BUILT_IN
 from tensorcourse.content.sittings import Sitting, sitting_of
 from tensorcourse.content.solution_files import Cell, Entry, read_sheet
@@ -178,7 +180,9 @@ class Course:
         from tensorcourse.judging.case_set import Task
 
         stub, drill = self.stub(name), self.drill(name)
-        return Task(drill.exercise if drill else self.exercise(stub.assignment, name), stub)
+        exercise = drill.exercise if drill else self.exercise(stub.assignment, name)
+        points = read_points(self.roots[-1]).get(name)
+        return Task(exercise if points is None else replace(exercise, class_points=points), stub)
 
     def tasks(self, assignment: str) -> list["Task"]:
         return [self.task(name) for name in self.names(assignment)]
