@@ -11,7 +11,7 @@ import torch
 from tensorcourse.tracing.sites import Site
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Axis:
     """One direction in the data, followed from tensor to tensor."""
 
@@ -27,7 +27,7 @@ class Axis:
 Axes = tuple[tuple[Axis, ...], ...]
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Memory:
     """A storage, which views share."""
 
@@ -36,7 +36,7 @@ class Memory:
     last_read: int = -1
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Value:
     """A tensor between one write and the next."""
 
@@ -111,7 +111,7 @@ def _spread(start: Value, neighbours: Callable[[Value], list[Value]]) -> Iterato
             queue += fresh
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Op:
     """One call of torch. In its arguments, Values stand for the tensors.
 
@@ -147,7 +147,7 @@ class Op:
         return self.names.get(value) or value.text
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Binding:
     """An assignment to a variable or an attribute, or a function's argument."""
 
@@ -169,7 +169,7 @@ class Binding:
         return self.site.scope
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Pass:
     """One iterator over a DataLoader."""
 
@@ -188,7 +188,7 @@ class Pass:
     finished: bool = False
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Event:
     """Something that a sign needs to know, and that is no call of torch."""
 

@@ -32,7 +32,8 @@ class IterationWatch:
         self._passes: WeakKeyDictionary[Any, Pass] = WeakKeyDictionary()
         self._numbers: WeakKeyDictionary[Any, int] = WeakKeyDictionary()
         self._samplers: WeakKeyDictionary[Any, Event] = WeakKeyDictionary()
-        self._exhausted: dict[tuple[str, int], bool] = {}
+        self._drawn_from: dict[Site, int] = {}
+        self._exhausted: dict[Site, object] = {}
 
     def _note(self, kind: str, site: Site, **details: Any) -> Event:
         self._history.events.append(event := Event(kind, site, self._history.tick(), details))
@@ -40,15 +41,20 @@ class IterationWatch:
 
     def round(self, site: Site, frame: FrameType, *, goes_on: bool) -> None:
         """A `for` has asked for an item. Note an iterator that is found empty twice running."""
-        if goes_on and self._history.statements[site] > 2 and not self._exhausted:
+        if not isinstance(site.node, ast.For):
             return
-        for node in site.variables:
-            if _is_iterator(items := look_up(node, frame)):
-                key = site.source.text(node), id(items)
-                if not goes_on and self._exhausted.get(key):
-                    self._note("used_up", site, name=key[0], identity=key[1])
-                if goes_on or key in self._exhausted:
-                    self._exhausted[key] = not goes_on
+        match site.node.iter:
+            case ast.Call(ast.Name("enumerate" | "zip" | "tqdm"), [node, *_]) | node:
+                items = look_up(node, frame)
+        if not _is_iterator(items):
+            return
+        if goes_on:
+            self._drawn_from[site] = id(items)
+            self._exhausted = {at: it for at, it in self._exhausted.items() if it is not items}
+        elif any(other is items for other in self._exhausted.values()):
+            self._note("used_up", site, name=site.source.text(node), identity=id(items))
+        elif self._drawn_from.pop(site, None) == id(items):
+            self._exhausted[site] = items
 
     def statement(self, site: Site, frame: FrameType) -> None:
         """Note `next(iter(x))` and `next(generator())`, which start from the beginning."""
@@ -91,7 +97,7 @@ class IterationWatch:
             self._samplers[this] = self._note(
                 "sampler", site, value=value, weights=len(this.weights), draws=this.num_samples
             )
-        elif type(this.sampler) is data.WeightedRandomSampler:
+        elif type(getattr(this, "sampler", None)) is data.WeightedRandomSampler:
             self._samplers[this.sampler].details["samples"] = self._length(this.dataset)
 
     def _begin(self, loader: Any, site: Site) -> Pass:

@@ -116,9 +116,9 @@ def _layer(name: str, source: Value, result: Value) -> Axes:
         batched = dim == 1
     for axis in source.axes[0] if batched else ():
         axis.role = axis.role or "samples"
+    kept = _where_sizes_agree(source.axes, result.axes)
     for axis in result.axes[dim]:
         axis.role = "features"
-    kept = _where_sizes_agree(source.axes, result.axes)
     return (*kept[:dim], result.axes[dim], *kept[dim + 1 :])
 
 

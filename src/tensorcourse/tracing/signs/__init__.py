@@ -19,6 +19,7 @@ from tensorcourse.tracing.signs import (  # noqa: F401 (importing them registers
     losing,
     passes,
     probabilities,
+    repeating,
     scaling,
 )
 from tensorcourse.tracing.signs.sightings import SIGNS, Sighting
@@ -34,5 +35,8 @@ def findings_in(history: History) -> tuple[Finding, ...]:
     findings: dict[tuple[str, str, int], Finding] = {}
     for family, (site, _, message) in sorted(seen, key=lambda entry: entry[1].time):
         key = family, site.source.file, site.line
+        # Code that was typed at a prompt has no source to quote.
+        message = message.replace("``", "an expression")
+        message = message[0].upper() + message[1:]
         findings.setdefault(key, Finding(*key, site.line_text, message))
     return tuple(findings.values())

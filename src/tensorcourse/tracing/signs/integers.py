@@ -48,12 +48,15 @@ def _where_made(write: Op) -> Site:
 @sign("integer_wrap")
 def value_wraps(history: History) -> Sightings:
     for op in calls(history, *MAY_WRAP, *CASTS, *STORES):
-        if not (op.spoiled and _wraps(op)) or _is_undone(op):
+        if not (op.spoiled and op.written and _wraps(op)) or _is_undone(op):
             continue
         uses = [use for use, _ in op.result.uses(lambda use: elementwise(use) or rearranges(use))]
         made = [value.op for value in op.inputs if value.op]
         words = op.site.line_text, getattr(op.site.scope, "name", "")
         if any(other.name in _MODULAR for other in uses + made) or called(_MEANT_TO_WRAP, words):
+            continue
+        # Comparing a cast with its source is how one finds out whether it fits.
+        if any(use.name in ("equal", "eq", "ne") and op.inputs[0] in use.inputs for use in uses):
             continue
         if op.result.readers and all(use.name == "where" for use in op.result.readers):
             continue
@@ -70,7 +73,7 @@ def value_wraps(history: History) -> Sightings:
 @sign("integer_truncation")
 def fraction_stored_in_integers(history: History) -> Sightings:
     for op in calls(history, *STORES):
-        if op.spoiled and not _wraps(op):
+        if op.spoiled and op.written and not _wraps(op):
             true, kept = map(number, op.spoiled)
             target, site = op.inputs[0], _where_made(op)
             message = f"{quoted(op, target)} is {dtype_name(target.dtype)}, so the {true} that is "

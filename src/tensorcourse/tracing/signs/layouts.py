@@ -1,12 +1,13 @@
 """Results with the right shape, whose numbers are in the wrong places."""
 
 import ast
+import re
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 from operator import mul
 
-from tensorcourse.tracing.history import Axis, History, Op, Value
-from tensorcourse.tracing.lineage import PRODUCTS, role
+from tensorcourse.tracing.history import History, Op, Value
+from tensorcourse.tracing.lineage import role
 from tensorcourse.tracing.signs.sightings import (
     Sighting,
     Sightings,
@@ -14,10 +15,7 @@ from tensorcourse.tracing.signs.sightings import (
     calls,
     made_by,
     on_its_own,
-    on_line,
     purpose,
-    quoted,
-    rearranges,
     sign,
     subject,
 )
@@ -75,6 +73,31 @@ def reshape_moves_an_axis(history: History) -> Sightings:
                 )
 
 
+@sign("reshape_for_permute")
+def sizes_in_another_order(history: History) -> Sightings:
+    """`h, w = x.shape` and then `x.reshape(w, h)`: this shows even where the sizes are equal."""
+    for op in calls(history, "reshape", "view"):
+        call, shape = op.site.node, rf"{re.escape(op.text(op.inputs[0]))}\.(shape|size\(\))"
+        for node in ast.walk(op.site.scope) if isinstance(call, ast.Call) else ():
+            match node:
+                case ast.Assign([ast.Tuple(parts)], size) if re.fullmatch(shape, ast.unparse(size)):
+                    names = [ast.unparse(part) for part in parts]
+                    given = [ast.unparse(part) for part in getattr(call, "args", ())]
+                    order = [names.index(name) for name in given if name in names]
+                    bound = [b.time for b in history.bindings if b.site.node is node]
+                    # The variable may hold another tensor by now.
+                    if not any(op.inputs[0].time < time < op.time for time in bound):
+                        continue
+                    order = [at for at in order if op.inputs[0].shape[at] > 1]
+                    if order != sorted(order):
+                        yield Sighting(
+                            op.site,
+                            op.time,
+                            f"`{op.text(op.inputs[0])}` is ({', '.join(names)}), and "
+                            f"{subject(op)} names the sizes in another order. No axis moves.",
+                        )
+
+
 @sign("wrong_split")
 def reshape_changes_the_batch(history: History) -> Sightings:
     for op in calls(history, "reshape", "view"):
@@ -93,53 +116,6 @@ def reshape_changes_the_batch(history: History) -> Sightings:
                 f"{subject(op)} turns {source.shape[0]} samples into {result.shape[0]} rows: each "
                 f"sample has {source.size // source.shape[0]} numbers, not {result.shape[1]}.",
             )
-
-
-def _is_grouped(axes: tuple[Axis, ...], items: int, copies: int) -> bool:
-    """Whether a dim holds each item's entries side by side: a a b b."""
-    sizes = [axis.size for axis in axes]
-    return sizes == [items, copies] and items != copies and axes[0].role != "copies"
-
-
-@sign("repeat_for_interleave")
-def tiles_meet_groups(history: History) -> Sightings:
-    for op in calls(history, "repeat", "tile"):
-        for dim, axes in enumerate(op.result.axes):
-            is_tiled = op.written and len(axes) == 2 and axes[0].role == "copies"
-            if is_tiled and (evidence := _wants_groups(history, op, dim)):
-                start = f"{subject(op)} repeats all {axes[1].size} in turn (a b a b)"
-                yield Sighting(op.site, op.time, f"{start}, {evidence}.")
-
-
-def _wants_groups(history: History, op: Op, dim: int) -> str:
-    tiled = op.result.axes[dim]
-    copies, items = (axis.size for axis in tiled)
-    uses = list(op.result.uses(lambda use: on_its_own(use) or rearranges(use)))
-    met = [(use, other) for use, read in uses for other in use.inputs if other is not read]
-    for use, other in met:
-        if any(_is_grouped(axes, items, copies) for axes in other.axes):
-            return (
-                f"but it meets {quoted(use, other)}{on_line(use.site, op.site)}, where the "
-                f"{copies} entries of each lie side by side (a a b b)"
-            )
-    for use in calls(history, *_RESHAPES, "unflatten"):
-        splits = tiled in use.inputs[0].axes and items != copies
-        if splits and (items, copies) in pairwise(use.result.shape):
-            return f"but `{use.site.code}` cuts them into {items} groups of {copies} neighbours"
-    attends = any(use.name in ("scaled_dot_product_attention", *PRODUCTS) for use, _ in uses)
-    if attends and dim == 1 and op.result.ndim == 4:
-        return "but in grouped attention, neighbouring heads share one (a a b b)"
-    if called("upsampl|upscal|enlarg|zoom|stretch", purpose(op.site)):
-        return "which tiles the whole and does not enlarge it"
-    # They may be paired without torch, as by `zip` or a dataset.
-    others = [out for other in history.ops if other.written for out in other.outputs]
-    leading = [(v, v.axes[0]) for v in others if v.ndim and v.axes[0] != tiled]
-    if dim or any([axis.size for axis in axes] == [copies, items] for _, axes in leading):
-        return ""
-    grouped = [
-        v for v, axes in leading if _is_grouped(axes, items, copies) and axes[1].role != "copies"
-    ]
-    return f"but in `{grouped[0].text}` each has {copies} rows side by side" if grouped else ""
 
 
 @sign("bare_squeeze")

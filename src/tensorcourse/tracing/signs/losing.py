@@ -63,6 +63,8 @@ def result_stands_alone(history: History) -> Sightings:
             is_wasted = getattr(site.scope, "name", "") == "forward"
         else:
             is_wasted = op.name not in PRODUCTS or not site.loops
+        if any(other.failed and other.site is site for other in history.ops):
+            continue
         if not is_wasted or _is_an_experiment(site):
             continue
         held = {b.name for b in history.bindings if b.value and b.time < time}

@@ -92,7 +92,7 @@ def subject(op: Op) -> str:
     """The call as the learner wrote it, or the layer that made it."""
     if op.layer and not is_loss(op) and (site := blamed(op)) is not op.site:
         return f"`{site.code}`"
-    return f"`{op.site.code}`" if op.site.code else "This line"
+    return f"`{op.site.code}`"
 
 
 def blamed(op: Op) -> Site:
