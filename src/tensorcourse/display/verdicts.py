@@ -70,7 +70,8 @@ def _listing(rows: Sequence[Row]) -> str:
             escape(row.code),
         )
         remark = f" <b>{escape(row.remark)}</b>" if row.remark else ""
-        facts = escape("  ".join(filter(None, [row.form, row.values]))) + remark
+        facts = escape("  ".join(filter(None, [row.form, row.values])))
+        facts = f"→ {facts}" * bool(facts) + remark
         facts = div(f"flex:1 1 30ch;font-size:12px;opacity:.75;{text}", facts) if facts else ""
         both = div(
             "display:flex;flex-wrap:wrap;column-gap:2ch;align-items:baseline;flex:1;min-width:0",

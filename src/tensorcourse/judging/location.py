@@ -41,7 +41,8 @@ def with_location(verdict: Verdict, data: Any) -> Verdict:
     # Without a mend or a finding of the trace, nothing is known that the verdict does not say.
     if mend or family:
         verdict, reason = _reconciled(verdict, family, words, has_two=has_two)
-    if family and data.get("is_traced") is True:
+    is_only_an_effect = verdict.is_listed and family and family.id != verdict.family and not mend
+    if family and data.get("is_traced") is True and not is_only_an_effect:
         # The trace has given the reason, with this run's numbers. What to do is all that is left.
         lesson = [] if family.anywhere else _lesson_of(family, words)
         reason = lesson[-1] if lesson and family.explanation.endswith(lesson[-1]) else ""
@@ -60,10 +61,15 @@ def _reconciled(
     """What the results suggest, as far as the code bears it out. The code shows `family`."""
     from_results = _sentences(verdict.explanation, words) if verdict.mistake else []
     if family is None or family.id == verdict.family:
-        if verdict.is_listed or not verdict.evidence:
+        has_own_words = verdict.is_listed and not (
+            family and family.explanation == verdict.explanation
+        )
+        if has_own_words or not verdict.evidence:
             return verdict, " ".join(from_results) or _symptom(verdict)
         reason = _lesson_of(family, words) if family and not family.anywhere else []
-        return verdict, " ".join(reason or from_results[:1]) or _symptom(verdict)
+        return verdict, " ".join(reason or from_results[: not verdict.is_listed]) or _symptom(
+            verdict
+        )
     # A listed mistake matched on every case, so its first sentence describes these results too.
     is_certain = verdict.is_listed or verdict.family == "ignored_parameter"
     if is_certain and family.id not in _SEEN_IN_CODE:

@@ -146,7 +146,7 @@ class Verdict:
     assignment: str
     status: Status
     score: float
-    points: int
+    points: float
     explanation: str
     mistake: str | None = None
     section: Section | None = None
@@ -170,7 +170,7 @@ class Verdict:
 
     @property
     def headline(self) -> str:
-        partly = f" ({self.score:g} of {self.points} for the ordinary cases)"
+        partly = f" ({self.score:g} of {self.points:g} for the ordinary cases)"
         return f"{self.name}: {HEADLINES[self.status]}{partly * (0 < self.score < self.points)}"
 
     @property

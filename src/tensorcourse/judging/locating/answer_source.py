@@ -1,6 +1,7 @@
 """Find the source of an answer and of the helpers it uses, and what else they refer to."""
 
 import ast
+import copy
 import inspect
 import linecache
 import re
@@ -121,6 +122,8 @@ def _lambda(code: CodeType, text: str) -> ast.stmt | None:
         body = node.body
         span = (body.lineno, body.col_offset), (body.end_lineno, body.end_col_offset)
         if node.lineno == code.co_firstlineno and span in spans:
+            node = copy.deepcopy(node)  # Edits must not reach the cached tree.
+            body = node.body
             function: Any = ast.copy_location(ast.parse("def f(): pass").body[0], node)
             function.name, function.args = "<lambda>", node.args
             function.body = [ast.copy_location(ast.Return(body), body)]

@@ -67,8 +67,14 @@ def causes_of_mends(
     return [*causes, *traced[:1]] if not causes[0].effect else causes
 
 
-def cause_of_lead(edit: Edit) -> Cause:
-    return Cause(place_of(edit), "", "is the likeliest place")
+def without_a_mend(
+    plain: Sequence[Cause], suspects: Sequence[Place], leads: Sequence[Place]
+) -> list[Cause]:
+    """What is plain to see, then guesses. A wrap or a NaN is often a later effect of the slip."""
+    agreed = [place for place in leads if place in suspects]
+    guesses = [Cause(place, "", "is the likeliest place") for place in [*agreed, *suspects, *leads]]
+    effects = [c for c in plain if c.family in _EFFECTS and guesses and guesses[0].place < c.place]
+    return [*(cause for cause in plain if cause not in effects), *guesses[:1], *effects, *guesses]
 
 
 def _cause_of_edit(

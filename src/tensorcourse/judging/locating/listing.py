@@ -28,43 +28,26 @@ def listing(
 
 def _rows(code: Code, marked: Sequence[Place], shows_memory: bool) -> Iterator[dict[str, Any]]:
     definition = code.definition
-    results: dict[int, Site | None] = {}
-    for node in code.nodes:
-        if isinstance(node, ast.stmt) and not _is_noise(node):
-            value = _result(code, node)
-            last = node.body[0].lineno - 1 if hasattr(node, "body") else node.end_lineno
-            results |= {n: None for n in range(node.lineno, (last or 0) + 1) if n not in results}
-            results[node.lineno] = results.get(node.lineno) or value
-            if getattr(node, "orelse", None) or isinstance(node, ast.Try):
-                parts = [*node.orelse[:1], *getattr(node, "handlers", [])]  # type: ignore[attr-defined]
-                clauses = (n for part in parts for n in (part.lineno - 1, part.lineno))
-                results |= {
-                    n: None
-                    for n in clauses
-                    if definition.line(n).lstrip().startswith(("else:", "except"))
-                    and n not in results
-                }
-    results |= {
-        n: None
-        for file, n in marked
-        if file == definition.filename and n not in results and definition.spans(n)
+    whole, statements = definition.tree.body[0], [n for n in code.nodes if isinstance(n, ast.stmt)]
+    results = {node.lineno: site for node in statements[::-1] if (site := _result(code, node))}
+    docstrings = {
+        number
+        for node in statements
+        if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+        for number in range(node.lineno, (node.end_lineno or 0) + 1)
     }
-    top = definition.line(definition.tree.body[0].lineno)
-    margin = len(top) - len(top.lstrip())
-    for number, site in sorted(results.items()):
-        text = definition.line(number)
-        if text.strip() and not text.lstrip().startswith("#"):
-            place = definition.filename, number
+    margin = " " * (len(top := definition.line(whole.lineno)) - len(top.lstrip()))
+    for number in range(whole.lineno, (whole.end_lineno or 0) + 1):
+        text, place = definition.line(number), (definition.filename, number)
+        is_code = text.strip() and not text.lstrip().startswith("#") and number not in docstrings
+        if is_code or place in marked:
             yield {
                 "line": number,
-                "code": text[min(margin, len(text) - len(text.lstrip())) :][:200],
+                "code": text.removeprefix(margin)[:200],
                 "mark": marked.index(place) + 1 if place in marked else 0,
-                **_facts(site, shows_memory),
+                **_facts(results.get(number), shows_memory),
+                **({"remark": "raises the error"} if place == code.replay.raised_at else {}),
             }
-
-
-def _is_noise(node: ast.stmt) -> bool:
-    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
 
 
 def _result(code: Code, node: Any) -> Site | None:
@@ -91,13 +74,10 @@ def _result(code: Code, node: Any) -> Site | None:
 
 
 def _facts(site: Site | None, shows_memory: bool) -> dict[str, str]:
-    if (
-        site is None
-        or site.seen is None
-        or (isinstance(site.seen.values[0], Opaque) and site.kind not in ("dtype", "device"))
-    ):
+    if site is None or (seen := site.seen) is None:
         return {}
-    seen, first = site.seen, site.seen.values[0]
+    if isinstance(first := seen.values[0], Opaque) and site.kind not in ("dtype", "device"):
+        return {}
     remark = ""
     if isinstance(site.parent, ast.Expr) and is_discarded(site):
         remark = "never used"

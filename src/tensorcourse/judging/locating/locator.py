@@ -14,16 +14,17 @@ from tensorcourse.judging.failures import Case, Demands, Failure
 from tensorcourse.judging.locating.answer_source import Source, read_source
 from tensorcourse.judging.locating.causes import (
     Cause,
-    cause_of_lead,
     causes_of_mends,
     plain_causes,
     traced_causes,
+    without_a_mend,
 )
 from tensorcourse.judging.locating.copies import Copier
 from tensorcourse.judging.locating.edits import Code, Edit
 from tensorcourse.judging.locating.listing import listing
 from tensorcourse.judging.locating.precautions import contained, private_globals
 from tensorcourse.judging.locating.search import Bench, Found, Hunches, Search, place_of
+from tensorcourse.judging.locating.suspects import by_family, by_wrong_part
 from tensorcourse.judging.verdict import Verdict
 from tensorcourse.probing.environment import controlled
 from tensorcourse.probing.observing import CallList
@@ -31,7 +32,7 @@ from tensorcourse.probing.timing import OutOfTime, time_limit
 
 SEARCH_SECONDS = 1.1
 # For a single run that outlasts the search.
-_SPARE_SECONDS = 0.2
+_SPARE_SECONDS = 0.4
 _ABOUT_MEMORY = ("input_changed", "copy_for_view", "view_for_copy")
 
 
@@ -96,8 +97,12 @@ class Locator:
         codes = [Code(item, replay) for item in source.definitions]
         yield _report(codes, failure, [])
         traced, raised = traced_causes(codes, copier, bench) if failure else ([], [])
+        replay.raised_at = raised[0].place if raised else None
         plain = [*traced, *plain_causes(codes, failure), *raised]
-        yield _report(codes, failure, plain)
+        suspects = by_family(codes, self.family) if self.is_listed and failure else []
+        if failure and not suspects:
+            suspects = by_wrong_part(codes[-1], failure, self.demands.tolerance)
+        yield _report(codes, failure, without_a_mend(plain, suspects, []))
         found = Found()
         if failure and private is not None:
             places = {cause.place: 0.3 for cause in raised} | {cause.place: 0.8 for cause in traced}
@@ -109,7 +114,7 @@ class Locator:
             mend = {"mend": _mend(best), "slips": len(set(map(place_of, best)))}
             yield _report(codes, failure, causes) | mend
         else:
-            yield _report(codes, failure, [*plain, *map(cause_of_lead, found.leads)])
+            yield _report(codes, failure, without_a_mend(plain, suspects, found.leads))
 
 
 def _report(

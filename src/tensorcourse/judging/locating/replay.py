@@ -63,6 +63,7 @@ class Replay:
         self.variables: dict[Place, dict[str, str]] = {}
         # How the case failed: the aspect of a difference, the id of a broken rule, or "raised".
         self.symptom = ""
+        self.raised_at: Place | None = None
         self.inputs: dict[str, Any] = {}
         self.is_on = False
         self._nodes: list[Any] = []

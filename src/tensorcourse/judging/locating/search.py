@@ -19,7 +19,7 @@ from tensorcourse.probing.timing import OutOfTime
 
 _ROUNDS_PER_RUN = 5_000
 # Mends that cost this much more than the best are still worth knowing.
-_RIVALS = 0.3
+_RIVALS = 0.35
 _PROMISING, _FOLLOWED_UP, _PAIRED = 12, 4, 45
 _SECOND_EDIT_COST = 2.8
 
@@ -70,10 +70,10 @@ class Hunches:
 
 @dataclass(frozen=True)
 class Found:
-    """The ways to pass, likeliest first; or else `leads`, edits at the lines most suspected."""
+    """The ways to pass, likeliest first; or else `leads`, lines at which an edit helps."""
 
     mends: Sequence[Sequence[Edit]] = ()
-    leads: Sequence[Edit] = ()
+    leads: Sequence[Place] = ()
 
 
 def place_of(edit: Edit) -> Place:
@@ -184,8 +184,10 @@ class Search:
         lines = groupby(sorted((edit for _, edit in better), key=place_of), place_of)
         spread = {edit for _, edits in lines for edit in islice(edits, 4)}
         promising = [edit for _, edit in better if edit in spread][:_PROMISING]
+        # Another slip can hide on the first case what a likely edit gains on the others.
+        harmless = [edit for score, edit in tried if score >= self._before[first] > 0]
         steps = []
-        for edit in dict.fromkeys([*smells, *promising]):
+        for edit in dict.fromkeys([*smells, *promising, *harmless[:_PROMISING]]):
             if time.process_time() < self._until and (
                 scores := self._with([edit], self._scores, {})
             ):
@@ -203,17 +205,16 @@ class Search:
                 return []
         return self._mends(([edit, e] for e in seconds if e.cost < _SECOND_EDIT_COST), first, [])
 
-    def _leads(self, steps: list[tuple[Edit, dict[int, float]]], edits: list[Edit]) -> list[Edit]:
-        leads = [edit for edit, scores in steps if self._is_progress(scores)]
+    def _leads(self, steps: list[tuple[Edit, dict[int, float]]], edits: list[Edit]) -> list[Place]:
+        leads = [edit.origin for edit, scores in steps if self._is_progress(edit, scores)]
         # The listed mistake names the slip, and only one line could have made it.
-        fitting = [edit for edit in edits if edit.family == self._hunches.family]
-        if self._hunches.is_listed and len(set(map(place_of, fitting))) == 1:
-            leads.insert(0, fitting[0])
-        return leads
+        fitting = {place_of(edit) for edit in edits if edit.family == self._hunches.family}
+        return [*fitting, *leads] if self._hunches.is_listed and len(fitting) == 1 else leads
 
-    def _is_progress(self, scores: dict[int, float]) -> bool:
+    def _is_progress(self, edit: Edit, scores: dict[int, float]) -> bool:
         """Whether what passed still does, and the rest is clearly nearer to right."""
         gains = [scores[index] - before for index, before in self._before.items() if before < RIGHT]
         is_harmless = all(scores[i] == RIGHT for i, x in self._before.items() if x == RIGHT)
         # To stop an error is not yet to mend its cause.
-        return is_harmless and fmean(gains) > 0.08 and fmean(scores.values()) > 0.55
+        least = 0.05 if edit.cost < 1.8 else 0.12
+        return is_harmless and fmean(gains) > least and fmean(scores.values()) > 0.55

@@ -26,4 +26,13 @@ def edits_of(code: Code) -> Iterator[Edit]:
         # What the failing case never reached cannot be what failed it.
         elif (code.definition.filename, node.lineno) in code.replay.variables:
             for propose in (call_edits, option_edits, operator_edits, operand_edits, added_steps):
-                yield from propose(site)
+                for edit in propose(site):
+                    edit.cost += _only_stores_a_parameter(site)
+                    yield edit
+
+
+def _only_stores_a_parameter(site: Site) -> bool:
+    """Such a line can make up for a slip elsewhere, but is seldom wrong itself."""
+    functions = (n for n in site.code.ancestors(site.node) if isinstance(n, ast.FunctionDef))
+    is_stored = isinstance(site.node, ast.Name) and isinstance(site.parent, ast.Assign | ast.Tuple)
+    return is_stored and any(function.name == "__init__" for function in functions)

@@ -10,7 +10,7 @@ from typing import Any
 from tensorcourse.exercise.values import Array
 from tensorcourse.judging.locating.answer_source import Definition
 from tensorcourse.judging.locating.copies import Assignment, assigned, placed
-from tensorcourse.judging.locating.replay import Replay, Seen
+from tensorcourse.judging.locating.replay import Place, Replay, Seen
 
 # Source text, or nodes that are in the tree already and keep their lines.
 Replacement = str | Sequence[str | ast.AST]
@@ -33,6 +33,14 @@ class Edit:
     family: str
     why: str
     also: Any = None  # a second node that has a part in it
+
+    @property
+    def origin(self) -> Place:
+        """The blamed line or, if that only reads a variable which is set once, where it is set."""
+        stores = self.code.assignments(getattr(self.blamed, "id", ""))
+        return self.code.definition.filename, (
+            stores[0] if len(stores) == 1 else self.blamed
+        ).lineno
 
     def applied(self) -> AbstractContextManager[None]:
         return assigned(self._assignments())

@@ -46,6 +46,8 @@ def flow_edits(site: Site) -> Iterator[Edit]:
 def _moved_out(site: Site, *, is_first: bool, is_last: bool) -> Iterator[Edit]:
     node, outer = site.node, site.parent
     where = "inside the loop, so it runs on every round"
+    if isinstance(node, ast.Return):
+        where = "inside the loop, so it ends the function on the first round"
     if isinstance(outer, ast.If):
         where = "inside the `if`, so it runs only in some cases"
     places = [[outer, node]] * is_last + [[node, outer]] * isinstance(node, ast.Assign | ast.Expr)

@@ -81,7 +81,7 @@ def _context(site: Site) -> Any:
     """The code to quote for a bare constant: the expression or assignment that it stands in."""
     wanted = ast.expr | ast.keyword | ast.Assign | ast.AugAssign | ast.Return
     found = next((n for n in site.code.ancestors(site.node) if not isinstance(n, ast.Slice)), None)
-    return found if isinstance(found, wanted) else site.node
+    return found if isinstance(found, wanted) and not isinstance(found, ast.Dict) else site.node
 
 
 def _other_constant(site: Site) -> Iterator[Edit]:
@@ -214,7 +214,7 @@ def _other_number(site: Site) -> Iterator[Edit]:
                 if divides and site.kind == "int" and name in numbers and sign == "*":
                     family, why, price = (
                         "wrong_count",
-                        "divides by too small a count: CODE",
+                        "has too small a count to divide by: CODE",
                         1.9 - 0.1 * is_whole,
                     )
                 elif divides and sign == "-":

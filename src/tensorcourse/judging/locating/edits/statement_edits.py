@@ -28,7 +28,7 @@ def statement_edits(site: Site) -> Iterator[Edit]:
         case ast.Return(ast.expr() as value) if any(
             isinstance(n, ast.For | ast.While) for n in site.code.ancestors(site.node)
         ):
-            why = "returns on the first round of the loop, which ends the function"
+            why = "returns in the middle of the loop, which ends the function"
             yield site.edit(f"yield {site.at(value)}", 1.8, "loop_control", why)
     if isinstance(site.node, ast.Assign | ast.AugAssign | ast.Expr | ast.If):
         yield site.edit("pass", 2.5, "extra_step", "has a step that spoils the result")

@@ -1,0 +1,85 @@
+"""Lines to suspect when no edit mends the answer. Each rule stays silent unless it is specific."""
+
+import ast
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from tensorcourse.exercise.declaration import Tolerance
+from tensorcourse.judging.comparison import compare
+from tensorcourse.judging.failures import Failure
+from tensorcourse.judging.locating.edits.edit import Code
+from tensorcourse.judging.locating.replay import Place
+
+_RANDOM = r"\b(rand\w*|shuffle|\w*seed)\("
+_REDUCTION = r"\b(sum|mean|a?max|a?min|argmax|argmin|std|var|norm)\("
+# What a line must contain to be able to make a slip of that family.
+_CUES = {
+    "not_lazy": r"\b(list|tuple|sorted|len)\(|\[.* for ",
+    "same_order": _RANDOM,
+    "seeding": _RANDOM,
+    "lost_order": r"\b(cat|sort|sorted|argsort|unique|set)\(",
+    "mean_of_means": r"\bmean\(",
+    "hidden_entries": _REDUCTION,
+    "missing_dim": r"\b(sum|mean|max|min|argmax|argmin|std|var|norm)\(\)",
+    "wrong_count": r" / |\bmean\(",
+    "not_finite": r"\b(exp|log|sqrt)\(| / ",
+    "loop_control": r"\b(zip|islice)\(|\bbreak\b",
+    "wrong_shares": r"\b(range|islice)\(|::| % ",
+    "unsharded_stream": r"\b(range|get_worker_info)\(",
+    "class_weights": r"Sampler\(",
+    "ties": r"\b(argmax|argmin|mode|topk|sort|argsort)\(",
+    "fixed_size": r"(?<![\w.])([3-9]|\d\d+)\b|\[0\]",
+    "wrong_device": r"\btorch\.(zeros|ones|full|tensor|arange|eye|rand\w*)\(|\.cpu\(",
+    "reshape_for_permute": r"\b(reshape|view|flatten)\(",
+    "view_or_copy": r"\b(clone|contiguous|repeat|stack|cat|numpy|from_numpy)\(",
+    "integer_truncation": r" // |\b(int|long|byte)\(",
+    "lost_precision": r"\b(half|bfloat16|float|float32|float16)\b",
+}
+
+
+def by_family(codes: Sequence[Code], family: str | None) -> list[Place]:
+    """The one or two lines that could have made the listed mistake which the results match."""
+    places = [
+        place
+        for code in codes
+        for place in sorted(code.replay.variables.keys() & _working_lines(code))
+        if family in _CUES
+        and re.search(_CUES[family], code.definition.line(place[1]).split("#")[0])
+    ]
+    return places if len(places) <= 2 else []
+
+
+def _working_lines(code: Code) -> set[Place]:
+    nodes = (node for node in code.nodes if isinstance(node, ast.expr) and not code.is_aside(node))
+    return {(code.definition.filename, node.lineno) for node in nodes}
+
+
+def by_wrong_part(code: Code, failure: Failure, tolerance: Tolerance) -> list[Place]:
+    """Where one part of a returned tuple is wrong, the lines that only this part depends on."""
+    expected, actual = failure.case.expected, failure.observation.value
+    results = [node.value for node in code.nodes if isinstance(node, ast.Return)]
+    if not (len(results) == 1 and isinstance(result := results[0], ast.Tuple)):
+        return []
+    if not (type(expected) is type(actual) is tuple) or len(expected) != len(actual):
+        return []
+    wrong: set[int] = set()
+    right: set[int] = set()
+    for part, wanted, got in zip(result.elts, expected, actual, strict=False):
+        (wrong if compare(wanted, got, tolerance) else right).update(_lines_behind(code, part))
+    lines = sorted(wrong - right) or [result.lineno]
+    return [(code.definition.filename, line) for line in lines] if right and len(lines) <= 2 else []
+
+
+def _lines_behind(code: Code, value: Any) -> set[int]:
+    """The statements that set or fill a variable which this value reads, and so on backwards."""
+    names = {node.id for node in ast.walk(value) if isinstance(node, ast.Name)}
+    lines = set()
+    for node in sorted(code.nodes, key=lambda node: -getattr(node, "lineno", 0)):
+        match node:
+            case ast.Assign([written, *_]) | ast.AugAssign(written) | ast.Expr(ast.Call(written)):
+                if names & {part.id for part in ast.walk(written) if isinstance(part, ast.Name)}:
+                    lines.add(node.lineno)
+                    read = (part.id for part in ast.walk(node) if isinstance(part, ast.Name))
+                    names.update(name for name in read if code.assignments(name))
+    return lines
