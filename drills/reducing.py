@@ -153,7 +153,7 @@ def softmax(dice: Dice) -> Draft:
         [
             ("", x, 1),
             (f" First divide them all by {k}.", f"({x} / {k})", 1 / k),
-            (f" First multiply them all by {k}.", f"({x} * {k})", k),
+            (" First double them all.", f"({x} * 2)", 2),
             (" First negate them all, so that the lowest wins.", f"(-{x})", -1),
         ]
     )

@@ -180,7 +180,9 @@ def _complaint(truth: Any, given: Any, wanted: str) -> str | None:
 
 def _two_steps(dice: Dice, steps: Callable[[Dice, Shape], list[Step]], tool: str) -> Draft:
     letters = dice.choice(_LETTERS)
-    first, middle, reason = dice.choice(steps(dice, list(letters)))
+    first, middle, reason = dice.choice(
+        [step for step in steps(dice, list(letters)) if step[1][1:]]
+    )
     second, last, other = dice.choice([step for step in steps(dice, middle) if step[2] != reason])
     so_far = f"`y` has the shape `{as_tuple(middle)}`, because {reason}."
     return _question(

@@ -131,6 +131,11 @@ class Course:
 
     def stub(self, name: str) -> Stub:
         if (stub := self.find(name)) is None:
+            if built_in := _built_in().stubs.get(name):
+                raise CourseError(
+                    f"{name} is not part of your class. It belongs to the built-in "
+                    f"{built_in.assignment}, whose names the class uses for exercises of its own."
+                )
             raise unknown("exercise", name, self.stubs)
         return stub
 

@@ -53,7 +53,10 @@ def make_drill(family_name: str, seed: int, name: str) -> Drill:
     with controlled():
         draft: Draft = getattr(_module(family.module), family.name)(Dice(key))
         example = {} if family.quick else choose_example(draft, key)
-        worked = draft.worked or f"```python\n{session(draft, name, example)}\n```"
+        parameters = ", ".join(example)
+        marked = _definition(draft, name, parameters, "### BEGIN SOLUTION\n{}\n### END SOLUTION")
+        answer = re.sub("[«»]", "", marked)
+        worked = draft.worked or f"```python\n{session(draft, name, answer, example)}\n```"
         smallest = {"the smallest sizes": draft.inputs(Dice(key, [1]))} if draft.size_one else {}
     exercise = Exercise(
         name,
@@ -69,14 +72,12 @@ def make_drill(family_name: str, seed: int, name: str) -> Drill:
         cpu_only=draft.cpu_only,
         random_cases=2 if family.quick else 7,
     )
-    parameters = ", ".join(example)
     stub = _definition(draft, name, parameters, "raise NotImplementedError()")
-    answer = _definition(draft, name, parameters, "### BEGIN SOLUTION\n{}\n### END SOLUTION")
     return Drill(
         family,
         exercise,
         Stub(name, ASSIGNMENT, stub),
-        Entry(name, f"{draft.task}\n\n{worked}", "", re.sub("[«»]", "", answer), draft.why),
+        Entry(name, f"{draft.task}\n\n{worked}", "", answer, draft.why),
         tuple(trap for trap in family.traps if trap not in draft.spares),
     )
 

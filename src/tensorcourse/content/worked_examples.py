@@ -8,8 +8,8 @@ import torch
 
 from tensorcourse.content.drafts import Dice, Draft
 from tensorcourse.exercise.declaration import Inputs
-from tensorcourse.exercise.values import Array, snapshot, to_numpy
-from tensorcourse.probing.inputs import leaves, map_leaves
+from tensorcourse.exercise.values import snapshot, to_numpy
+from tensorcourse.probing.inputs import leaves
 
 _CANDIDATES = 6
 
@@ -18,21 +18,23 @@ def choose_example(draft: Draft, key: str) -> Inputs:
     """Of a few small cases, the one whose result holds the most different values."""
 
     def variety(inputs: Inputs) -> int:
-        parts = leaves(to_numpy(_result(draft, inputs)))
+        result = draft.oracle(*(to_numpy(snapshot(item)) for item in inputs.values()))
+        parts = leaves(to_numpy(result))
         return len({f"{number:.3g}" for part in parts for number in np.ravel(part).tolist()})
 
     return max((draft.inputs(Dice(f"{key}/example/{n}")) for n in range(_CANDIDATES)), key=variety)
 
 
-def session(draft: Draft, name: str, example: Inputs) -> str:
-    return "\n".join(line for line in _lines(draft, name, example) if line)
+def session(draft: Draft, name: str, code: str, example: Inputs) -> str:
+    """The results are those of the solution, `code`, so that even their last digits are true."""
+    names: dict[str, Any] = {"torch": torch}
+    exec(code, names)
+    probe = draft.probe or (lambda answer, **inputs: answer(**inputs))
+    lines = _lines(draft, name, example, probe(names[name], **example))
+    return "\n".join(filter(None, lines))
 
 
-def _result(draft: Draft, inputs: Inputs) -> Any:
-    return draft.oracle(*(to_numpy(snapshot(item)) for item in inputs.values()))
-
-
-def _lines(draft: Draft, name: str, example: Inputs) -> Iterator[str]:
+def _lines(draft: Draft, name: str, example: Inputs, result: Any) -> Iterator[str]:
     arguments = []
     for parameter, value in example.items():
         if isinstance(value, int | float):
@@ -41,7 +43,7 @@ def _lines(draft: Draft, name: str, example: Inputs) -> Iterator[str]:
         arguments.append(f"{parameter}={parameter}" if "=" in "".join(arguments) else parameter)
         first, *rest = _after(f"{parameter} = ", _literal(value)).split("\n")
         yield from [f">>> {first}", *(f"... {line}" for line in rest)]
-    call, result = f"{name}({', '.join(arguments)})", _result(draft, example)
+    call = f"{name}({', '.join(arguments)})"
     shown = {call: result}
     if isinstance(result, float):  # Its last digits depend on how it was computed.
         shown = {f"round({call}, 3)": round(result, 3)}
@@ -49,11 +51,7 @@ def _lines(draft: Draft, name: str, example: Inputs) -> Iterator[str]:
         yield f">>> {draft.instance} = {call}"
         shown = {code: value for code, value in result.items() if " " not in code}
     for code, value in shown.items():
-        yield from [f">>> {code}", *repr(map_leaves(value, _live)).split("\n")]
-
-
-def _live(leaf: Any) -> Any:
-    return torch.from_numpy(np.array(leaf.data)) if isinstance(leaf, Array) else leaf
+        yield from [f">>> {code}", *repr(value).split("\n")]
 
 
 def _after(opening: str, text: str) -> str:

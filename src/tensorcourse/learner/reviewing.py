@@ -59,7 +59,7 @@ def _due(course: Course, standing: Standing, now: float) -> Picture:
     family, section = standing.family, _section(course, standing)
     days = int((now - standing.shown_at) // DAY)
     places = dict.fromkeys("a drill" if read_name(n) else f"`{n}`" for n in standing.shown_in[:3])
-    when = f"{count(days, 'day')} ago" if days > 0 else "within the last day"
+    when = f"{count(days, 'day')} ago" if days > 0 else "less than a day ago"
     step = f"Solve {'it' if len(places) == 1 else 'them'} to mend this."
     if standing.has_drills:
         step = f"{standing.done} of {standing.needed} drills passed since. "
@@ -69,7 +69,7 @@ def _due(course: Course, standing: Standing, now: float) -> Picture:
     return above(
         Picture(heading, f"{family.title}: see {section}"),
         prose(family.explanation),
-        prose(f"It showed in {', '.join(places)}, last {when}. {step}"),
+        prose(f"It showed in {', '.join(places)}, {when}. {step}"),
         gap=2,
     )
 
