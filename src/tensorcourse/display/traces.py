@@ -19,7 +19,7 @@ _STEPS_IN_VIEW, _MOST_STEPS = 30, 200
 _CODE_WIDTH, _TEXT_WIDTH = 56, 96
 _CELL = "padding:1px 14px 1px 6px;text-align:left;vertical-align:top;background:none"
 _NOTHING_FOUND = "None of the silent bugs that explain knows showed in this run."
-_PARTIAL = "This run was long, so its loops were examined in their first rounds only."
+_PARTIAL = "This run was long, so only its loops' first rounds were examined and counted."
 
 
 def trace_picture(title: str, trace: Trace, label: Label) -> Picture:

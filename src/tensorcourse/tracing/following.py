@@ -1,8 +1,6 @@
 """Follow what is no call of torch: statements, variables and returned values."""
 
 import ast
-import sys
-from collections.abc import Callable
 from contextlib import suppress
 from inspect import CO_GENERATOR
 from types import FrameType
@@ -17,30 +15,23 @@ from tensorcourse.tracing.measuring import is_tensor, plain_text, tensors_in
 from tensorcourse.tracing.recorder import Recorder
 from tensorcourse.tracing.sites import Site, look_up
 
-_MOST_EVENTS = 200_000
 _ROUNDS_WATCHED = 8
 _UNSEEN = ("__torch_function__", "__getattr__", "<listcomp>", "<lambda>")
 
 
 class Follower:
-    """A trace function, as `sys.settrace` takes."""
-
     def __init__(self, recorder: Recorder) -> None:
         self._recorder, self._history = recorder, recorder.history
         self._iteration = IterationWatch(recorder)
         self._running: dict[int, tuple[Site, int]] = {}
-        self._events = 0
 
-    def __call__(self, frame: FrameType, event: str, argument: Any) -> Callable[..., Any] | None:
+    def follow(self, frame: FrameType, event: str, argument: Any) -> bool:
+        """Take an event of `sys.settrace`, and say whether more of this frame's are wanted."""
         own = self._recorder.is_own(frame.f_code)
         called_by_own = frame.f_back is not None and self._recorder.is_own(frame.f_back.f_code)
         if not (own or called_by_own or id(frame.f_code) in IterationWatch.CODES):
-            return None
-        self._events += 1
-        if self._events > _MOST_EVENTS:
-            self._history.partial = True
-            sys.settrace(None)
-            return None
+            return False
+        self._recorder.work += 1
         with suppress(Exception), torch._C.DisableTorchFunction():
             if event == "call":
                 frame.f_trace_lines = own
@@ -52,7 +43,7 @@ class Follower:
                 self._running.pop(id(frame), None)
             elif event == "return":
                 self._leave(frame, argument, called_by_own)
-        return self
+        return True
 
     def _enter(self, frame: FrameType) -> None:
         code = frame.f_code
@@ -92,6 +83,7 @@ class Follower:
             self._iteration.round(site, frame, goes_on=goes_on)
             if not goes_on:
                 return
+            self._history.runs[site] += 1
         if self._history.statements[site] <= _ROUNDS_WATCHED:
             for part in site.with_neighbours:
                 for target in part.targets:
@@ -100,10 +92,10 @@ class Follower:
                 self._note_appended(part, frame)
 
     def _bind(self, site: Site, name: str, thing: Any, began: int) -> None:
-        value = self._recorder.value(thing, site) if is_tensor(thing) else None
+        value = self._recorder.tracker.value(thing, site) if is_tensor(thing) else None
         if type(thing) is np.ndarray and thing.flags.writeable:
             with suppress(TypeError, ValueError):  # torch has no such dtype, or no such strides.
-                value = self._recorder.array_value(thing, site)
+                value = self._recorder.tracker.array_value(thing, site)
         binding = Binding(site, name, self._history.tick(), value, began)
         if not is_tensor(thing):
             binding.kind, binding.identity = type(thing).__name__, id(thing)
@@ -118,7 +110,7 @@ class Follower:
                 items = look_up(owner, frame)
                 for tensor in list(tensors_in(items[-1:] if type(items) is list else []))[:1]:
                     details = {"list": site.source.text(owner), "length": len(items)}
-                    details["value"] = self._recorder.value(tensor, site)
+                    details["value"] = self._recorder.tracker.value(tensor, site)
                     self._history.events.append(
                         Event("append", site, self._history.tick(), details)
                     )
@@ -129,7 +121,7 @@ class Follower:
         if id(code) in IterationWatch.CODES:
             self._iteration.returned(frame, result)
         if not (called_by_own and frame.f_back):
-            self._recorder.mark_used(list(tensors_in(result)))
+            self._recorder.tracker.mark_used(list(tensors_in(result)))
             return
         site, tensors = self._recorder.site(frame.f_back), list(tensors_in(result, 1))
         if not tensors or not isinstance(site.node, ast.expr) or isinstance(result, dict):
@@ -141,7 +133,7 @@ class Follower:
         if not self._recorder.has_room(site, "return"):
             self._history.runs[site] += 1
             return
-        values = [self._recorder.value(tensor, site) for tensor in tensors[:3]]
+        values = [self._recorder.tracker.value(tensor, site) for tensor in tensors[:3]]
         for value in values:
             if value.op and value.op.site is site:
                 value.op.written = True

@@ -93,7 +93,7 @@ class IterationWatch:
             self._history.passes.append(self._passes[result])
         elif frame.f_code is _SAMPLER:
             given = frame.f_locals["weights"]
-            value = self._recorder.value(given, site) if is_tensor(given) else None
+            value = self._recorder.tracker.value(given, site) if is_tensor(given) else None
             self._samplers[this] = self._note(
                 "sampler", site, value=value, weights=len(this.weights), draws=this.num_samples
             )
@@ -131,7 +131,7 @@ class IterationWatch:
         tensors = list(tensors_in(batch))
         this.sizes.append(len(tensors[0]) if tensors and tensors[0].ndim else 1)
         if len(this.batches) < _BATCHES_KEPT:
-            samples = [self._recorder.value(tensor, site).sample for tensor in tensors[:4]]
+            samples = [self._recorder.tracker.value(tensor, site).sample for tensor in tensors[:4]]
             numbers = [sample.tolist() for sample in samples if sample is not None]
             this.batches.append(numbers or plain_text(batch))
 

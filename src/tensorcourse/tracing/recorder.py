@@ -3,7 +3,6 @@
 import ast
 import os
 import sys
-import weakref
 from collections import Counter
 from collections.abc import Collection
 from contextlib import suppress
@@ -13,26 +12,22 @@ from typing import Any
 import numpy as np
 import torch
 from torch.overrides import TorchFunctionMode
-from torch.utils.weak import WeakIdKeyDictionary
 
 from tensorcourse.probing.frames import is_library
-from tensorcourse.tracing.history import History, Memory, Op, Value
-from tensorcourse.tracing.lineage import follow_axes, fresh_axes
+from tensorcourse.tracing.history import History, Op, Value
+from tensorcourse.tracing.lineage import follow_axes
 from tensorcourse.tracing.measuring import (
     STORES,
     exact_result,
-    has_storage,
     is_tensor,
-    measure,
     spoiled,
     tensors_in,
 )
 from tensorcourse.tracing.sites import Site, Source, look_up
+from tensorcourse.tracing.tracking import Tracker
 
 # Every call is examined at first. After that, only the first few of its kind at each expression.
 _EXAMINED_IN_ALL, _EXAMINED_AT_A_SITE = 4000, 24
-_ELEMENTS_TO_SCAN = 2**28
-_LARGE = 2**16
 _ABOUT_A_TENSOR = {"shape", "dtype", "device", "ndim", "size", "dim", "len", "numel", "stride"}
 _ABOUT_A_TENSOR |= {"requires_grad", "grad_fn", "layout", "hash", "set_grad_enabled", "set"}
 _UPDATES = {"iadd", "isub", "imul", "idiv", "itruediv", "ifloordiv", "ipow", "imod", "iand", "ior"}
@@ -57,15 +52,13 @@ def _name_of(func: Any, kwargs: dict[str, Any]) -> tuple[str, bool]:
 class Recorder(TorchFunctionMode):
     def __init__(self, ignore: Collection[str], outermost: FrameType) -> None:
         self.history = History()
+        self.tracker = Tracker(self.history)
+        self.work = 0  # Calls and lines seen, examined or not.
         self.failed: tuple[BaseException, Op] | None = None
         self._ignore, self._outermost, self._process = ignore, outermost, os.getpid()
         self._sources: dict[str, Source] = {}
         self._sites: dict[tuple[CodeType, str, int], Site] = {}
-        self._values: Any = WeakIdKeyDictionary()
-        self._memories: Any = WeakIdKeyDictionary()
-        self._of_arrays: dict[int, Memory] = {}
         self._examined: Counter[tuple[Site, object]] = Counter()
-        self._scanned = 0
 
     def is_own(self, code: CodeType) -> bool:
         return not is_library(code.co_filename) and code.co_filename not in self._ignore
@@ -105,13 +98,14 @@ class Recorder(TorchFunctionMode):
 
     def call(self, func: Any, args: Any, kwargs: dict[str, Any], caller: FrameType) -> Any:
         """Make the call exactly once, whatever goes wrong in recording it."""
+        self.work += 1
         follower = sys.gettrace()
         sys.settrace(None)
         try:
             op = exact = None
             with suppress(Exception), torch._C.DisableTorchFunction():
                 op = self._begin(func, args, kwargs, caller)
-                if op and self._scanned < _ELEMENTS_TO_SCAN:
+                if op and self.tracker.may_scan:
                     exact = exact_result(op.name, func, args, kwargs)
             try:
                 result = func(*args, **kwargs)
@@ -137,13 +131,13 @@ class Recorder(TorchFunctionMode):
         # A last batch differs in shape from the rest, and is worth a look.
         kind = (name, tensors[0].shape[:1] == (1,)) if tensors else name
         if frame is None or site is None or not self.has_room(site, kind):
-            self.mark_used(tensors)
+            self.tracker.mark_used(tensors)
             if in_place and tensors:
-                self._values.pop(tensors[0], None)
+                self.tracker.forget(tensors[0])
             if site and frame is caller and (shown := _shown_at(site, name)):
                 self.history.runs[shown] += 1
             return None
-        known = {id(tensor): self.value(tensor, site) for tensor in tensors}
+        known = {id(tensor): self.tracker.value(tensor, site) for tensor in tensors}
         op = Op(name, site, self.history.tick(), in_place=in_place, written=frame is caller)
         op.called_from = (above := self.own_frame(frame.f_back)) and self.site(above)
         op.args = _with_values(args, known)
@@ -173,7 +167,7 @@ class Recorder(TorchFunctionMode):
 
     def _finish(self, op: Op, result: Any, exact: Any) -> None:
         tensors = list(tensors_in(result, 1))
-        op.outputs = [self._new_value(tensor, op) for tensor in tensors]
+        op.outputs = [self.tracker.new_value(tensor, op) for tensor in tensors]
         self._add(op)
         if op.in_place:
             for memory in {value.memory for value in op.outputs}:
@@ -182,7 +176,7 @@ class Recorder(TorchFunctionMode):
             self.show(site, op.outputs)
         follow_axes(op)
         if exact is not None and tensors:
-            self._scanned += 8 * tensors[0].numel()
+            self.tracker.scanned += 8 * tensors[0].numel()
             op.spoiled = spoiled(exact, tensors[0], stored=op.name in STORES)
 
     def show(self, site: Site, values: list[Value]) -> None:
@@ -193,70 +187,6 @@ class Recorder(TorchFunctionMode):
         history.shapes.setdefault(site, {})[values[0].shape] = None
         if len(values) == 1 and not (values[0].op and values[0].op.in_place):
             values[0].text = site.code
-
-    def mark_used(self, tensors: list[torch.Tensor]) -> None:
-        for tensor in tensors:
-            if (value := self._values.get(tensor)) is not None:
-                value.used, value.memory.last_read = True, self.history.time + 1
-            elif has_storage(tensor):
-                self._memory(tensor).last_read = self.history.time + 1
-
-    def mark_returned(self, tensors: list[torch.Tensor]) -> None:
-        self.mark_used(tensors)
-        for tensor in tensors:
-            if self.history.ops:
-                self.value(tensor, self.history.ops[-1].site).returned = True
-
-    def value(self, tensor: torch.Tensor, site: Site) -> Value:
-        """The tensor as it is now, even if it was written to through another."""
-        old: Value | None = self._values.get(tensor)
-        if old is None or old.shape != tensor.shape or old.dtype != tensor.dtype:
-            return self._new_value(tensor, None)
-        if not old.memory.writes or old.memory.writes[-1].time <= old.time:
-            return old
-        change = Op("changed", site, self.history.tick())
-        change.inputs = [old, old.memory.writes[-1].result]
-        change.outputs = [new := self._new_value(tensor, change)]
-        new.axes, new.text = old.axes, old.text
-        for value in change.inputs:
-            value.readers.append(change)
-            value.used = True
-        return new
-
-    def _memory(self, tensor: torch.Tensor) -> Memory:
-        storage = tensor.untyped_storage()
-        if storage not in self._memories:
-            self._memories[storage] = self._of_arrays.get(storage.data_ptr(), Memory())
-        memory: Memory = self._memories[storage]
-        return memory
-
-    def array_value(self, array: Any, site: Site) -> Value:
-        """A NumPy array, which tensors may share their memory with."""
-        tensor = array.base if is_tensor(array.base) else torch.from_numpy(array)
-        value, address = self.value(tensor, site), tensor.data_ptr()
-        if address not in self._of_arrays:
-            self._of_arrays[address] = value.memory
-            weakref.finalize(array, self._of_arrays.pop, address, None)
-        return value
-
-    def _new_value(self, tensor: torch.Tensor, op: Op | None) -> Value:
-        memory = Memory()
-        layout: tuple[int, ...] = ()
-        if has_storage(tensor):
-            memory = self._memory(tensor)
-            layout = (int(tensor.storage_offset()), *tensor.stride())
-        shape = tuple(tensor.shape)
-        time = op.time if op else self.history.tick()
-        value = Value(shape, tensor.dtype, layout, memory, time, fresh_axes(shape), op=op)
-        value.learned = isinstance(tensor, torch.nn.Parameter)
-        if op and op.in_place:
-            value.text = op.text(op.inputs[0])
-        self._scanned += value.size if value.size > _LARGE else 0
-        with suppress(Exception):  # Some dtypes have no minimum.
-            measure(value, tensor, scan=value.size <= _LARGE or self._scanned < _ELEMENTS_TO_SCAN)
-        memory.values.append(value)
-        self._values[tensor] = value
-        return value
 
 
 def _shown_at(site: Site, name: str) -> Site | None:

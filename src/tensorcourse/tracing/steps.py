@@ -33,7 +33,7 @@ def steps_of(history: History) -> tuple[Step, ...]:
             step = replace(step, dtype=f"numpy.{step.dtype}") if binding.kind else step
         elif binding.text:
             where = site.source.file, site.line, name, site.line_text
-            step = Step(*where, None, binding.kind, binding.text, runs=history.statements[site])
+            step = Step(*where, None, binding.kind, binding.text, runs=_runs(history, site))
         else:
             continue
         timed.append((binding.time, site, replace(step, name=name)))
@@ -57,6 +57,10 @@ def is_unused(binding: Binding) -> bool:
     return local and not site.later_reads(binding.name)
 
 
+def _runs(history: History, site: Site) -> int:
+    return history.runs[site] or history.statements[site] or 1
+
+
 def _is_outermost(site: Site) -> bool:
     value = getattr(site.statement, "value", None)
     return site.node in (site.statement, value, *getattr(value, "elts", ()))
@@ -77,6 +81,6 @@ def _step(history: History, site: Site, value: Value, code: str) -> Step:
         dtype_name(value.dtype),
         a_few_values(value),
         shares=shares if shares != code else "",
-        runs=history.runs[site] or history.statements[site] - isinstance(site.node, ast.For),
+        runs=_runs(history, site),
         other_shapes=others[:3] if len(history.first.get(site, (0, []))[1]) == 1 else (),
     )

@@ -10,8 +10,8 @@ from typing import Any
 import torch
 
 from tensorcourse.exercise.values import MAX_TEXT
-from tensorcourse.tracing.following import Follower
 from tensorcourse.tracing.measuring import dtype_name, is_tensor, tensors_in
+from tensorcourse.tracing.pacing import Watch
 from tensorcourse.tracing.recorder import Recorder
 from tensorcourse.tracing.records import Failure, Operand, Trace
 from tensorcourse.tracing.signs import findings_in
@@ -38,20 +38,16 @@ def run_traced(
     """
     caught = (Exception, SystemExit, *[KeyboardInterrupt] * stoppable)
     recorder = Recorder({file for file in ignore if file}, sys._getframe())
-    result, error, debugger = None, None, sys.gettrace()
+    result, error = None, None
     try:
-        with undisturbed(recorder), recorder:
-            sys.settrace(Follower(recorder))
-            try:
-                result = call()
-            finally:
-                sys.settrace(debugger)
+        with undisturbed(recorder), Watch(recorder):
+            result = call()
     except caught as raised:
         error = raised
     trace = Trace(partial=recorder.history.partial)
     with torch._C.DisableTorchFunction():
         with suppress(Exception):
-            recorder.mark_returned(list(tensors_in(result)))
+            recorder.tracker.mark_returned(list(tensors_in(result)))
             trace = replace(trace, steps=steps_of(recorder.history))
         trace = replace(trace, findings=findings_in(recorder.history))
         if error is not None:

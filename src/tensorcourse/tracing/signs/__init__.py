@@ -15,11 +15,11 @@ from tensorcourse.tracing.signs import (  # noqa: F401 (importing them registers
     indexing,
     infinities,
     integers,
-    layouts,
     losing,
     passes,
     probabilities,
     repeating,
+    reshaping,
     scaling,
 )
 from tensorcourse.tracing.signs.sightings import SIGNS, Sighting

@@ -38,7 +38,7 @@ def loader_restarts(history: History) -> Sightings:
         code = this.site.code if isinstance(this.site.node, ast.Call) else "This loop"
         code = code if code == "This loop" else f"`{code}`"
         message = f"{code} starts the loader again each time it runs: every step {effect}."
-        yield Sighting(this.site, this.time, message)
+        yield Sighting(this.site, before.time, message)
 
 
 @sign("new_iterator")

@@ -1,0 +1,72 @@
+"""Switch the recorder on for a run, and off while a long loop only repeats itself."""
+
+import sys
+from types import FrameType
+from typing import Any
+
+import torch
+from torch.overrides import _get_current_function_mode_stack as modes
+
+from tensorcourse.tracing.following import Follower
+from tensorcourse.tracing.recorder import Recorder
+
+# How many calls and lines may pass without a new line before the watch rests.
+_PATIENCE = 8000
+# Even waiting for a new line costs a little at each line, so in the end it gives up.
+_LINES_TO_WAIT = 1_000_000
+
+
+class Watch:
+    def __init__(self, recorder: Recorder) -> None:
+        self._recorder, self._follower = recorder, Follower(recorder)
+        self._seen: set[tuple[str, int]] = set()
+        self._last_new = self._waited = 0
+        self._resting_on: int | None = None  # While it rests, how many other modes were on.
+
+    def __enter__(self) -> None:
+        self._debugger = sys.gettrace()
+        self._recorder.__enter__()
+        sys.settrace(self._event)
+
+    def __exit__(self, *_: object) -> None:
+        sys.settrace(self._debugger)
+        if self._recorder in modes():
+            self._recorder.__exit__(None, None, None)
+
+    def _event(self, frame: FrameType, event: str, argument: Any) -> Any:
+        if event == "line":
+            place = frame.f_code.co_filename, frame.f_lineno
+            if place not in self._seen:
+                self._seen.add(place)
+                self._wake()
+            elif self._resting_on is not None:
+                self._waited += 1
+                if self._waited > _LINES_TO_WAIT:
+                    sys.settrace(None)
+            elif self._recorder.work - self._last_new > _PATIENCE:
+                self._rest()
+        if self._resting_on is not None:
+            return None if event == "call" else self._event
+        return self._event if self._follower.follow(frame, event, argument) else None
+
+    def _rest(self) -> None:
+        if modes()[-1:] == [self._recorder]:
+            self._recorder.__exit__(None, None, None)
+            self._resting_on = len(modes())
+            self._recorder.history.partial = True
+
+    def _wake(self) -> None:
+        recorder = self._recorder
+        self._last_new = recorder.work
+        if self._resting_on == len(modes()):
+            self._resting_on = None
+            # Whatever was under way went on unseen.
+            self._follower = Follower(recorder)
+            recorder.tracker.unwatched_until = recorder.history.tick()
+            recorder.__enter__()
+
+
+# Else `torch.compile` would try to compile the watch along with the learner's function.
+_frames = torch._C._dynamo.eval_frame
+_skip = _frames._FrameAction.SKIP
+_frames.set_code_exec_strategy(Watch._event.__code__, _frames._FrameExecStrategy(_skip, _skip))
