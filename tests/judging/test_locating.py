@@ -186,6 +186,43 @@ def test_a_fault_in_the_search_never_hides_the_verdict(monkeypatch):
     assert (verdict.status, verdict.mistake) == ("failed", "wrong_dim")
 
 
+def test_a_fault_in_a_diagnosis_never_hides_the_verdict(monkeypatch):
+    monkeypatch.setattr("tensorcourse.judging.judge.diagnose", lambda *_: 1 / 0)
+    verdict = judge_answer(cases("row_sums"), lambda x: x.sum(0))
+    assert (verdict.status, verdict.mistake) == ("failed", None) and "expected" in verdict.details
+
+
+@pytest.mark.parametrize(
+    ("name", "source", "line"),
+    [
+        (
+            "pick_two_digits",
+            """
+            def pick_two_digits(images, labels, first, second):
+                a, b = images[labels == first], images[labels == second]
+                return torch.cat([a, b])
+            """,
+            3,
+        ),
+        (
+            "pad_collate",
+            """
+            def pad_collate(samples):
+                xs, ys = zip(*samples)
+                padded = torch.nn.utils.rnn.pad_sequence(list(xs), batch_first=True)
+                lengths = torch.full((len(padded),), 99)
+                return padded, lengths, torch.tensor(ys)
+            """,
+            4,
+        ),
+    ],
+)
+def test_a_line_that_alone_can_be_at_fault_is_named_without_a_mend(name, source, line, monkeypatch):
+    monkeypatch.setattr(locating.Search, "run", lambda *_: locating.Found())
+    verdict = located(name, source, listed=True)
+    assert lines(verdict) == [line] and "likeliest" in verdict.explanation
+
+
 def test_edited_copies_leave_the_learners_things_alone(capsys):
     source = """
         def center_rows(x):

@@ -107,7 +107,12 @@ def judge(case_set: CaseSet, observed: Observed, *, untouched: bool = False) -> 
         return blank(task)
 
     failures.sort(key=_order_of_showing)
-    shown, finding, family, section = _explain(case_set, observed, compared, failures)
+    try:
+        shown, finding, family, section = _explain(case_set, observed, compared, failures)
+    except Exception:
+        # A fault in a diagnosis must not cost the verdict, which does not depend on it.
+        shown, family, section = next(iter(failures), None), None, None
+        finding = Finding("", "Your code fails on this case.") if shown else LOOP
     if untouched:
         # The diagnosis, and even its section, would give the bug away.
         finding, family, section = Finding("", _STARTER), None, _section(case_set, None)

@@ -25,7 +25,7 @@ _CONFUSED = [
     *(
         (group, "wrong_operation", "computes something else than the task needs in CODE")
         for group in (
-            "sum mean amax", "any all", "std var", "sum prod", "sum cumsum", "sum any",
+            "sum mean amax amin", "any all", "std var", "sum prod", "sum cumsum", "sum any",
             "mean median", "max maximum", "min minimum",
             "sqrt square abs", "exp log", "softmax log_softmax", "rand randn",
             "rand_like randn_like", "zeros ones empty", "zeros_like ones_like empty_like",
