@@ -58,6 +58,44 @@ def test_a_lesson_from_its_saved_pictures_to_a_live_explorer(lab):
     shows(explorer, "x.sum()")
 
 
+def test_a_guess_can_be_text_or_copied_from_the_output(lab):
+    lab.open(LESSON)
+    lab.run("from tensorcourse import")
+    place = "predict("
+    for guess, reply in [
+        ("value='[2, 4]'", "Right"),
+        ("value='[2, 5]'", "Not quite"),
+        ("dtype=int64", "Right"),
+        ("value=tensor([2, 4])", "Right"),
+    ]:
+        question = f"predict('torch.tensor([1, 2]) * 2', {guess})"
+        assert lab.run(place, question).inner_text().startswith(reply), guess
+        place = question
+
+
+def test_an_explorer_fits_the_screen_and_is_still_when_the_lesson_is_reopened(lab):
+    lab.open(LESSON)
+    lab.run("from tensorcourse import")
+    output = lab.run("explore.broadcast", "explore.reshape()")
+    output.get_by_role("slider").press("Home")
+    output.get_by_role("checkbox").first.check()
+    shows(output, "reshape(1, -1).t()")
+    assert output.bounding_box()["height"] < 480
+    assert not output.get_by_text("This picture is still").is_visible()
+
+    lab.restart_kernel()
+    eventually(output.get_by_text("This picture is still").is_visible)
+    assert not output.get_by_role("slider").is_visible()
+    lab.close()
+    lab.open(LESSON)
+    output = lab.cell("explore.reshape(").locator(".jp-OutputArea")
+    shows(output, "This picture is still")
+    assert "A view" in output.inner_text() and not output.locator(".jupyter-widgets").count()
+    # The results on the page outlive the kernel, and the names do not.
+    shows(lab.run("explore.reshape("), "Run the following cell")
+    lab.page.screenshot(path=lab.workspace / "reopened.png")
+
+
 def test_an_answer_is_checked_as_it_stands_on_the_screen(lab):
     lab.open(LESSON)
     lab.follow("row_sums", EXERCISES)
@@ -68,9 +106,9 @@ def test_an_answer_is_checked_as_it_stands_on_the_screen(lab):
 
     # The first cell is skipped.
     verdict = lab.run("def row_sums", ROW_SUMS.format(0))
-    shows(verdict, "You summed down the columns")
+    shows(verdict, "row_sums: not yet")
     lab.page.screenshot(path=lab.workspace / "diagnosis.png")
-    verdict.get_by_role("link").click()
+    verdict.get_by_role("link", name="lesson 3").click()
     lab.switch_to(LESSON)
     heading = lab.notebook.locator("h3", has_text="The axis that disappears")
     eventually(lambda: lab.is_in_view(heading))
@@ -85,7 +123,9 @@ def test_an_answer_is_checked_as_it_stands_on_the_screen(lab):
     shows(lab.run("progress()"), f"0 of {len(COURSE.stubs)} exercises solved")
     # Pasted over the whole cell, check and all.
     shows(lab.run("def row_sums", "def row_sums(x):\n    return x.sum(1)"), "row_sums: passed")
-    lab.reveal(lab.notebook.locator("p", has_text="Next in sitting").first).locator("a").click()
+    lab.reveal(lab.notebook.locator("p", has_text="Next in sitting").nth(1)).locator("a").click()
+    heading = lab.notebook.locator("h2", has_text="channel_means")
+    eventually(lambda: lab.is_in_view(heading))
 
 
 def test_a_misspelt_name_is_pointed_out(lab):
@@ -129,6 +169,7 @@ def test_reset_keeps_other_answers_and_mends_a_cell_turned_to_text(lab):
     shows(lab.run("def channel_means"), "channel_means: not attempted yet")
 
 
+@pytest.mark.slow
 def test_the_capstone_draws_its_picture_in_a_fresh_kernel(lab):
     write(lab.workspace / "exercises/07_capstone.ipynb", notebook("07_capstone"))
     lab.open("exercises/07_capstone.ipynb")

@@ -93,11 +93,11 @@ def _report(path: Path) -> Picture:
     entries, outcomes = ledger.entries(), []
     for name in names:
         verdict = verdicts.get(name) or without_cases(course.task(name), "unattempted", "")
-        entry, code = entries.get(name, {}), saved.code_of(name)
+        entry, codes = entries.get(name, {}), saved.codes_of(name)
         outcomes.append(_Outcome(verdict, _difference(verdict, entry, saved, course)))
         # Progress follows the saved file, unless other code was checked and may yet be saved.
-        if verdict.passed != bool(entry.get("solved")) and entry.get("code", "") in ("", code):
-            ledger.record_check(verdict, code=code)
+        if verdict.passed != bool(entry.get("solved")) and entry.get("code", "") in ("", *codes):
+            ledger.record_check(verdict, code=codes[-1] if codes else "")
     return _summary(saved, outcomes, checked.notes)
 
 
@@ -111,7 +111,7 @@ def _assignment(saved: SavedNotebook, course: Course) -> str:
 
 
 def _difference(verdict: Verdict, entry: Entry, saved: SavedNotebook, course: Course) -> str:
-    name, code = verdict.name, saved.code_of(verdict.name)
+    name, codes = verdict.name, saved.codes_of(verdict.name)
     is_blank = verdict.status == "unattempted"
     defined = [other for cell in saved.cells for other in cell.definitions]
     if is_blank and (written := stand_in(course, name, defined, saved.answer_cell(name))):
@@ -120,11 +120,11 @@ def _difference(verdict: Verdict, entry: Entry, saved: SavedNotebook, course: Co
     holds = "has no attempt at it" if is_blank else f"holds other code, which {outcome}"
     checked = "passed" if entry.get("solved") else "failed"
     mend = "Run the cell with the answer that you want, and save."
-    if entry.get("code", "") not in ("", code):
+    if entry.get("code", "") not in ("", *codes):
         return f"{checked} its last check, but the saved file {holds}. {mend}"
     answer = vars(sys.modules["__main__"]).get(name)
     live = definition_of(answer, name)
-    if live and digest(live.node) != code and not is_untouched(course.stub(name), answer):
+    if live and digest(live.node) not in codes and not is_untouched(course.stub(name), answer):
         return f"has run here, but the saved file {holds}. {mend}"
     if entry.get("checks") and bool(entry.get("solved")) != verdict.passed:
         result = "has no attempt at it" if is_blank else f"{outcome} when it is run afresh"

@@ -11,7 +11,7 @@ from tensorcourse.learner.workspace import Workspace
 
 _INDEX = "/lab/tree/course/index.ipynb"
 # Settings, a style sheet, and a kernel that loads cell_hooks. The settings hide the news prompt and
-# nbgrader's buttons, save often, and keep explorers on saving.
+# nbgrader's buttons, and save often.
 _LAB_DEFAULTS = Path(__file__).with_name("jupyter")
 # Tells kernels that their notebooks save themselves every few seconds.
 AUTOSAVE_VARIABLE = "TENSORCOURSE_AUTOSAVE"
@@ -26,6 +26,7 @@ def lab_command(workspace: Workspace, port: int | None, browser: bool) -> list[s
     # The course works offline, so no search for extensions.
     command.append("--LabApp.extension_manager=readonly")
     command += [
+        "--ContentsManager.pre_save_hook=tensorcourse.display.stills.keep_only_stills",
         "--LabApp.custom_css=True",
         f"--ServerApp.tornado_settings=static_custom_path={_LAB_DEFAULTS / 'custom'}",
     ]

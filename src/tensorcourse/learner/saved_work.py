@@ -74,8 +74,10 @@ class SavedNotebook:
         except UnreadableError:
             return {}
 
-    def code_of(self, name: str) -> str:
-        return digest(self.answers[name].statement.node) if name in self.answers else ""
+    def codes_of(self, name: str) -> list[str]:
+        """The digests of the definitions that a grader tries: its own cell's, and the last."""
+        answer = self.answers.get(name)
+        return [digest(found.node) for found in (*answer.own, answer.statement)] if answer else []
 
     def answer_cell(self, name: str) -> NotebookCell | None:
         return next((cell for cell in self.cells if cell.exercise == name), None)
@@ -114,7 +116,9 @@ def unsaved_passes(workspace: Workspace | None, entries: Mapping[str, Any]) -> l
     for assignment in course.assignments:
         if names := [name for name in course.names(assignment) if name in passed]:
             homes = [*_copies(workspace, assignment), *filter(None, [placement])]
-            unsaved += [n for n in names if all(home.code_of(n) != passed[n] for home in homes)]
+            unsaved += [
+                n for n in names if all(passed[n] not in home.codes_of(n) for home in homes)
+            ]
     return unsaved
 
 

@@ -22,7 +22,7 @@ def what_was_checked(answer: object, name: str) -> Picture | None:
     saved, ran_at = session.open_notebook(), session.defined_at.get(name)
     is_newer = saved and ran_at and saved.saved_at > ran_at
     has_its_place = saved and (saved.answer_cell(name) or name in saved.answers)
-    if saved and is_newer and has_its_place and saved.code_of(name) != digest(definition.node):
+    if saved and is_newer and has_its_place and digest(definition.node) not in saved.codes_of(name):
         title = "This is not the code in your saved notebook"
         why = f"Run the cell of `{name}`, then check again. What follows is about this code:"
         html = card(AMBER, title, prose(why).html, code_block(definition.text))
