@@ -8,7 +8,7 @@ from nbformat.v4 import new_code_cell, new_markdown_cell
 from tensorcourse.authoring.notebooks import assemble
 from tensorcourse.content.course import ANSWER_SUFFIX, Course
 from tensorcourse.content.roots import lesson_link
-from tensorcourse.content.sittings import sitting_after, sitting_of
+from tensorcourse.content.sittings import Sitting, sitting_after
 from tensorcourse.content.solution_files import Cell, Entry
 from tensorcourse.errors import CourseError
 from tensorcourse.exercise.declaration import Exercise, Section
@@ -51,9 +51,10 @@ def source_notebook(course: Course, assignment: str) -> NotebookNode:
         )
         if part.starter:
             answer.metadata["starter"] = part.starter + check
-        task = _task_text(len(exercises), part, exercise, assignment)
+        sitting = course.sitting_of(assignment, part.name)
+        task = _task_text(len(exercises), part, exercise, assignment, sitting)
         cells += [new_markdown_cell(task), answer]
-        if onward := _onward(course, part.name):
+        if onward := _onward(course, part.name, sitting):
             cells.append(new_markdown_cell(onward))
     # At the end, so that a helper defined below its caller counts under stock nbgrader too.
     cells += [new_markdown_cell(_SCORING), *map(_scoring_cell, exercises)]
@@ -68,21 +69,23 @@ def _given_cell(cell: Cell) -> NotebookNode:
     return node
 
 
-def _task_text(number: int, entry: Entry, exercise: Exercise, assignment: str) -> str:
+def _task_text(
+    number: int, entry: Entry, exercise: Exercise, assignment: str, sitting: Sitting | None
+) -> str:
     facts = f"{exercise.level} · {exercise.points} point{'s' * (exercise.points > 1)}"
     facts += _KINDS[exercise.kind]
     if section := Section.parse(exercise.section, assignment):
         facts += f" · [{section}]({lesson_link(section.lesson, section.heading)})"
-    if sitting := sitting_of(entry.name):
+    if sitting:
         facts += f" · [sitting {sitting.number}]({sitting.link})"
     rules = " ".join(rule.value for rule in exercise.rules)
     rules = rules and f"\n\n**Rule{'s' * (len(exercise.rules) > 1)}:** {rules}"
     return f"## {number}. `{entry.name}`\n\n{facts}\n\n{entry.task}{rules}"
 
 
-def _onward(course: Course, name: str) -> str:
+def _onward(course: Course, name: str, sitting: Sitting | None) -> str:
     """A link to the sitting's next exercise, which need not be a neighbour, or the next sitting."""
-    if (sitting := sitting_of(name)) is None:
+    if sitting is None:
         return ""
     later = sitting.exercises[sitting.exercises.index(name) + 1 :]
     if following := next((other for other in later if other in course.stubs), None):
