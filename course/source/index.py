@@ -18,7 +18,8 @@ progress()
 # ## The sittings
 #
 # A sitting takes about 20 minutes, its exercises included, and you can start at any of them. Each
-# lesson ends with the lines that you will meet in real models.
+# lesson ends with the lines that you will meet in real models. A lesson that is not open yet
+# takes a moment to load before it jumps to the sitting.
 #
 # **[Lesson 1: Tensors](01_tensors.ipynb)** · [Exercises 1](../exercises/01_tensors.ipynb)
 #
