@@ -23,6 +23,7 @@ dependencies:
   - jinja2 >=3.1
   - jupyterlab >=4.2,<5
   - jupytext >=1.16
+  - markdown-it-py >=3
   - nbclient >=0.10
   - nbformat >=5.10
   - nbgrader >=0.9.5,<0.10

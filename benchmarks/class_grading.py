@@ -20,7 +20,7 @@ import psutil
 from tensorcourse.classroom.creating import create
 from tensorcourse.classroom.folder import ClassFolder
 from tensorcourse.classroom.generated import Generator
-from tensorcourse.classroom.gradebook import open_gradebook
+from tensorcourse.classroom.opening import open_gradebook
 from tensorcourse.storage import write_atomically
 
 COURSE = [sys.executable, "-m", "tensorcourse"]

@@ -2,9 +2,11 @@
 
 import os
 import secrets
+import threading
 from datetime import UTC, datetime
 from pathlib import Path
 
+from jupyter_core.application import JupyterApp
 from nbgrader import coursedir, utils
 from nbgrader.converters import GenerateAssignment
 from nbgrader.preprocessors import ClearSolutions
@@ -12,11 +14,16 @@ from traitlets.config import Config
 
 from tensorcourse.authoring.stripping import ClearSolutionsKeepingStarters
 from tensorcourse.classroom.folder import CLASS_VARIABLE, ClassFolder
-from tensorcourse.classroom.settings import GRADEBOOK, sqlite_url
+from tensorcourse.classroom.opening import open_gradebook
+from tensorcourse.classroom.rules import RULES, read_rules
+from tensorcourse.classroom.settings import GRADEBOOK, DailyPenalty, sqlite_url
 from tensorcourse.errors import CourseError
 from tensorcourse.times import parse_time
 
 __all__ = ["configure"]
+
+# Opening the gradebook reads nbgrader_config.py, which calls `configure` again.
+_FOLLOWING = threading.Lock()
 
 
 def _parse_utc(time: datetime | str | None) -> datetime | None:
@@ -31,7 +38,11 @@ def _parse_utc(time: datetime | str | None) -> datetime | None:
 def configure(config: Config, config_file: str) -> None:
     root = Path(config_file).resolve().parent
     try:
-        ClassFolder.open(root)
+        folder, rules = ClassFolder.open(root), read_rules(root)
+        # Under one of nbgrader's own commands, nothing else would tell the gradebook of new points.
+        if (root / RULES).exists() and JupyterApp.initialized() and not _FOLLOWING.locked():
+            with _FOLLOWING, open_gradebook(folder):
+                pass
     except CourseError as error:
         # nbgrader would log an exception and carry on, to grade everyone 0.
         raise SystemExit(str(error)) from error
@@ -39,6 +50,9 @@ def configure(config: Config, config_file: str) -> None:
     config.CourseDirectory.setdefault("db_url", sqlite_url(root / GRADEBOOK))
     # nbgrader's own reading takes EDT for UTC, and -0500 for 500 seconds, without a word.
     utils.parse_utc = coursedir.parse_utc = _parse_utc
+    if rules.percent_per_day is not None:
+        config.AssignLatePenalties.plugin_class = DailyPenalty
+        config.DailyPenalty.percent_per_day = rules.percent_per_day
     os.environ[CLASS_VARIABLE] = str(root)
     config.GenerateAssignment.preprocessors = [
         ClearSolutionsKeepingStarters if step is ClearSolutions else step

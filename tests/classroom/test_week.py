@@ -135,8 +135,8 @@ def test_private_exercise_joins_a_built_in_assignment_until_it_is_graded(classro
     invoke("class", "release", classroom.root)
     mine = write(tmp_path / "work/exercises" / NOTEBOOK, notebook())
     invoke("start", tmp_path / "work", "--from", classroom.root / "handout.zip", "--no-lab")
-    assert mine.read_bytes() == saved(notebook())
-    assert "column_ranges" in mine.with_stem(f"{ASSIGNMENT}-class").read_text("utf-8")
+    assert "column_ranges" in mine.read_text("utf-8")
+    assert [path.read_bytes() for path in tmp_path.glob("work/backups/*")] == [saved(notebook())]
 
     classroom.hand_in("a", notebook(course=Course(classroom.root)))
     report = json.loads(tensorcourse("class", "grade", classroom.root, "--json").stdout)

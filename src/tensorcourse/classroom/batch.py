@@ -18,7 +18,6 @@ from tensorcourse.classroom.gradebook import Page, Standing
 from tensorcourse.classroom.results import Result, StoredVerdict
 from tensorcourse.classroom.standings import concerns, handed_in_at
 from tensorcourse.content.graders import with_helpers
-from tensorcourse.errors import CourseError
 from tensorcourse.submissions.bounds import UnreadableError
 from tensorcourse.submissions.choosing import choose
 from tensorcourse.submissions.folders import Upload, digest, gather
@@ -49,12 +48,6 @@ class Batch:
         self._assignment = page.assignment
         # An upgrade may add exercises; a class is graded on those that it was given.
         self._names = [name for name in folder.course.names(page.assignment) if name in page.points]
-        for task in map(folder.course.task, self._names):
-            if page.points[task.name] != task.exercise.points:
-                raise CourseError(
-                    f"{task.name} has {page.points[task.name]:g} points in the gradebook, but "
-                    f"{task.exercise.points} in its grader. Make them agree, then grade again."
-                )
         self._template = Template(folder, page.assignment)
         self._standings = page.standings()
         self._unsaved: list[tuple[Result, datetime | None, str]] = []
@@ -138,6 +131,9 @@ class Batch:
         scores = {name: cell.auto for name, cell in standing.cells.items() if name in self._names}
         return (
             (earlier.status, earlier.graders, earlier.scores) == ("graded", self._graders, scores)
+            and all(
+                verdict.points == self._page.points[verdict.name] for verdict in earlier.exercises
+            )
             and earlier.timed_out_at in (None, self._autograder.limits.seconds)
             and self._folder.autograded(earlier.student, self._assignment).is_file()
         )

@@ -58,12 +58,14 @@ def grade_class(
             open_autograder(folder.secret, limits, guard=guard, jobs=jobs)
         )
         from tensorcourse.classroom.batch import Batch
-        from tensorcourse.classroom.gradebook import open_gradebook
+        from tensorcourse.classroom.opening import open_gradebook
+        from tensorcourse.classroom.standings import enrol_everyone
 
         gc.freeze()
         gc.enable()
         gradebook = stack.enter_context(open_gradebook(folder))
         for assignment, names in students.items():
+            enrol_everyone(folder, gradebook, names)
             yield from Batch(folder, gradebook.page(assignment), autograder).grade(
                 names, force=force
             )

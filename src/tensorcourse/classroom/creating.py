@@ -7,23 +7,34 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
+import nbformat
+from nbformat import NotebookNode
 from nbgrader.converters import GenerateAssignment, NbGraderException
 from nbgrader.coursedir import CourseDirectory
 
 from tensorcourse.authoring.assignments import source_notebook
 from tensorcourse.authoring.notebooks import to_text
 from tensorcourse.classroom.folder import FORMAT, SETTINGS, ClassFolder
-from tensorcourse.classroom.gradebook import Gradebook, open_gradebook
+from tensorcourse.classroom.gradebook import Gradebook
+from tensorcourse.classroom.opening import open_gradebook
+from tensorcourse.classroom.rules import RULES
 from tensorcourse.classroom.settings import CONFIG_NAME, CONFIG_TEXT, GRADEBOOK, load_config
 from tensorcourse.content.course import Course
+from tensorcourse.content.merging import merged_cells
+from tensorcourse.content.points import points_in, set_points
 from tensorcourse.content.roots import BUILT_IN
 from tensorcourse.content.solution_files import Entry, read_sheet
 from tensorcourse.errors import CourseError
 from tensorcourse.storage import write_atomically, write_record
+from tensorcourse.text import decode
 
 
-def create(root: Path) -> tuple[ClassFolder, list[str]]:
-    """Run again, it keeps the secret, the settings and the grades. Returns notes too."""
+def create(root: Path, earlier: Path | None = None) -> tuple[ClassFolder, list[str]]:
+    """Run again, it keeps the secret, the settings and the grades. Returns notes too.
+
+    A new class can start from an `earlier` one's exercises and settings.
+    """
+    inherited = _inheritance(ClassFolder.open(earlier), root) if earlier else {}
     if root.exists() and not root.is_dir():
         raise CourseError(f"{root} is a file, so it cannot be a class folder.")
     if not (root / SETTINGS).exists():
@@ -36,6 +47,8 @@ def create(root: Path) -> tuple[ClassFolder, list[str]]:
             raise CourseError(f"{root} is a workspace or a checkout. Choose a new folder.")
         write_record(root / SETTINGS, FORMAT, {"secret": secrets.token_hex(16)})
         (root / SETTINGS).chmod(0o600)
+    for name, content in inherited.items():
+        write_atomically(root / name, content)
     folder = ClassFolder.open(root)
     if not (root / CONFIG_NAME).exists():
         write_atomically(root / CONFIG_NAME, CONFIG_TEXT)
@@ -45,6 +58,25 @@ def create(root: Path) -> tuple[ClassFolder, list[str]]:
         )
     (root / "submitted").mkdir(exist_ok=True)
     return folder, register(folder, Course(folder.root).assignments)
+
+
+def _inheritance(earlier: ClassFolder, root: Path) -> dict[Path, bytes]:
+    """What an instructor wrote, and nothing that is about students or drawn from the secret."""
+    if (root / SETTINGS).exists():
+        raise CourseError(f"{root} is a class already. --from makes a new one.")
+    if str(earlier.root) in decode((earlier.root / CONFIG_NAME).read_bytes()).text:
+        raise CourseError(
+            f"{earlier.root / CONFIG_NAME} names that folder, so both classes would use its "
+            "files. Write the path relative to the class folder."
+        )
+    folders = ("solutions", "graders", "exercises", "source")
+    paths = [path for name in folders for path in (earlier.root / name).rglob("*")]
+    paths += [*earlier.root.glob("*.py"), earlier.root / RULES]
+    return {
+        path.relative_to(earlier.root): path.read_bytes()
+        for path in paths
+        if path.is_file() and not {"__pycache__", ".ipynb_checkpoints"} & set(path.parts)
+    }
 
 
 def refuse_changes_to_graded(folder: ClassFolder, assignments: Sequence[str]) -> None:
@@ -86,8 +118,8 @@ def register(folder: ClassFolder, assignments: Sequence[str]) -> list[str]:
     with folder.only_writer():
         for assignment in assignments:
             source = folder.root / "source" / assignment / f"{assignment}.ipynb"
-            text = to_text(source_notebook(course, assignment)).encode()
             old = source.read_bytes() if source.exists() else None
+            text = to_text(_keeping_edits(source_notebook(course, assignment), old)).encode()
             with open_gradebook(folder, create=True) as gradebook:
                 is_known = gradebook.knows(assignment)
                 if is_known and old == text and folder.released(assignment).exists():
@@ -105,7 +137,21 @@ def register(folder: ClassFolder, assignments: Sequence[str]) -> list[str]:
                 notes.append(f"The earlier source of {assignment} is kept as {backup}.")
             write_atomically(source, text)
             _generate(folder, assignment)
-    return notes
+        with open_gradebook(folder):
+            return notes
+
+
+def _keeping_edits(notebook: NotebookNode, old: bytes | None) -> NotebookNode:
+    """The class's points stay, and so do questions that were added with nbgrader."""
+    try:
+        earlier = nbformat.reads(decode(old).text, as_version=4) if old else None
+    except ValueError:
+        earlier = None
+    if earlier is None:
+        return notebook
+    set_points(notebook, points_in(earlier))
+    notebook.cells = merged_cells(earlier.cells, notebook.cells, keep_answers=False)
+    return notebook
 
 
 class _GenerateOne(GenerateAssignment):  # type: ignore[misc]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
 
 from tensorcourse.classroom.autograded import Template, Work, copy_receipts, write_notebook
 from tensorcourse.classroom.folder import ClassFolder
@@ -29,22 +30,26 @@ class _Part:
     comment: str
 
     @property
-    def is_full(self) -> bool:
-        return self.cell.score is not None and self.cell.score >= self.points
+    def standing(self) -> str:
+        earned = self.cell.base or 0
+        if not self.points:
+            return "other"
+        return "passed" if earned >= self.points else "partly" if earned else "failed"
 
 
 def write_feedback(
     folder: ClassFolder, sheet: Sheet, entries: Iterable[tuple[Entry, dict[str, str]]]
-) -> tuple[int, list[str]]:
-    """The number of pages, and who handed in but got none. Unreadable work gets its cause.
+) -> tuple[dict[str, Path], list[str]]:
+    """Each student's page, and who handed in but got none. Unreadable work gets its cause.
 
     Each entry comes with the HTML of the verdicts in which a line was looked for.
     """
-    pages, without = 0, []
+    pages, without = {}, []
     for entry, cards in entries:
         grade = entry.grade
-        work = _work(folder, entry) if grade.status == GRADED else None
-        if work is None and grade.status != UNREADABLE:
+        is_unreadable = entry.result is not None and entry.result.status == "unreadable"
+        work = _work(folder, entry) if grade.status == GRADED and not is_unreadable else None
+        if work is None and not (is_unreadable and grade.status in (GRADED, UNREADABLE)):
             if grade.status != MISSING:
                 cause = "the graded notebook is gone" if grade.status == GRADED else grade.status
                 without.append(f"{grade.student}, {grade.assignment}: {cause}")
@@ -56,14 +61,18 @@ def write_feedback(
             notes=entry.result.notes if entry.result else [],
             parts=_parts(sheet, entry, work) if work else [],
             cards=cards,
+            extra=sum(cell.extra or 0 for cell in entry.standing.cells.values())
+            if entry.standing
+            else 0,
+            is_scored_by_hand=is_unreadable and grade.status == GRADED,
             other_code=work.other_code if work else [],
         )
         target = folder.root / "feedback" / grade.student / grade.assignment
         graded = folder.autograded(grade.student, grade.assignment).parent
         copy_receipts(folder.submitted(grade.student, grade.assignment), graded if work else target)
         copy_receipts(graded if work else target, target)
-        write_atomically(target / f"{grade.assignment}.html", page)
-        pages += 1
+        pages[grade.student] = target / f"{grade.assignment}.html"
+        write_atomically(pages[grade.student], page)
     return pages, without
 
 

@@ -5,18 +5,13 @@ object. So it opens the database, and its tables are then used directly, a batch
 """
 
 import uuid
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from pathlib import Path
 from typing import Any
 
 from nbgrader import api
-from nbgrader.coursedir import CourseDirectory
-from nbgrader.preprocessors import AssignLatePenalties
 from sqlalchemy import (
-    URL,
     Column,
     Connection,
     MetaData,
@@ -24,18 +19,12 @@ from sqlalchemy import (
     Table,
     Text,
     bindparam,
-    make_url,
     select,
 )
-from sqlalchemy.exc import SQLAlchemyError
-from traitlets.config import Config
 
-from tensorcourse.classroom.folder import ClassFolder
 from tensorcourse.classroom.results import Result
-from tensorcourse.classroom.settings import CONFIG_NAME, load_config, own_modules
 from tensorcourse.content.course import ANSWER_SUFFIX
 from tensorcourse.errors import CourseError
-from tensorcourse.installation import put_our_commands_on_path
 
 _ASSIGNMENT, _NOTEBOOK, _CELL, _STUDENT, _SUBMISSION, _SUBMITTED, _GRADE, _COMMENT = (
     model.__table__
@@ -57,7 +46,6 @@ _RESULT = Table(
     Column("student", String(128), primary_key=True),
     Column("result", Text, nullable=False),
 )
-_VERSION = Table("alembic_version", MetaData(), Column("version_num", String(32), nullable=False))
 
 # From a student, their score and the seconds by which they are late, to the points that they lose.
 LatePolicy = Callable[[str, float, float], float | None]
@@ -71,9 +59,12 @@ class CellScore:
     awaits_review: bool = False
 
     @property
+    def base(self) -> float | None:
+        return self.auto if self.manual is None else self.manual
+
+    @property
     def score(self) -> float | None:
-        base = self.auto if self.manual is None else self.manual
-        return None if base is None else base + (self.extra or 0)
+        return None if self.base is None else self.base + (self.extra or 0)
 
 
 @dataclass
@@ -87,6 +78,11 @@ class Standing:
     stored_penalty: float | None = None
     """For nbgrader's own tools. It goes stale, so we never read a score from it."""
     cells: dict[str, CellScore] = field(default_factory=dict)
+
+    @property
+    def is_scored(self) -> bool:
+        """Rows may also stand for an extension, or for work that was withdrawn."""
+        return any(cell.score is not None for cell in self.cells.values())
 
     @property
     def total(self) -> float:
@@ -107,7 +103,7 @@ class Page:
     def __init__(self, connection: Connection, late_policy: LatePolicy, assignment: str) -> None:
         self._db, self.assignment = connection, assignment
         self.commit = connection.commit
-        self._assignment_id, self._due, self._notebook_id = connection.execute(
+        self._assignment_id, self.due, self._notebook_id = connection.execute(
             _notebook_of(assignment)
         ).one()
         self.points: dict[str, float] = {}
@@ -172,8 +168,6 @@ class Page:
     def write(self, result: Result, standing: Standing | None, timestamp: datetime | None) -> None:
         """Set the automatic scores. Manual scores, extra credit and comments stay."""
         student = result.student
-        if self._db.scalar(select(_STUDENT.c.id).where(_STUDENT.c.id == student)) is None:
-            self._db.execute(_STUDENT.insert(), {"id": student})
         if standing is not None:
             self._update(result, standing)
         elif result.status == "graded":
@@ -183,6 +177,35 @@ class Page:
         self._db.execute(_RESULT.insert(), row)
         if standing is not None:
             self.settle_lateness(student, standing, timestamp)
+
+    def standing(self, student: str) -> Standing:
+        """The student's rows, made without scores if there are none yet."""
+        blank = Result(student, self.assignment, "unreadable", 0, [], "", "")
+        return self.standings().get(student) or self._insert(blank, None)
+
+    def set_due(self, due: datetime) -> None:
+        """nbgrader counts an extension from the due date, so each is recounted to keep its end."""
+        before, self.due = self.due, due
+        update = _ASSIGNMENT.update().where(_ASSIGNMENT.c.id == self._assignment_id)
+        self._db.execute(update.values(duedate=due))
+        for student, standing in self.standings().items():
+            if before and standing.extension:
+                self.extend(standing, before + standing.extension)
+            self.settle_lateness(student, standing, standing.timestamp)
+
+    def extend(self, standing: Standing, until: datetime) -> None:
+        standing.extension = until - self.due if until > self.due else None
+        update = _SUBMISSION.update().where(_SUBMISSION.c.id == standing.submission_id)
+        self._db.execute(update.values(extension=standing.extension))
+
+    def score_by_hand(self, standing: Standing, total: float) -> None:
+        """As manual scores, each the same share of its cell's points."""
+        share = total / sum(self.points.values())
+        for name, cell in standing.cells.items():
+            cell.manual, cell.awaits_review = self.points[name] * share, False
+        update = _GRADE.update().values(manual_score=bindparam("new"), needs_manual_grade=False)
+        scores = {self._graded[name]: cell.manual for name, cell in standing.cells.items()}
+        self._update_cells(update, standing, scores)
 
     def withdraw(self, student: str, standing: Standing | None) -> None:
         """Forget the grading of work that is no longer handed in. What was typed in stays."""
@@ -254,11 +277,12 @@ class Page:
     def final(self, student: str, standing: Standing, timestamp: datetime | None) -> FinalScore:
         """The one source of lateness and of the final score: both follow from today's facts."""
         late, penalty = 0.0, None
-        if timestamp is not None and self._due is not None:
-            late = (timestamp - self._due - (standing.extension or timedelta())).total_seconds()
+        if timestamp is not None and self.due is not None:
+            late = (timestamp - self.due - (standing.extension or timedelta())).total_seconds()
         if late > 0 and (penalty := self._late_policy(student, standing.total, late)) is not None:
             penalty = min(max(penalty, 0), standing.total)
-        is_scored = all(cell.score is not None for cell in standing.cells.values())
+        counted = (cell for name, cell in standing.cells.items() if self.points[name])
+        is_scored = all(cell.score is not None for cell in counted) and standing.is_scored
         score = max(0.0, standing.total - (penalty or 0)) if is_scored else None
         return FinalScore(score, penalty, late > 0)
 
@@ -286,12 +310,27 @@ def _notebook_of(assignment: str) -> Any:
 class Gradebook:
     def __init__(self, connection: Connection, late_policy: LatePolicy) -> None:
         self._db, self._late_policy = connection, late_policy
+        _RESULT.create(connection, checkfirst=True)
 
     def knows(self, assignment: str) -> bool:
         return self._db.execute(_notebook_of(assignment)).first() is not None
 
-    def students(self) -> list[str]:
-        return list(self._db.scalars(select(_STUDENT.c.id)))
+    def students(self) -> dict[str, str]:
+        """By id, the name that Formgrader shows, or ""."""
+        rows = self._db.execute(select(_STUDENT.c.id, _STUDENT.c.first_name, _STUDENT.c.last_name))
+        return {student: " ".join(filter(None, name)) for student, *name in rows}
+
+    def enrol(self, names: dict[str, str]) -> None:
+        """Add these students. A name that the gradebook has already stays."""
+        known = self.students()
+        for student, name in names.items():
+            if student not in known:
+                self._db.execute(_STUDENT.insert(), {"id": student})
+            if not known.get(student):
+                first, _, last = name.rpartition(" ")
+                update = _STUDENT.update().where(_STUDENT.c.id == student)
+                self._db.execute(update.values(first_name=first, last_name=last))
+        self._db.commit()
 
     def page(self, assignment: str) -> Page:
         if not self.knows(assignment):
@@ -299,63 +338,3 @@ class Gradebook:
                 f"The gradebook has no {assignment}. Run `tensorcourse class init` again."
             )
         return Page(self._db, self._late_policy, assignment)
-
-
-def _late_policy(config: Config) -> LatePolicy:
-    try:
-        penalties = AssignLatePenalties(config=config)
-        plugin = penalties.plugin_class(parent=penalties)
-    except Exception as error:
-        raise CourseError(f"The late plugin in {CONFIG_NAME} cannot be loaded: {error}") from error
-
-    def penalty(student: str, score: float, seconds_late: float) -> float | None:
-        try:
-            found = plugin.late_submission_penalty(student, score, seconds_late)
-            return None if found is None else float(found)
-        except Exception as error:
-            raise CourseError(f"The late plugin failed on {student}: {error!r}") from error
-
-    return penalty
-
-
-def _refuse_if_lost(folder: ClassFolder, url: URL, create: bool) -> None:
-    """nbgrader would quietly start a new gradebook, in which nobody has a grade."""
-    if url.get_backend_name() != "sqlite" or not url.database:
-        return
-    path = Path(url.database)
-    if path.is_file() and path.stat().st_size:
-        return
-    is_graded = any(folder.root.glob("autograded/*"))
-    if not create or (is_graded and path.exists()):
-        raise CourseError(
-            f"{path} is {'empty' if path.exists() else 'missing'}. Restore it from a backup. To "
-            "start again without its manual scores and comments, delete it, then run "
-            "`tensorcourse class init` and `class grade`."
-        )
-
-
-def _stamp_schema(db: Connection) -> None:
-    """nbgrader writes its schema's version last, so an interrupted start leaves none."""
-    _VERSION.create(db, checkfirst=True)
-    if db.scalar(select(_VERSION.c.version_num)) is None:
-        db.execute(_VERSION.insert(), {"version_num": api.get_alembic_version()})
-
-
-@contextmanager
-def open_gradebook(folder: ClassFolder, *, create: bool = False) -> Iterator[Gradebook]:
-    config = load_config(folder)
-    course = CourseDirectory(config=config)
-    with own_modules(folder):
-        late_policy = _late_policy(config)
-    # nbgrader runs `alembic` to make a gradebook.
-    put_our_commands_on_path()
-    try:
-        _refuse_if_lost(folder, make_url(course.db_url), create)
-        with api.Gradebook(course.db_url, course.course_id) as book, book.engine.connect() as db:
-            _RESULT.create(db, checkfirst=True)
-            _stamp_schema(db)
-            db.commit()
-            yield Gradebook(db, late_policy)
-    except SQLAlchemyError as error:
-        cause = getattr(error, "orig", None) or error
-        raise CourseError(f"The gradebook in {folder.root} cannot be used: {cause}.") from error

@@ -48,9 +48,9 @@ def located_cards(
 
 def _cards(entry: Entry, verdicts: list[Verdict]) -> dict[str, str]:
     """A verdict that came out otherwise than when it was graded would contradict the score."""
-    graded = {(verdict.name, verdict.status, verdict.score) for verdict in entry.verdicts}
+    graded = {(verdict.name, verdict.status) for verdict in entry.verdicts}
     return {
         verdict.name: verdict_html(verdict, link_lesson=False)
         for verdict in verdicts
-        if (verdict.name, verdict.status, verdict.score) in graded
+        if (verdict.name, verdict.status) in graded
     }

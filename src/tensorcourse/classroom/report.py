@@ -57,7 +57,7 @@ def _summary(folder: ClassFolder, sheet: Sheet) -> dict[str, Any]:
     graded = [entry for entry in sheet.entries if entry.grade.status == GRADED]
     scores = [entry.grade.score or 0.0 for entry in graded]
     most = sum(sheet.points.values())
-    bins = [min(int(_BINS * score / most), _BINS - 1) for score in scores]
+    bins = [min(int(_BINS * score / (most or 1)), _BINS - 1) for score in scores]
     flagged = filter(None, map(_concern, sheet.entries))
     return {
         "assignment": sheet.assignment,
@@ -66,7 +66,7 @@ def _summary(folder: ClassFolder, sheet: Sheet) -> dict[str, Any]:
         "median": statistics.median(scores or [0]),
         "mean": statistics.fmean(scores or [0]),
         "histogram": [bins.count(number) for number in range(_BINS)],
-        "rates": [_rate(name, points, graded) for name, points in sheet.points.items()],
+        "rates": [_rate(name, points, graded) for name, points in sheet.points.items() if points],
         "ideas": _ideas(folder, graded),
         "undiagnosed": sum(not entry.verdicts for entry in graded),
         "slips": _slips(folder, sheet.assignment, graded),
@@ -76,7 +76,7 @@ def _summary(folder: ClassFolder, sheet: Sheet) -> dict[str, Any]:
 
 def _rate(name: str, points: float, graded: list[Entry]) -> _Rate:
     cells = [e.standing.cells[name] for e in graded if e.standing and name in e.standing.cells]
-    scores = [(cell.auto if cell.manual is None else cell.manual) or 0 for cell in cells]
+    scores = [cell.base or 0 for cell in cells]
     statuses = [v.status for entry in graded for v in entry.verdicts if v.name == name]
     passed = sum(score >= points for score in scores)
     return _Rate(name, passed, sum(0 < s < points for s in scores), statuses.count("unattempted"))

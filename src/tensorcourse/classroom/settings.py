@@ -6,11 +6,14 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from jupyter_core.paths import jupyter_config_path
+from nbgrader.plugins import BasePlugin
 from sqlalchemy import URL, make_url
+from traitlets import Float
 from traitlets.config import Config
 from traitlets.config.loader import ConfigFileNotFound, PyFileConfigLoader
 
 from tensorcourse.classroom.folder import ClassFolder
+from tensorcourse.classroom.rules import RULES, daily_penalty, read_rules
 from tensorcourse.errors import CourseError
 
 GRADEBOOK = "gradebook.db"
@@ -33,6 +36,15 @@ _USUAL_LAYOUT = {
 }
 
 
+class DailyPenalty(BasePlugin):  # type: ignore[misc]
+    """class.toml's late penalty, as the plugin that nbgrader and we both ask."""
+
+    percent_per_day = Float().tag(config=True)
+
+    def late_submission_penalty(self, student: str, score: float, seconds_late: float) -> float:
+        return daily_penalty(self.percent_per_day, score, seconds_late)
+
+
 def sqlite_url(path: Path) -> str:
     """Quoted, since `?` and `%` in a folder's name would otherwise be read as parts of a URL."""
     return URL.create("sqlite", database=str(path)).render_as_string()
@@ -49,7 +61,7 @@ def own_modules(folder: ClassFolder) -> Iterator[None]:
 
 
 def load_config(folder: ClassFolder) -> Config:
-    config = Config()
+    config, rules = Config(), read_rules(folder.root)
     for place in [*reversed(jupyter_config_path()), str(folder.root)]:
         try:
             with own_modules(folder):
@@ -61,6 +73,10 @@ def load_config(folder: ClassFolder) -> Config:
     for setting, usual in _USUAL_LAYOUT.items():
         if config.CourseDirectory.get(setting, usual).replace("\\", "/") != usual:
             raise CourseError(f"{CONFIG_NAME} changes {setting}; tensorcourse needs {usual!r}.")
+    is_ours = config.AssignLatePenalties.get("plugin_class") is DailyPenalty
+    has_method = config.LateSubmissionPlugin.get("penalty_method", "none") != "none"
+    if rules.percent_per_day is not None and (has_method or not is_ours):
+        raise CourseError(f"Both {RULES} and {CONFIG_NAME} set a late penalty. Keep one of them.")
     config.CourseDirectory.root = str(folder.root)
     url = config.CourseDirectory.get("db_url", f"sqlite:///{GRADEBOOK}")
     if url.startswith("sqlite:///"):

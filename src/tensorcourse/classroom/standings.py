@@ -1,14 +1,16 @@
 """Where every student stands, for export, report and feedback. It is worked out on each reading."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
 from tensorcourse.classroom.autograded import Work, small_file
 from tensorcourse.classroom.folder import ClassFolder
-from tensorcourse.classroom.gradebook import FinalScore, Page, Standing, open_gradebook
+from tensorcourse.classroom.gradebook import FinalScore, Gradebook, Page, Standing
+from tensorcourse.classroom.opening import open_gradebook
 from tensorcourse.classroom.results import Result, StoredVerdict
+from tensorcourse.content.course import unknown
 from tensorcourse.errors import CourseError
 from tensorcourse.lms.grades import Grade
 from tensorcourse.lms.roster import Roster
@@ -58,7 +60,11 @@ def concerns(
     """Why the instructor should look at a graded submission."""
     cells = standing.cells if standing else {}
     if result and result.status == "unreadable":
-        yield f"Unreadable, so it has no automatic score. {' '.join(result.notes)}"
+        by_hand = cells and all(
+            c.manual is not None and not c.awaits_review for c in cells.values()
+        )
+        if not by_hand:
+            yield f"Unreadable, so it has no automatic score. {' '.join(result.notes)}"
         return
     yield from result.concerns if result else ()
     if stopped := [v.name for v in verdicts if v.status == "timeout"]:
@@ -76,6 +82,25 @@ def concerns(
             )
 
 
+def known_student(folder: ClassFolder, gradebook: Gradebook, given: str) -> str:
+    """A student's id, from that or from their name. A slip of the fingers must not make one."""
+    handed_in = (who for name in folder.course.assignments for who in folder.students(name))
+    enrol_everyone(folder, gradebook, {*Roster.load(folder.root).students, *handed_in})
+    students = gradebook.students()
+    named = [given] if given in students else [who for who in students if students[who] == given]
+    if len(named) != 1:
+        raise CourseError(
+            f"{unknown('student', given, students)} Someone who has handed nothing in yet is added "
+            "with `nbgrader db student add`."
+        )
+    return named[0]
+
+
+def enrol_everyone(folder: ClassFolder, gradebook: Gradebook, students: Iterable[str]) -> None:
+    roster = Roster.load(folder.root)
+    gradebook.enrol({who: roster.name(who) for who in students if who == printable(who)})
+
+
 def read_sheets(folder: ClassFolder, only: str | None = None) -> list[Sheet]:
     """One for each assignment that anyone has handed in."""
     if only:
@@ -83,7 +108,8 @@ def read_sheets(folder: ClassFolder, only: str | None = None) -> list[Sheet]:
     roster, sheets = Roster.load(folder.root), []
     handed_in = {name: set(folder.students(name)) for name in folder.course.assignments}
     with open_gradebook(folder) as gradebook:
-        everyone = {*gradebook.students(), *roster.students}.union(*handed_in.values())
+        names = gradebook.students()
+        everyone = {*names, *roster.students}.union(*handed_in.values())
         expected = (name for name, who in handed_in.items() if who or gradebook.knows(name))
         for assignment in [only] if only else expected:
             page = gradebook.page(assignment)
@@ -91,16 +117,10 @@ def read_sheets(folder: ClassFolder, only: str | None = None) -> list[Sheet]:
             if not standings and not handed_in[assignment]:
                 continue
             entries = [
-                _entry(
-                    folder,
-                    page,
-                    roster,
-                    student,
-                    standings.get(student),
-                    student in handed_in[assignment],
-                )
-                for student in sorted(map(printable, everyone))
+                _entry(folder, page, roster, who, standings.get(who), who in handed_in[assignment])
+                for who in sorted(map(printable, everyone))
             ]
+            entries = [replace(e, name=names.get(e.grade.student) or e.name) for e in entries]
             sheets.append(Sheet(assignment, page.points, entries, page.comments()))
     return sheets
 
@@ -119,12 +139,12 @@ def _entry(
     # Whoever graded last wrote the notebook.
     result = None if work and work.is_stock else page.result(student)
     timestamp, is_current = standing.timestamp if standing else None, True
-    if is_handed_in and (standing or result):
+    if is_handed_in and (result or (standing and standing.is_scored)):
         try:
             timestamp = handed_in_at(place)
             if result:
                 is_current = not result.files or result.is_of(gather(place))
-            else:
+            elif standing and any(cell.auto is not None for cell in standing.cells.values()):
                 is_current = _stock_graded_this(place, notebook, work)
         except UnreadableError:
             is_current = result is not None and result.status == "unreadable"
@@ -140,8 +160,14 @@ def _entry(
     score, penalty = (final.score, final.penalty) if status == GRADED else (None, None)
     is_late = final.is_late or roster.is_late(student, page.assignment)
     most = sum(page.points.values())
-    grade = Grade(student, page.assignment, score, most, status, penalty or 0.0, is_late)
+    cells = standing.cells.items() if standing else ()
+    short = [name for name, cell in cells if (cell.base or 0) < page.points[name]]
+    comment = f"Points were lost on {', '.join(short)}." if short else "Everything is right."
+    comment += f" Handing in late cost {penalty:g} of {most:g} points." if penalty else ""
+    grade = Grade(student, page.assignment, score, most, status, penalty or 0.0, is_late, comment)
     verdicts = result.exercises if result else work.verdicts if work else []
+    if result and result.status == "unreadable":
+        grade = replace(grade, comment="Your file could not be read, and was scored by hand.")
     return Entry(grade, roster.name(student), standing, result, verdicts)
 
 

@@ -1,6 +1,7 @@
 """Options and output that several commands share."""
 
 import json
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +9,7 @@ import click
 
 from tensorcourse.errors import CourseError
 from tensorcourse.probing.timing import DEFAULT_SECONDS
+from tensorcourse.text import printable
 
 JSON_FORMAT = 1
 ANY_PATH = click.Path(path_type=Path)
@@ -20,6 +22,11 @@ def _seconds(_context: click.Context, _option: click.Parameter, seconds: float) 
     return seconds
 
 
+folder_argument = click.argument("root", metavar="DIR", type=ANY_PATH)
+output_option = click.option("-o", "--output", type=ANY_PATH, help="Default: a file in DIR.")
+no_sandbox_option = click.option(
+    "--no-sandbox", is_flag=True, help="Run student code unconfined, without fork."
+)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
 timeout_option = click.option(
     "--timeout",
@@ -34,3 +41,13 @@ timeout_option = click.option(
 
 def print_json(**fields: Any) -> None:
     click.echo(json.dumps({"format": JSON_FORMAT, **fields}))
+
+
+def say(*lines: str, err: bool = False) -> None:
+    for line in lines:
+        click.echo(printable(line), err=err)
+
+
+def say_list(title: str, items: Iterable[str], err: bool = False) -> None:
+    if lines := [f"  {item}" for item in items]:
+        say(f"{title}:", *lines, err=err)

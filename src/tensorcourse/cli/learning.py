@@ -47,13 +47,10 @@ def start(
 
     here = None if folder else Workspace.around(Path.cwd())
     workspace = here or Workspace(folder or Path(DEFAULT_NAME))
-    if handout:
-        join_class(workspace, handout)
+    for change in join_class(workspace, handout) if handout else ():
+        click.echo(printable(change))
     added = workspace.top_up()
     click.echo(f"Your workspace is {workspace.root.resolve()} ({len(added)} notebooks added).")
-    for path in added if handout else ():
-        if path.stem.endswith("-class"):
-            click.echo(f"{path.name} has your class's extra exercises. Copy your answers into it.")
     if not no_lab:
         open_lab(workspace, port, browser=not no_browser)
 

@@ -6,8 +6,10 @@ import zipfile
 from pathlib import Path
 
 from tensorcourse.content.course import Course
+from tensorcourse.content.points import POINTS_FILE, read_points
 from tensorcourse.content.roots import BUILT_IN
 from tensorcourse.errors import CourseError
+from tensorcourse.learner.updating import bring_up_to_date
 from tensorcourse.learner.workspace import CLASS_CONTENT, FORMAT, SETTINGS, Workspace, notebooks
 from tensorcourse.storage import MB, write_atomically
 from tensorcourse.submissions.bounds import UnreadableError
@@ -23,18 +25,32 @@ or, if you installed it with pip:
 
     tensorcourse start --from THIS.zip
 
-Do the same with any later zip. It adds what is new and never overwrites your work.
+Do the same with any later zip. It adds what is new and corrects the tasks; your answers stay.
 Hand in the notebook of the assignment, from the exercises folder.
 """
 
 
-def pack(course: Course, *, solutions: bool) -> bytes:
+def pack(course: Course, *, solutions: bool, through: str | None = None) -> bytes:
+    """With `through`, it holds nothing of the assignments after that one."""
     from tensorcourse.content.graders import with_helpers  # It loads torch.
 
-    files = {name: path.read_bytes() for name, path in notebooks(course).items()}
+    released = course.assignments
+    settings: dict[str, object] = {"format": FORMAT, "solutions": solutions}
+    if through:
+        course.notebook(through)
+        settings["assignments"] = released = released[: released.index(through) + 1]
+    files = notebooks(course, released)
     files["README.txt"] = _README.encode()
-    files[SETTINGS] = json.dumps({"format": FORMAT, "solutions": solutions}).encode()
-    for assignment, notebook in course.notebook_paths.items():
+    files[SETTINGS] = json.dumps(settings).encode()
+    worth = read_points(course.roots[-1]).items()
+    points = {
+        name: n
+        for name, n in worth
+        if name in course.stubs and course.stubs[name].assignment in released
+    }
+    files[f"{CLASS_CONTENT}/{POINTS_FILE}"] = json.dumps({"format": 1, "points": points}).encode()
+    for assignment in released:
+        notebook = course.notebook_paths[assignment]
         root = notebook.parents[1]
         own = [p for p in course.grader_paths(assignment) if p.is_relative_to(root / "graders")]
         for path in [notebook, *with_helpers(own)] if root != BUILT_IN else []:
@@ -46,8 +62,11 @@ def pack(course: Course, *, solutions: bool) -> bytes:
     return buffer.getvalue()
 
 
-def join_class(workspace: Workspace, handout: Path) -> None:
-    """Take the class's settings and own exercises. `top_up` then adds the missing notebooks."""
+def join_class(workspace: Workspace, handout: Path) -> list[str]:
+    """Take the class's settings and own exercises, and say which notebooks that changed.
+
+    `top_up` then adds the missing ones.
+    """
     if not handout.is_file():
         raise CourseError(f"There is no zip at {handout}.")
     try:
@@ -65,8 +84,14 @@ def join_class(workspace: Workspace, handout: Path) -> None:
     workspace.create()
     for name, content in files.items():
         write_atomically(workspace.root / name, content)
+    course = Course(workspace.root / CLASS_CONTENT)
+    given = notebooks(course, [a for a in course.assignments if f"exercises/{a}.ipynb" in entries])
+    handed_out = {
+        Path(name).stem: text for name, text in given.items() if name.startswith("exercises/")
+    }
+    return list(bring_up_to_date(workspace, handed_out))
 
 
 def _is_class_file(name: str) -> bool:
-    is_content = name.startswith(f"{CLASS_CONTENT}/") and name.endswith((".py", ".ipynb"))
+    is_content = name.startswith(f"{CLASS_CONTENT}/") and name.endswith((".py", ".ipynb", ".json"))
     return name == SETTINGS or (is_content and ":" not in name)

@@ -1,11 +1,13 @@
 """A learner's folder: their copies of the notebooks, and what the tool keeps in .tensorcourse/."""
 
 import json
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from tensorcourse.content.course import ANSWER_SUFFIX, Course, answer_name
+from tensorcourse.content.course import Course
+from tensorcourse.content.points import read_points, set_points
 from tensorcourse.content.roots import BUILT_IN
 from tensorcourse.errors import CourseError
 from tensorcourse.storage import read_record, write_atomically, write_record
@@ -36,7 +38,7 @@ class Workspace:
         return read_record(self.root / SETTINGS, FORMAT).get("solutions") is not False
 
     def notebook(self, assignment: str) -> Path:
-        """The learner's copy, or the one that has their class's extra exercises."""
+        """The learner's copy, or the one that the first release put beside it for a class."""
         from_class = self.root / "exercises" / f"{assignment}-class.ipynb"
         return from_class if from_class.is_file() else from_class.with_stem(assignment)
 
@@ -56,38 +58,27 @@ class Workspace:
         """Add every notebook that is missing. No existing file is touched."""
         self.create()
         added = []
-        for name, original in notebooks(Course(self.root / CLASS_CONTENT)).items():
+        course = Course(self.root / CLASS_CONTENT)
+        released = read_record(self.root / SETTINGS, FORMAT).get("assignments")
+        for name, content in notebooks(course, released).items():
             target = self.root / name
-            if original != BUILT_IN / name and _lacks_exercises(target, original):
-                target = target.with_stem(f"{target.stem}-class")
             if not target.exists() and not target.is_symlink():
-                write_atomically(target, original.read_bytes())
+                write_atomically(target, content)
                 added.append(target)
         return added
 
 
-def _lacks_exercises(own: Path, from_class: Path) -> bool:
-    """A class may add exercises to an assignment of which the learner already has a copy."""
-    if not own.is_file():
-        return False
-    text = own.read_text(encoding="utf-8", errors="replace")
-    wanted = _exercises_in(from_class)
-    # A class may also replace a built-in assignment by one of its own.
-    dropped = _exercises_in(BUILT_IN / "exercises" / own.name) - wanted
-    return any(name not in text for name in wanted) or any(
-        f'"{name}{ANSWER_SUFFIX}"' in text for name in dropped
-    )
-
-
-def _exercises_in(generated: Path) -> set[str]:
-    cells = json.loads(generated.read_bytes())["cells"] if generated.is_file() else []
-    return set(filter(None, map(answer_name, cells)))
-
-
-def notebooks(course: Course) -> dict[str, Path]:
-    """What a workspace holds: each notebook's place in it, and the file to copy there."""
-    lessons = {f"course/{path.name}": path for path in sorted(BUILT_IN.glob("course/*.ipynb"))}
-    return lessons | {f"exercises/{path.name}": path for path in course.notebook_paths.values()}
+def notebooks(course: Course, assignments: Collection[str] | None = None) -> dict[str, bytes]:
+    """What a workspace holds, by its place there. A class may hand out only some assignments."""
+    found = {f"course/{p.name}": p.read_bytes() for p in sorted(BUILT_IN.glob("course/*.ipynb"))}
+    points = read_points(course.roots[-1])
+    for assignment, path in course.notebook_paths.items():
+        if assignments is None or assignment in assignments:
+            notebook = json.loads(content := path.read_bytes())
+            if set_points(notebook, points):
+                content = json.dumps(notebook, indent=1).encode()
+            found[f"exercises/{path.name}"] = content
+    return found
 
 
 @cache

@@ -81,6 +81,7 @@ def _describe(handin: Handin, number: int, digests: dict[str, str], zone: tzinfo
         late=handin.late,
         text_only=handin.text_only,
         content=digest("".join(sorted(digests.values())).encode()),
+        origin=handin.origin,
         partial=len(digests) < len(handin.files),
     )
 

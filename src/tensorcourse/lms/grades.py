@@ -3,11 +3,10 @@
 import csv
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from tensorcourse.lms.names import one_line
-from tensorcourse.lms.roster import Roster
 
 __all__ = ["Grade", "format_number", "grades_csv"]
 
@@ -26,9 +25,11 @@ class Grade:
     status: str
     late_penalty: float = 0.0
     is_late: bool = False
+    comment: str = ""
+    """A sentence or two for the student."""
 
 
-def grades_csv(grades: Sequence[Grade], roster: Roster) -> bytes:
+def grades_csv(grades: Sequence[Grade], names: Mapping[str, str]) -> bytes:
     """One row for each grade. The byte-order mark tells Excel that the names are UTF-8."""
     text = io.StringIO()
     writer = csv.writer(text)
@@ -37,7 +38,7 @@ def grades_csv(grades: Sequence[Grade], roster: Roster) -> bytes:
         writer.writerow(
             (
                 _as_text(grade.student),
-                _as_text(roster.name(grade.student)),
+                _as_text(names.get(grade.student, "")),
                 _as_text(grade.assignment),
                 "" if grade.score is None else format_number(grade.score, 4),
                 format_number(grade.max_score, 4),

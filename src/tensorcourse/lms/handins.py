@@ -14,7 +14,7 @@ class Sender:
     """A student, as far as one download identifies them."""
 
     kind: str
-    """Who issued the id: canvas, canvas-anonymous, moodle, blackboard or plain."""
+    """Who issued the id: canvas, canvas-anonymous, moodle, blackboard, brightspace or plain."""
     id: str
     label: str
     """What to call a new folder."""
@@ -34,6 +34,8 @@ class Handin:
     text_only: bool = False
     """A comment, link or text entry, with no file."""
     receipt: Entry | None = None
+    origin: str | None = None
+    """The folder in the download, where feedback must go back under the same name."""
 
 
 def looks_like_work(entry: Entry) -> bool:

@@ -36,7 +36,7 @@ def enrol(
             folder = _same_student(sender, scope[sender], candidates, is_unique) or ""
             if not folder or folder in claimed:
                 is_shared = bool(candidates) or not is_unique
-                numbered = is_shared and sender.kind == "moodle" and sender.name
+                numbered = is_shared and sender.kind in ("moodle", "brightspace") and sender.name
                 suffix = f"_{sender.id}" if numbered else ""
                 folder = unused(student_folder(student_folder(sender.label) + suffix), taken)
                 if is_shared and sender.name:

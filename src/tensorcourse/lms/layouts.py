@@ -3,14 +3,17 @@
 import re
 from collections import defaultdict
 from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 
+from tensorcourse.errors import CourseError
 from tensorcourse.lms.blackboard import BLACKBOARD_NAME, blackboard_handins
 from tensorcourse.lms.download import Unplaced
 from tensorcourse.lms.handins import Handin, Sender, looks_like_work
 from tensorcourse.lms.names import fold
 from tensorcourse.lms.plain import is_wrapper, plain_handins
 from tensorcourse.submissions.listing import Entry
+from tensorcourse.times import parse_time
 
 __all__ = ["sort_download"]
 
@@ -30,7 +33,16 @@ _CANVAS_NAME = re.compile(
 _MOODLE_NAME = re.compile(
     r"(?P<name>.*?)_+(?:(?P<id>\d+)_)?assignsubmission_(?P<plugin>[a-z]+)_?(?P<file>.*)", re.DOTALL
 )
-_PATTERNS = {"Moodle": _MOODLE_NAME, "Blackboard": BLACKBOARD_NAME, "Canvas": _CANVAS_NAME}
+_BRIGHTSPACE_NAME = re.compile(
+    r"(?P<user>\d+)-\d+ - (?P<name>.+?) - "
+    r"(?P<date>(?:(?! - ).)*\b\d{4}\b(?:(?! - ).)*)(?: - (?P<file>.+))?"
+)
+_PATTERNS = {
+    "Brightspace": _BRIGHTSPACE_NAME,
+    "Moodle": _MOODLE_NAME,
+    "Blackboard": BLACKBOARD_NAME,
+    "Canvas": _CANVAS_NAME,
+}
 
 
 def sort_download(
@@ -47,7 +59,8 @@ def sort_download(
             strays = [entry for match, entry in found if not match]
             if _is_convincing(lms, matches, strays):
                 reason = f"it is not named as {lms} names a submission"
-                unplaced = [Unplaced.of(entry, reason) for entry in strays]
+                index = ("index.html",) if lms == "Brightspace" else ()
+                unplaced = [Unplaced.of(entry, reason) for entry in strays if entry.parts != index]
                 return lms, _handins(lms, matches, assignment), unplaced
     while len(levels) > 1 and is_wrapper(levels[0], levels[-1], assignment, download):
         levels.pop(0)
@@ -81,6 +94,8 @@ def _is_convincing(lms: str, matches: Matches, strays: list[Entry]) -> bool:
 def _handins(lms: str, matches: Matches, assignment: str) -> list[Handin]:
     if lms == "Moodle":
         return _moodle_handins(matches)
+    if lms == "Brightspace":
+        return _brightspace_handins(matches)
     if lms == "Blackboard":
         return blackboard_handins(matches, assignment)
     by_student: dict[tuple[str, str], Matches] = defaultdict(list)
@@ -141,3 +156,27 @@ def _moodle_handins(matches: Matches) -> list[Handin]:
         handin.files.append((path or (match["plugin"],), entry))
         handin.text_only &= match["plugin"] != "file"
     return list(handins.values())
+
+
+def _brightspace_handins(matches: Matches) -> list[Handin]:
+    """A folder for each attempt, named with its time to the minute."""
+    handins: dict[str, Handin] = {}
+    for match, entry in matches:
+        origin = match[0][: match.end("date")]
+        if origin not in handins:
+            sender = Sender("brightspace", match["user"], match["name"], match["name"])
+            time = _brightspace_time(match["date"])
+            sequence = int(f"{time:%Y%m%d%H%M}") if time else None
+            handins[origin] = Handin(sender, sequence=sequence, time=time, origin=origin)
+        path = tuple(filter(None, (match["file"], *entry.parts[1:])))
+        handins[origin].files.append((path or ("file",), entry))
+    return sorted(handins.values(), key=lambda handin: handin.sequence or 0)
+
+
+def _brightspace_time(date: str) -> datetime | None:
+    """The colon is often left out, and an unzip tool may put `_` in its place."""
+    clock = re.fullmatch(r"(.*\d{4},?) (\d\d?)[:_]?(\d\d)(\s*[AP]M)?", date)
+    try:
+        return parse_time("{} {}:{}{}".format(*clock.groups(""))) if clock else None
+    except CourseError:
+        return None

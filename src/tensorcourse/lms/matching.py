@@ -73,7 +73,9 @@ def match_students(
     for student in students:
         known = roster.students.get(student, Student())
         found: list[Person] = []
-        if own_id := known.ids.get(id_scope(worksheet.lms.lower(), assignment)):
+        # Brightspace's sheet lacks the ids of its downloads, so there the name must do.
+        own_id = known.ids.get(id_scope(worksheet.lms.lower(), assignment))
+        if own_id and worksheet.lms != "Brightspace":
             if not (found := rows(known, assignment)):
                 reasons[student] = _missing_id(worksheet, own_id)
         elif known.ids and not known.name and "blackboard" not in known.ids:

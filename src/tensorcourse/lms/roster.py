@@ -15,8 +15,8 @@ _FORMAT = 1
 
 
 def id_scope(kind: str, assignment: str) -> str:
-    """The key of `Student.ids`. Only Canvas's and Blackboard's ids last beyond one assignment."""
-    return kind if kind in ("canvas", "blackboard") else f"{kind}/{assignment}"
+    """The key of `Student.ids`. Moodle's and anonymous ids last for one assignment only."""
+    return kind if kind in ("canvas", "blackboard", "brightspace") else f"{kind}/{assignment}"
 
 
 @dataclass
@@ -35,6 +35,8 @@ class Attempt:
     """Some of its files could not be read."""
     content: str | None = None
     """A digest of its files without their names, which an LMS changes on each upload."""
+    origin: str | None = None
+    """Its folder in a Brightspace download."""
 
 
 @dataclass

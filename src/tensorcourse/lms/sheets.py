@@ -1,6 +1,8 @@
 """Fill grades into the sheet that the LMS gave, changing nothing else that it accepts."""
 
+import html
 import math
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,6 +19,7 @@ from tensorcourse.lms.worksheet import Column, Worksheet, parse_number, read_wor
 
 __all__ = ["FilledColumn", "FilledSheet", "Unmatched", "fill_sheet"]
 
+_OUR_COMMENT = re.compile(r"(?:<p>)?Autograder: [^<\n]*(?:</p>)?$")
 _NOT_TO_FILL = {**dict.fromkeys(("ex", "excused", "exempt"), "excused"), "n/a": "marked N/A"}
 
 
@@ -49,6 +52,7 @@ def fill_sheet(
     assignment: str | None = None,
     column: str | None = None,
     points: float | None = None,
+    comments: bool = False,
 ) -> FilledSheet:
     """The bytes of `sheet` with grades scaled to its points. The file itself is only read."""
     if points is not None and not 0 < points < math.inf:
@@ -59,7 +63,12 @@ def fill_sheet(
         raise CourseError(f"--points is for one of {', '.join(chosen)}. Pass --assignment too.")
     graded = [grade for grade in grades if grade.score is not None]
 
-    filler = _Filler(worksheet, roster)
+    if comments and (worksheet.lms != "Moodle" or worksheet.comments is None):
+        raise CourseError(
+            f'--comments needs a Moodle worksheet with the column "Feedback comments". {sheet} is '
+            "not one."
+        )
+    filler = _Filler(worksheet, roster, comments)
     columns = tuple(
         filler.fill(target, points, [grade for grade in graded if grade.assignment == name])
         for name, target in chosen.items()
@@ -83,8 +92,8 @@ def fill_sheet(
 class _Filler:
     """Gathers the cells to change, and what to say about them."""
 
-    def __init__(self, worksheet: Worksheet, roster: Roster) -> None:
-        self.worksheet, self.roster = worksheet, roster
+    def __init__(self, worksheet: Worksheet, roster: Roster, comments: bool) -> None:
+        self.worksheet, self.roster, self.comments = worksheet, roster, comments
         self.cells: dict[Row, dict[int, str]] = defaultdict(dict)
         self.notes: list[str] = []
         self.has_match = False
@@ -99,6 +108,7 @@ class _Filler:
             )
         assignment = grades[0].assignment
         scores = {grade.student: _scaled(grade, points) for grade in grades}
+        remarks = {grade.student: grade.comment for grade in grades}
         matched, unmatched = match_students(self.worksheet, scores, assignment, self.roster)
         self.has_match |= bool(matched)
         without_grade = []
@@ -111,10 +121,19 @@ class _Filler:
                 without_grade.append(str(person))
             else:
                 self._write(person.row, column, scores[matched[person]], where)
+                self._comment(person.row, remarks[matched[person]])
+                if person.is_draft:
+                    self.notes.append(f"{where}: a draft in Moodle, never submitted, yet graded.")
         filled = len(self.worksheet.people) - len(without_grade)
         return FilledColumn(
             assignment, column.header, points, filled, tuple(unmatched), tuple(without_grade)
         )
+
+    def _comment(self, row: Row, comment: str) -> None:
+        """After what is there, and in place of an earlier one of ours. Moodle takes HTML."""
+        if self.comments and comment and (column := self.worksheet.comments) is not None:
+            others = _OUR_COMMENT.sub("", row.value(column))
+            self.cells[row][column] = f"{others}<p>Autograder: {html.escape(comment)}</p>"
 
     def _write(self, row: Row, column: Column, score: float, where: str) -> None:
         text = format_number(score, 2)
@@ -125,6 +144,8 @@ class _Filler:
                 text = allowed
             if text == "0":
                 self.notes.append(f"{where}: some Moodle releases skip an uploaded 0; check it.")
+        if self.worksheet.lms == "Brightspace" and score > (column.points or math.inf):
+            self.notes.append(f'{where}: Brightspace caps {text} unless the item has "Can Exceed".')
         old = row.value(column.index)
         earlier = parse_number(old)
         if earlier == float(text):

@@ -66,7 +66,7 @@ class SheetText:
             line += len(_LINE_END.findall(self.text, start, position))
 
     def with_cells(self, values: Mapping[Row, Mapping[int, str]], delimiter: str) -> str:
-        """The sheet's text with these numbers written in, each quoted as its cell was."""
+        """The sheet's text with these values written in, each quoted as its cell was."""
         pieces, position = [], 0
         for row in sorted(values, key=lambda row: row.line):
             last = len(row.cells) - 1
@@ -77,7 +77,8 @@ class SheetText:
                 else:  # Excel drops the empty cells at the end of some rows.
                     start = end = row.cells[-1].end
                     padding, last = delimiter * (column - last), column
-                needs_quotes = '"' in self.text[start:end] or delimiter in value
+                needs_quotes = '"' in self.text[start:end] or bool({*value} & {*'"\r\n', delimiter})
+                value = value.replace('"', '""')
                 pieces += [self.text[position:start], padding]
                 pieces.append(f'"{value}"' if needs_quotes else value)
                 position = end

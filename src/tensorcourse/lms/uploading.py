@@ -11,7 +11,7 @@ from tensorcourse.lms.worksheet import Worksheet
 __all__ = ["for_upload"]
 
 # What each reads as it is set up by default. The first of each is what others are turned into.
-_DELIMITERS = {"Canvas": ",;", "Moodle": ",", "Blackboard": ",\t"}
+_DELIMITERS = {"Canvas": ",;", "Moodle": ",", "Blackboard": ",\t", "Brightspace": ",\t"}
 
 
 def for_upload(

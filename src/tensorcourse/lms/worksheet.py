@@ -1,4 +1,4 @@
-"""Find the students and the grade columns in a sheet from Canvas, Moodle or Blackboard."""
+"""Find the students and the grade columns in a sheet from an LMS."""
 
 import re
 import unicodedata
@@ -16,16 +16,20 @@ __all__ = ["Column", "Person", "Worksheet", "parse_number", "read_worksheet"]
 _REQUIRED = {
     "Canvas": ("id", "section"),
     "Moodle": ("identifier", "grade"),
+    "Brightspace": ("endoflineindicator",),
     "Blackboard": ("username",),
 }
 _HANDLES = (
     *("id", "sisuserid", "sisloginid", "integrationid"),
-    *("username", "studentid", "idnumber", "emailaddress", "email"),
+    *("orgdefinedid", "username", "studentid", "idnumber", "emailaddress", "email"),
 )
 _NAMES = ("student", "studentname", "fullname", "lastname", "firstname")
 _CANVAS_TOTAL = re.compile(r"(current|final|override) (score|points|grade|status)$", re.IGNORECASE)
 _BLACKBOARD_COLUMN = re.compile(
     r"(?P<title>.*?)\s*(\[[^\[\]:]*:\s*(?P<points>[^\[\]]*)\]\s*)?\|\s*(?P<id>\d+)", re.DOTALL
+)
+_BRIGHTSPACE_COLUMN = re.compile(
+    r"(?P<title>.+?) Points Grade(?:\s*<.*?(?:MaxPoints:(?P<points>[\d.,]+).*)?>)?"
 )
 _HEADER_SEARCH_ROWS = 50
 
@@ -54,6 +58,7 @@ class Person:
     """Logins, student numbers and e-mail addresses."""
     group: str
     is_locked: bool
+    is_draft: bool
 
     def __str__(self) -> str:
         return one_line(f"{self.name or self.id} (line {self.row.line})")
@@ -68,6 +73,8 @@ class Worksheet:
     people: list[Person]
     decimal_mark: str
     header_line: int
+    comments: int | None
+    """The column of Moodle's feedback comments, if that kind of feedback is on."""
 
 
 def parse_number(text: str) -> float | None:
@@ -104,6 +111,13 @@ def read_worksheet(sheet: Path) -> Worksheet:
         columns = [_moodle_column(sheet, header, keys, people)]
     elif lms == "Canvas":
         columns = _canvas_columns(header, keys, points_row)
+    elif lms == "Brightspace":
+        titles = (
+            (i, _BRIGHTSPACE_COLUMN.fullmatch(cell.value)) for i, cell in enumerate(header.cells)
+        )
+        columns = [
+            Column(i, one_line(m[0]), m["title"], "", m["points"] or "") for i, m in titles if m
+        ]
     else:
         columns = _blackboard_columns(header)
     if not columns:
@@ -111,8 +125,9 @@ def read_worksheet(sheet: Path) -> Worksheet:
     numbers = [column.stated_points for column in columns]
     numbers += [person.row.value(column.index) for column in columns for person in people]
     marks = [found[1] for text in numbers if (found := re.search(r"\d([.,])\d\d?$", text))]
+    comments = keys.index("feedbackcomments") if "feedbackcomments" in keys else None
     return Worksheet(
-        lms, source, delimiter, columns, people, max(".,", key=marks.count), header.line
+        lms, source, delimiter, columns, people, max(".,", key=marks.count), header.line, comments
     )
 
 
@@ -131,7 +146,8 @@ def _find_header(sheet: Path, source: SheetText) -> tuple[str, str, Row]:
                     return lms, delimiter, row
     raise CourseError(
         f"{sheet} has no header row that an LMS wrote in English: expected ID and Section "
-        "(Canvas), Identifier and Grade (Moodle's grading worksheet) or Username (Blackboard)."
+        "(Canvas), Identifier and Grade (Moodle's grading worksheet), Username (Blackboard) "
+        "or End-of-Line Indicator (Brightspace)."
     )
 
 
@@ -151,7 +167,9 @@ def _is_points_row(row: Row) -> bool:
 
 def _person(lms: str, row: Row, keys: list[str]) -> Person | None:
     def value(key: str) -> str:
-        return row.value(keys.index(key)) if key in keys else ""
+        text = row.value(keys.index(key)) if key in keys else ""
+        # Brightspace puts `#` before ids, so that a spreadsheet keeps them as text.
+        return text.removeprefix("#") if lms == "Brightspace" else text
 
     identifier = value(_REQUIRED[lms][0])
     if lms == "Moodle":
@@ -169,6 +187,7 @@ def _person(lms: str, row: Row, keys: list[str]) -> Person | None:
         handles=handles,
         group=value("group"),
         is_locked=_key(value("gradecanbechanged")) == "no",
+        is_draft="draft" in words(value("status")),
     )
 
 

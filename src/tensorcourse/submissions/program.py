@@ -77,7 +77,6 @@ class Program:
 
 
 def read_program(document: Document, find_stub: Callable[[str], Stub | None]) -> Program:
-    find_stub = getattr(find_stub, "get", find_stub)
     cells = [cell for cell in document.cells if not _TOOL_CELL.fullmatch(cell.text.strip())]
     statements: list[Statement] = []
     notes = list(document.notes)

@@ -3,12 +3,14 @@
 import json
 import os
 import sys
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from tensorcourse.autograder.wiring import open_autograder
 from tensorcourse.classroom.folder import SETTINGS, ClassFolder
 from tensorcourse.classroom.gradescope.packing import AUTOGRADER, FORMAT
+from tensorcourse.classroom.rules import daily_penalty
 from tensorcourse.content.roots import BUILT_IN
 from tensorcourse.errors import CourseError
 from tensorcourse.sandbox import confinement
@@ -34,6 +36,20 @@ def _guard(root: Path, folder: ClassFolder) -> confinement.Guard:
         private.chmod(0o700)
     private_paths = (root, BUILT_IN, Path.home())
     return confinement.Guard(private_paths, folder.root / SETTINGS, not lacking, as_nobody)
+
+
+def _seconds_late(root: Path) -> float:
+    """By Gradescope's own due date, or by the latest of the extensions granted there."""
+    path = root / "submission_metadata.json"
+    metadata = json.loads(path.read_bytes()) if path.is_file() else {}
+    holders = [*metadata.get("users", ()), metadata]
+    dates = [
+        date for holder in holders if (date := (holder.get("assignment") or {}).get("due_date"))
+    ]
+    if not dates or not metadata.get("created_at"):
+        return 0.0
+    due = max(map(datetime.fromisoformat, dates))
+    return (datetime.fromisoformat(metadata["created_at"]) - due).total_seconds()
 
 
 def results(root: Path) -> dict[str, Any]:
@@ -62,9 +78,12 @@ def results(root: Path) -> dict[str, Any]:
         }
         for number, verdict in enumerate(verdicts, start=1)
     ]
+    score, notes = sum(verdict.score for verdict in verdicts), judged.notes
+    if penalty := daily_penalty(settings.get("percent_per_day") or 0, score, _seconds_late(root)):
+        notes = [f"It came late, which costs {penalty:g} of {score:g} points.", *notes]
     return {
-        "score": sum(verdict.score for verdict in verdicts),
-        "output": "\n".join(judged.notes),
+        "score": score - penalty,
+        "output": "\n".join(notes),
         "output_format": "text",
         "test_output_format": "text",
         "tests": tests,

@@ -9,7 +9,9 @@ from pathlib import Path
 
 import tensorcourse
 from tensorcourse.classroom.folder import SETTINGS, ClassFolder
+from tensorcourse.classroom.rules import read_rules
 from tensorcourse.content.graders import with_helpers
+from tensorcourse.content.points import POINTS_FILE
 from tensorcourse.content.roots import BUILT_IN
 
 FORMAT = 1
@@ -22,7 +24,7 @@ def pack(folder: ClassFolder, assignment: str, seconds: float) -> bytes:
     course, package = folder.course, Path(tensorcourse.__file__).parent
     course.tasks(assignment)
     paths = {name: Path(__file__).with_name(name) for name in _SCRIPTS}
-    paths[f"class/{SETTINGS}"] = folder.root / SETTINGS
+    paths |= {f"class/{name}": folder.root / name for name in (SETTINGS, POINTS_FILE)}
     for path in package.rglob("*"):
         inner = path.relative_to(package)
         if path.is_file() and not {"__pycache__", "_bundled"} & set(inner.parts):
@@ -36,7 +38,8 @@ def pack(folder: ClassFolder, assignment: str, seconds: float) -> bytes:
     files = {name: path.read_bytes() for name, path in paths.items()}
     needed = [r for r in requires("tensorcourse") or [] if re.split(r"[^\w-]", r)[0] in _NEEDED]
     files["requirements.txt"] = "\n".join([*needed, ""]).encode()
-    settings = {"format": FORMAT, "assignment": assignment, "timeout": seconds}
+    settings: dict[str, object] = {"format": FORMAT, "assignment": assignment, "timeout": seconds}
+    settings["percent_per_day"] = read_rules(folder.root).percent_per_day
     files[AUTOGRADER] = json.dumps(settings).encode()
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
