@@ -11,6 +11,7 @@ from tensorcourse import hand_in
 from tensorcourse.content.course import answer_name
 from tensorcourse.errors import CourseError
 from tensorcourse.learner import launching
+from tensorcourse.learner.drilling import draw
 from tensorcourse.learner.ledger import Ledger
 from tensorcourse.learner.saved_work import unsaved_passes
 from tensorcourse.scoring import score
@@ -138,6 +139,15 @@ def test_a_helper_beside_the_answer_is_no_misspelling(kernel):
     assert "row_sums: passed" in kernel.send(CHECK)
     kernel.send("def row_sums(x):\n    return _row_sums(x)")
     assert "row_sums: passed" in kernel.send(RIGHT.replace("row", "_row") + CHECK)
+
+
+def test_one_drill_is_no_misspelling_of_another(kernel):
+    first, second = (draw(None, "pool", seed) for seed in (11, 12))
+    kernel.send("import torch\nfrom tensorcourse import check")
+    assert f"{first.name}: passed" in kernel.send(COURSE.entry(first.name).reference)
+    kernel.send(second.stub.source)
+    said = kernel.send(f"check({second.name})")
+    assert "not attempted yet" in said and first.name not in said
 
 
 def test_checks_in_cells_of_their_own(kernel, workspace):

@@ -61,8 +61,8 @@ def _supply_the_first_cell(cell: NotebookCell, namespace: dict[str, Any]) -> Non
 
 def _supply_the_check(cell: NotebookCell) -> None:
     """An answer that is pasted over its whole cell takes the last line, `check(...)`, with it."""
-    stubs = session.current_course().stubs
-    names = [name for name in dict.fromkeys([cell.exercise, *cell.definitions]) if name in stubs]
+    course = session.current_course()
+    names = [n for n in dict.fromkeys([cell.exercise, *cell.definitions]) if n and course.find(n)]
     if not names or _checks(cell) or (saved := session.open_notebook()) is None:
         return
     from IPython.display import display
@@ -71,7 +71,9 @@ def _supply_the_check(cell: NotebookCell) -> None:
 
     check_cells = {other.source.strip() for other in saved.cells}
     for name in names:
-        if stubs[name].assignment == saved.assignment and f"check({name})" not in check_cells:
+        # A drill may be answered in any notebook.
+        belongs = name not in course.stubs or course.stub(name).assignment == saved.assignment
+        if belongs and f"check({name})" not in check_cells:
             display(check(name))
 
 

@@ -158,12 +158,12 @@ def _summary(saved: SavedNotebook, outcomes: list[_Outcome], notes: list[str]) -
         "A class grades with the same checks on other data, and may set its own points.",
     ]
     colour = GREEN if score == most and not differences else AMBER
-    return _card(colour, f"{saved.path.name} scores {score:g} of {most} as saved", lines)
+    return _card(colour, f"{saved.path.name} scores {score:g} of {most:g} as saved", lines)
 
 
 def _with_score(verdict: Verdict) -> str:
     is_partial = 0 < verdict.score < verdict.points
-    return f"`{verdict.name}`" + f" ({verdict.score:g} of {verdict.points})" * is_partial
+    return f"`{verdict.name}`" + f" ({verdict.score:g} of {verdict.points:g})" * is_partial
 
 
 def _card(colour: str, title: str, lines: list[str]) -> Picture:

@@ -38,7 +38,7 @@ def advice(
     name: str, running: NotebookCell, saved: SavedNotebook | None, namespace: Mapping[str, Any]
 ) -> Picture:
     course, cells = current_course(), saved.cells if saved else []
-    if name in course.stubs and (why := misnamed(course, name, namespace, is_written=False)):
+    if course.find(name) and (why := misnamed(course, name, namespace, is_written=False)):
         return _card(name, prose(why))
     here = next((i for i, cell in enumerate(cells) if _is_same(cell, running)), None)
     maker = _maker(name, cells, here)

@@ -21,10 +21,10 @@ def stand_in(
     course: Course, name: str, defined: Iterable[str], cell: NotebookCell | None = None
 ) -> str | None:
     """A name close to the exercise's, or whatever its own cell defines in its place."""
-    if close := near_miss(name, (other for other in defined if other not in course.stubs)):
+    if close := near_miss(name, (other for other in defined if not course.find(other))):
         return close
     if cell and cell.exercise == name and name not in cell.names:
-        return next((other for other in cell.definitions[::-1] if other not in course.stubs), None)
+        return next((other for other in cell.definitions[::-1] if not course.find(other)), None)
     return None
 
 
