@@ -20,7 +20,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from tensorcourse import check, explain, hand_in, hint, progress, show, solution
+from tensorcourse import check, drill, explain, hand_in, hint, progress, review, show, solution
 
 # %% [markdown] tags=["task"]
 # When tensor code goes wrong, the first question is nearly always "what shape is this?".

@@ -15,7 +15,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from tensorcourse import check, explain, hand_in, hint, progress, show, solution
+from tensorcourse import check, drill, explain, hand_in, hint, progress, review, show, solution
 from tensorcourse.data import load_digits
 
 # %% [markdown] tags=["task"]

@@ -15,7 +15,18 @@ import math
 import torch
 from torch import Tensor
 
-from tensorcourse import check, explain, hand_in, hint, pictures, progress, show, solution
+from tensorcourse import (
+    check,
+    drill,
+    explain,
+    hand_in,
+    hint,
+    pictures,
+    progress,
+    review,
+    show,
+    solution,
+)
 from tensorcourse.data import load_digits
 
 # %% [markdown] tags=["task"]

@@ -13,7 +13,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from tensorcourse import check, explain, hand_in, hint, progress, show, solution
+from tensorcourse import check, drill, explain, hand_in, hint, progress, review, show, solution
 from tensorcourse.data import load_digits
 
 # %% [markdown] tags=["task"]

@@ -40,7 +40,7 @@ from torch.utils.data import (
     get_worker_info,
 )
 
-from tensorcourse import check, explain, hand_in, hint, progress, show, solution
+from tensorcourse import check, drill, explain, hand_in, hint, progress, review, show, solution
 
 # %% [markdown] tags=["task"]
 # Write a map-style `Dataset` over `images`, float `(N, H, W)`, and `labels`, int64 `(N,)`.

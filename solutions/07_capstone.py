@@ -33,7 +33,19 @@ import torch.nn.functional as F
 from torch import Tensor
 from torch.utils.data import DataLoader, TensorDataset
 
-from tensorcourse import check, explain, hand_in, hint, pictures, progress, ready, show, solution
+from tensorcourse import (
+    check,
+    drill,
+    explain,
+    hand_in,
+    hint,
+    pictures,
+    progress,
+    ready,
+    review,
+    show,
+    solution,
+)
 from tensorcourse.data import load_digits
 
 
