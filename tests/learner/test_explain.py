@@ -11,6 +11,7 @@ from tensorcourse import explain
 from tensorcourse.display.traces import trace_picture
 from tensorcourse.errors import CourseError
 from tensorcourse.learner import explaining
+from tensorcourse.learner.workspace import SETTINGS
 from tensorcourse.tracing.tracer import run_traced
 from tests.support import invoke, tensorcourse
 
@@ -55,6 +56,16 @@ def test_the_page_links_the_lesson_and_keeps_text_as_text():
     assert "href='../course/03_reductions.ipynb#keepdim'" in html
     assert "&lt;script&gt;" in html
     assert not any(tag in html for tag in ("<script>", "<b>", "<i>", "<style"))
+
+
+def test_links_lead_to_the_lessons_from_anywhere_in_a_workspace(monkeypatch, tmp_path):
+    (tmp_path / SETTINGS).parent.mkdir(exist_ok=True)
+    (tmp_path / SETTINGS).touch()
+    monkeypatch.chdir(tmp_path)
+    shown = []
+    monkeypatch.setattr(explaining, "present", shown.append)
+    explain(shares, torch.rand(2, 2))
+    assert "href='./course/03_reductions.ipynb#keepdim'" in shown[0].html
 
 
 @pytest.fixture

@@ -28,13 +28,14 @@ def findings(source):
     return outcome.trace.findings
 
 
-def case(title, script):
+def case(number, title, script):
     # Real workers cost seconds where they are spawned, and an optimizer imports torch's compiler.
     is_slow = "num_workers" in script or "optim" in script
+    is_slow |= FAMILIES[:number].count(FAMILIES[number]) >= 3 and FAMILIES[number] != "innocent"
     return pytest.param(title, START + script, id=title, marks=[pytest.mark.slow] * is_slow)
 
 
-@pytest.mark.parametrize(("title", "script"), [case(*script) for script in SCRIPTS])
+@pytest.mark.parametrize(("title", "script"), [case(n, *s) for n, s in enumerate(SCRIPTS)])
 def test_script(title, script):
     family = title.split(" | ")[0]
     if family != "innocent":

@@ -22,11 +22,12 @@ _NOTHING_FOUND = "None of the silent bugs that explain knows showed in this run.
 _PARTIAL = "This run was long, so only its loops' first rounds were examined and counted."
 
 
-def trace_picture(title: str, trace: Trace, label: Label) -> Picture:
+def trace_picture(title: str, trace: Trace, label: Label, workspace: str = "..") -> Picture:
+    """`workspace` is the way from the notebook's folder to the one that holds the course."""
     outcome = [count(len(trace.findings), "finding")] if trace.findings else []
     outcome += [f"stopped by {trace.failure.kind}"] if trace.failure else []
     headline = f"{title}: {', '.join(outcome) or 'no findings'}"
-    problems = [_finding(finding, label) for finding in trace.findings]
+    problems = [_finding(finding, label, workspace) for finding in trace.findings]
     problems += [_failure(trace.failure, label)] if trace.failure else []
     remarks = [_NOTHING_FOUND] * (not problems) + [_PARTIAL] * trace.partial
     ends = [note(" ".join(remarks))] if remarks else []
@@ -50,10 +51,11 @@ def _block(heading: str, code: str, *parts: Picture) -> Picture:
     return Picture(html, "\n".join(lines + [fill(part.text, _TEXT_WIDTH) for part in parts]))
 
 
-def _finding(finding: Finding, label: Label) -> Picture:
+def _finding(finding: Finding, label: Label, workspace: str) -> Picture:
     family = FAMILIES[finding.id]
     section = family.section
-    address = link(lesson_link(section.lesson, section.heading), str(section))
+    path = lesson_link(section.lesson, section.heading).removeprefix("..")
+    address = link(workspace + path, str(section))
     why = prose(family.explanation)
     lesson = Picture(
         div("opacity:.8", why.html, div("font-size:14px", f"See {address}.")),
@@ -139,7 +141,11 @@ def _row(style: str, *cells: str) -> str:
 
 def _html_row(step: Step, is_marked: bool) -> str:
     styles = ["text-align:right;opacity:.7", "max-width:380px;" + "padding-left:22px" * step.inner]
-    styles += ["white-space:nowrap", "opacity:.8", "opacity:.8;font-style:italic"]
+    styles += [
+        "white-space:nowrap",
+        "white-space:nowrap;opacity:.8",
+        "opacity:.8;font-style:italic",
+    ]
     pairs = zip(styles, _cells(step), strict=True)
     cells = [f"<td style='{_CELL};{style}'>{escape(text)}</td>" for style, text in pairs]
     return _row(f"background:{AMBER}33;" * is_marked + "opacity:.7" * step.inner, *cells)

@@ -2,6 +2,7 @@
 
 import ast
 import inspect
+import os
 import re
 import sys
 from collections.abc import Callable
@@ -12,6 +13,7 @@ from typing import Any
 from tensorcourse.display.picture import present
 from tensorcourse.display.traces import operand_lines, place, trace_picture
 from tensorcourse.errors import CourseError
+from tensorcourse.learner.workspace import Workspace
 from tensorcourse.tracing.tracer import run_traced
 
 
@@ -38,7 +40,9 @@ class Explanation:
         return "another cell" if re.search(r"ipykernel_\d+|^<ipython-", file) else Path(file).name
 
     def show(self) -> None:
-        present(trace_picture(self._title, self._trace, self._label))
+        workspace = Workspace.around(Path.cwd())
+        up = Path(os.path.relpath(workspace.root)).as_posix() if workspace else ".."
+        present(trace_picture(self._title, self._trace, self._label, up))
         self._shown_in = getattr(_shell(), "execution_count", None)
 
     def as_json(self) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from typing import Any
 
 import torch
 from torch.overrides import _get_current_function_mode_stack as modes
+from torch.overrides import _pop_mode, _push_mode
 
 from tensorcourse.tracing.following import Follower
 from tensorcourse.tracing.recorder import Recorder
@@ -25,13 +26,13 @@ class Watch:
 
     def __enter__(self) -> None:
         self._debugger = sys.gettrace()
-        self._recorder.__enter__()
+        _push_mode(self._recorder)
         sys.settrace(self._event)
 
     def __exit__(self, *_: object) -> None:
         sys.settrace(self._debugger)
         if self._recorder in modes():
-            self._recorder.__exit__(None, None, None)
+            _pop_mode()
 
     def _event(self, frame: FrameType, event: str, argument: Any) -> Any:
         if event == "line":
@@ -51,7 +52,7 @@ class Watch:
 
     def _rest(self) -> None:
         if modes()[-1:] == [self._recorder]:
-            self._recorder.__exit__(None, None, None)
+            _pop_mode()
             self._resting_on = len(modes())
             self._recorder.history.partial = True
 
@@ -63,7 +64,7 @@ class Watch:
             # Whatever was under way went on unseen.
             self._follower = Follower(recorder)
             recorder.tracker.unwatched_until = recorder.history.tick()
-            recorder.__enter__()
+            _push_mode(recorder)
 
 
 # Else `torch.compile` would try to compile the watch along with the learner's function.

@@ -38,8 +38,15 @@ def column_meets_vector(history: History) -> Sightings:
                     op.site,
                     op.time,
                     f"{quoted(op, column)} is {column.shape} and {quoted(op, vector)} is "
-                    f"{vector.shape}, so {subject(op)} works on all {n} x {n} pairs, not on {n}.",
+                    f"{vector.shape}, so {subject(op)} works on all {n} x {n} pairs, not on {n}."
+                    + _where_it_became_a_column(column, op),
                 )
+
+
+def _where_it_became_a_column(column: Value, op: Op) -> str:
+    maker = column.back(on_its_own).op
+    where = on_line(maker.site, op.site) if maker and maker.written else ""
+    return f" The column comes from `{maker.site.code}`{where}." if maker and where else ""
 
 
 def _reshapes(op: Op) -> bool:

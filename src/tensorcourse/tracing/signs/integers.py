@@ -37,6 +37,10 @@ def _is_undone(op: Op) -> bool:
     return any(_wraps(other) and {op.name, other.name} == {"add", "sub"} for other in neighbours)
 
 
+def _keeps_remainders(op: Op) -> bool:
+    return elementwise(op) or rearranges(op) or op.name in ("setitem", "changed", "cumsum", "sum")
+
+
 def _where_made(write: Op) -> Site:
     """The line that gave the target of a write its dtype, if the same code made it."""
     maker = write.inputs[0].memory.values[0].op
@@ -50,7 +54,7 @@ def value_wraps(history: History) -> Sightings:
     for op in calls(history, *MAY_WRAP, *CASTS, *STORES):
         if not (op.spoiled and op.written and _wraps(op)) or _is_undone(op):
             continue
-        uses = [use for use, _ in op.result.uses(lambda use: elementwise(use) or rearranges(use))]
+        uses = [use for use, _ in op.result.uses(_keeps_remainders)]
         made = [value.op for value in op.inputs if value.op]
         words = op.site.line_text, getattr(op.site.scope, "name", "")
         if any(other.name in _MODULAR for other in uses + made) or called(_MEANT_TO_WRAP, words):

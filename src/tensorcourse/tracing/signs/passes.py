@@ -134,17 +134,12 @@ def too_few_weights(history: History) -> Sightings:
 @sign("unsharded_stream")
 def workers_repeat_each_other(history: History) -> Sightings:
     for this in history.passes:
-        firsts = this.batches[: this.workers]
-        if (
-            this.stream
-            and len(firsts) > 1
-            and firsts[0]
-            and firsts[0] == firsts[1]
-            and (
-                not called("get_worker_info", this.stream.source.lines)
-                or (len(this.sizes) > 1 and this.batches[-1] != firsts[0])
-            )
-        ):
+        batches = this.batches
+        if not this.stream or this.workers < 2 or len(batches) < 2:
+            continue
+        # A stream that does ask for its share may just hold equal samples.
+        asks = called("get_worker_info", this.stream.source.lines)
+        if batches[0] and batches[0] == batches[1] and not (asks and batches[0] == batches[-1]):
             yield Sighting(
                 this.stream,
                 this.time,
