@@ -16,7 +16,8 @@ def as_view(x: Array) -> torch.Tensor:
     """A tensor over the very cells of `x`, only to be read. Reversed axes run forwards in it."""
     if isinstance(x, torch.Tensor):
         return x.detach()
-    forwards = x[(*(slice(None, None, -1 if step < 0 else 1) for step in x.strides), ...)]
+    backwards = tuple(axis for axis, step in enumerate(x.strides) if step < 0)
+    forwards = np.flip(x, backwards) if backwards else x
     owner = x
     while isinstance(owner.base, np.ndarray):
         owner = owner.base
