@@ -20,6 +20,8 @@ def decode(content: bytes) -> Decoded:
     """The text of a file that someone saved, in any form of Unicode or in Windows-1252."""
     from bs4 import UnicodeDammit
 
+    if not content:
+        return Decoded("", "utf-8", False)  # The library would log a warning.
     # Named in order, so that no statistical guess ever decides how an answer is read.
     found = UnicodeDammit(
         content, user_encodings=[json.detect_encoding(content), "cp1252", "latin-1"]
