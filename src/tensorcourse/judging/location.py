@@ -46,6 +46,8 @@ def with_location(verdict: Verdict, data: Any) -> Verdict:
         # The trace has given the reason, with this run's numbers. What to do is all that is left.
         lesson = [] if family.anywhere else _lesson_of(family, words)
         reason = lesson[-1] if lesson and family.explanation.endswith(lesson[-1]) else ""
+    if data.get("is_enough") is True:
+        reason = ""
     more = f"Once that is right, look at line {verdict.where[1].line}." if has_two else ""
     return replace(
         verdict,

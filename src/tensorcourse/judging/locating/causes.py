@@ -12,6 +12,7 @@ from tensorcourse.judging.locating.edits.edit import Code, Edit, Site, called_na
 from tensorcourse.judging.locating.edits.statement_edits import DISCARDED, is_discarded
 from tensorcourse.judging.locating.replay import Place, Replay
 from tensorcourse.judging.locating.search import Bench, place_of
+from tensorcourse.judging.locating.suspects import writes
 from tensorcourse.judging.wording import brief_value
 from tensorcourse.probing.observing import bound
 from tensorcourse.probing.pretend_gpu import PretendGpu
@@ -31,6 +32,12 @@ class Cause:
     also: Place | None = None
     is_whole: bool = False
     effect: "Cause | None" = None  # What the trace saw further on.
+    is_enough: bool = False  # The family's explanation would be beside the point.
+
+    @property
+    def weight(self) -> float:
+        """How far to favour edits of this line. An error or a wrap may be only an effect."""
+        return 0.8 if self.family and self.family not in _EFFECTS else 0.3
 
     def sentence(self, codes: Sequence[Code]) -> str:
         filename, number = self.place
@@ -70,10 +77,10 @@ def causes_of_mends(
 def without_a_mend(
     plain: Sequence[Cause], suspects: Sequence[Place], leads: Sequence[Place]
 ) -> list[Cause]:
-    """What is plain to see, then guesses. A wrap or a NaN is often a later effect of the slip."""
-    agreed = [place for place in leads if place in suspects]
+    """What is plain to see, then guesses. An error or a wrap is often only an effect."""
+    agreed = [place for place in leads if place in suspects[:1]]
     guesses = [Cause(place, "", "is the likeliest place") for place in [*agreed, *suspects, *leads]]
-    effects = [c for c in plain if c.family in _EFFECTS and guesses and guesses[0].place < c.place]
+    effects = [c for c in plain if c.weight < 0.5 and guesses and guesses[0].place < c.place]
     return [*(cause for cause in plain if cause not in effects), *guesses[:1], *effects, *guesses]
 
 
@@ -86,7 +93,7 @@ def _cause_of_edit(
     # Where the two agree, the trace has the numbers to show.
     for cause in traced:
         if (cause.place, cause.family) == (place, family) and family != "discarded_result":
-            return replace(cause, also=also)
+            return replace(cause, also=also or cause.also)
     seen = replay.seen.get(edit.blamed)
     is_literal = isinstance(edit.blamed, ast.Constant | ast.UnaryOp) or family == "discarded_result"
     if seen and seen.kind in ("int", "float") and seen.count == 1 and not is_literal:
@@ -94,9 +101,9 @@ def _cause_of_edit(
     effects = (
         c for c in traced if c.family in _EFFECTS and c.place[0] == place[0] and c.place > place
     )
-    return Cause(
-        place, family, _quoted(why, edit.code, edit.blamed), also, effect=next(effects, None)
-    )
+    why = _quoted(why, edit.code, edit.blamed)
+    is_enough = family == "discarded_result" and not (seen and seen.kind in ("tensor", "pair"))
+    return Cause(place, family, why, also, effect=next(effects, None), is_enough=is_enough)
 
 
 def _refined(edit: Edit, failure: Failure | None) -> tuple[str, str]:
@@ -124,7 +131,15 @@ def traced_causes(
     with PretendGpu() if call.device == "meta" else nullcontext():
         trace = run_traced(bound(copier.answer(), bench.call_list, call), ignore=[probe_file]).trace
     findings = [
-        Cause((finding.file, finding.line), finding.id, finding.message, is_whole=True)
+        Cause(
+            (finding.file, finding.line),
+            finding.id,
+            finding.message,
+            also=_next_write(codes, (finding.file, finding.line))
+            if finding.id == "aliased_write"
+            else None,
+            is_whole=True,
+        )
         for finding in trace.findings
         if is_own(finding.file, finding.line)
     ]
@@ -133,6 +148,10 @@ def traced_causes(
     operands = [f"`{x.code}` is {x.shape} {x.dtype}" for x in error.operands[:2]]
     why = "raises the error" + f", where {' and '.join(operands)}" * bool(operands)
     return findings, [Cause((error.file, error.line), "", why)]
+
+
+def _next_write(codes: Sequence[Code], after: Place) -> Place | None:
+    return next((place for place in writes(codes) if place[0] == after[0] and place > after), None)
 
 
 def plain_causes(codes: Sequence[Code], failure: Failure | None) -> Iterator[Cause]:

@@ -24,7 +24,7 @@ from tensorcourse.judging.locating.edits import Code, Edit
 from tensorcourse.judging.locating.listing import listing
 from tensorcourse.judging.locating.precautions import contained, private_globals
 from tensorcourse.judging.locating.search import Bench, Found, Hunches, Search, place_of
-from tensorcourse.judging.locating.suspects import by_family, by_wrong_part
+from tensorcourse.judging.locating.suspects import by_family, by_wrong_part, lasting_writes
 from tensorcourse.judging.verdict import Verdict
 from tensorcourse.probing.environment import controlled
 from tensorcourse.probing.observing import CallList
@@ -102,10 +102,11 @@ class Locator:
         suspects = by_family(codes, self.family) if self.is_listed and failure else []
         if failure and not suspects:
             suspects = by_wrong_part(codes[-1], failure, self.demands.tolerance)
-        yield _report(codes, failure, without_a_mend(plain, suspects, []))
+            suspects = suspects or lasting_writes(codes, bool(failure.observation.changed))
+        yield _report(codes, failure, without_a_mend(plain, suspects, ()))
         found = Found()
         if failure and private is not None:
-            places = {cause.place: 0.3 for cause in raised} | {cause.place: 0.8 for cause in traced}
+            places = {cause.place: cause.weight for cause in [*raised, *traced]}
             search = Search(bench, copier, Hunches(places, self.family, self.is_listed), self.loops)
             found = search.run(end - time.process_time())
         if found.mends:
@@ -132,6 +133,7 @@ def _report(
         "words": sorted(words)[:500],
         "why": first.sentence(codes) if first else "",
         "is_traced": bool(first and (first.is_whole or first.effect)),
+        "is_enough": bool(first and first.is_enough),
         "family": first.family if first else "",
     }
 

@@ -122,7 +122,8 @@ class Search:
             self._bench.failure(replay.answer, self._bench.order[-1])
         codes = [Code(item, replay) for item in self._copier.source.definitions]
         edits = (edit for code in codes for edit in edits_of(code))
-        return sorted(edits, key=lambda edit: self._cost([edit]))
+        # Of two edits that are equally likely, the earlier probably makes up for the later's slip.
+        return sorted(edits, key=lambda edit: (round(self._cost([edit]), 6), -edit.blamed.lineno))
 
     def _with(self, edits: Sequence[Edit], use: Callable[[Any], Any], otherwise: Any) -> Any:
         """Use the answer with these edits made, unless that gives no program, or an endless one."""

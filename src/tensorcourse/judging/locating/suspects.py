@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from tensorcourse.exercise.declaration import Tolerance
@@ -24,9 +24,11 @@ _CUES = {
     "missing_dim": r"\b(sum|mean|max|min|argmax|argmin|std|var|norm)\(\)",
     "wrong_count": r" / |\bmean\(",
     "not_finite": r"\b(exp|log|sqrt)\(| / ",
-    "loop_control": r"\b(zip|islice)\(|\bbreak\b",
+    "loop_control": r"\b(zip|islice)\(|\bbreak\b|\bnext\(.*, ",
+    "gradient_tracking": r"\b(requires_grad_?|detach_|no_grad)\b",
     "wrong_shares": r"\b(range|islice)\(|::| % ",
     "unsharded_stream": r"\b(range|get_worker_info)\(",
+    "part_of_input": r"\bzip\(",
     "class_weights": r"Sampler\(",
     "ties": r"\b(argmax|argmin|mode|topk|sort|argsort)\(",
     "fixed_size": r"(?<![\w.])([3-9]|\d\d+)\b|\[0\]",
@@ -47,18 +49,68 @@ def by_family(codes: Sequence[Code], family: str | None) -> list[Place]:
         if family in _CUES
         and re.search(_CUES[family], code.definition.line(place[1]).split("#")[0])
     ]
-    return places if len(places) <= 2 else []
+    if len(places) > 2:
+        return []
+    # A count is wrong where it is worked out, sooner than where it divides.
+    counts = [place for code in codes for place in _divisors(code) if family == "wrong_count"]
+    return [*counts[:1], *reversed(places)]
+
+
+def _divisors(code: Code) -> Iterator[Place]:
+    for node in code.nodes:
+        if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Div):
+            stores = code.assignments(getattr(node.right, "id", ""))
+            if lines := [store.lineno for store in stores if store.lineno < node.lineno]:
+                yield code.definition.filename, max(lines)
+
+
+def writes(codes: Sequence[Code]) -> list[Place]:
+    """The lines that change something in place."""
+    return sorted(_place(code, node) for code in codes for node in code.nodes if _written(node))
+
+
+def lasting_writes(codes: Sequence[Code], changes_an_input: bool) -> list[Place]:
+    """A sole write, if an input was changed; or else a sole write into data stored on `self`."""
+    places = {
+        _place(code, node)
+        for code in codes
+        for node in code.nodes
+        if (target := _written(node))
+        and (changes_an_input or re.match(r"self\.\w+\[", code.text(target)))
+    }
+    return list(places) if len(places) == 1 else []
+
+
+def _written(node: ast.AST) -> ast.AST | None:
+    match node:
+        case ast.AugAssign(target) | ast.Assign([ast.Subscript() as target]):
+            return target
+        case ast.Call(ast.Attribute(target, name)) if re.fullmatch(r"\w*[a-z]_|sort|reverse", name):
+            return target
+    return None
+
+
+def _place(code: Code, node: Any) -> Place:
+    return code.definition.filename, node.lineno
 
 
 def _working_lines(code: Code) -> set[Place]:
     nodes = (node for node in code.nodes if isinstance(node, ast.expr) and not code.is_aside(node))
-    return {(code.definition.filename, node.lineno) for node in nodes}
+    return {_place(code, node) for node in nodes}
 
 
 def by_wrong_part(code: Code, failure: Failure, tolerance: Tolerance) -> list[Place]:
-    """Where one part of a returned tuple is wrong, the lines that only this part depends on."""
+    """The `return` of a wrong type, or the lines that only a tuple's wrong part depends on."""
     expected, actual = failure.case.expected, failure.observation.value
     results = [node.value for node in code.nodes if isinstance(node, ast.Return)]
+    difference = failure.difference
+    if (
+        len(results) == 1
+        and results[0]
+        and difference
+        and (difference.aspect, difference.path) == ("type", ())
+    ):
+        return [_place(code, results[0])] * (actual is not None)
     if not (len(results) == 1 and isinstance(result := results[0], ast.Tuple)):
         return []
     if not (type(expected) is type(actual) is tuple) or len(expected) != len(actual):

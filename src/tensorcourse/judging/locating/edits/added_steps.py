@@ -2,6 +2,7 @@
 
 import ast
 import math
+import re
 from collections.abc import Iterator
 from itertools import combinations, permutations
 from typing import Any
@@ -18,6 +19,7 @@ _LACKS = "stops a step short in CODE"
 _KIND = "gives {} in CODE, where another kind of value is needed"
 _WIDER = dict.fromkeys(("uint8", "int8", "int16", "int32"), ("int64",))
 _WIDER |= dict.fromkeys(("float16", "bfloat16", "float32"), ("float64",))
+_RARE = re.compile(r"exp|log|flip|argmax|any|movedim|^-|255$|floor|double")
 # Besides an error, a step of these families can mend only these symptoms.
 _MENDS = {
     "wrong_type": ("type", "property"),
@@ -30,25 +32,25 @@ _MENDS = {
 def added_steps(site: Site) -> Iterator[Edit]:
     if not site.seen or isinstance(site.parent, ast.Expr) or isinstance(site.node, ast.Constant):
         return
-    # The line that makes a value is blamed sooner than one that uses it, and a late one sooner
-    # than an early one, since a step can often be added anywhere up to where it is missed.
+    # The line that makes a value is blamed sooner than one that uses it.
     is_made = site.field == "value" and isinstance(site.parent, ast.Assign | ast.AnnAssign)
     is_variable = isinstance(site.node, ast.Name) and not is_made
-    cost = (2.6 if is_variable else 2.3 if is_made else 2.4) - site.seen.order / 10_000
+    cost = 2.6 if is_variable else 2.3 if is_made else 2.4
     is_result = isinstance(site.parent, ast.Return)
     symptom = site.code.replay.symptom
     for step, family, why in _steps(site):
         if symptom not in _MENDS.get(family, (symptom,)) and symptom != "raised":
             continue
-        price = cost
+        price = cost + 0.5 * bool(_RARE.search(step))
         if family == "tuple_swap":
             price = 1
         elif step in ("X.clone()", "X.copy()") and not isinstance(site.node, ast.Subscript):
             price -= 0.3  # Most steps make a copy, so the plain copy goes before them.
         elif is_result and (family in ("wrong_type", "wrong_dtype") or "[X]" in step):
             price = 2.25
-        elif step.startswith(("X *", "X /", "X[")) and step != "X ** 2" and not is_variable:
-            price += 0.35  # The value is sound in itself, and its user should have scaled it.
+        elif step.startswith(("X *", "X /", "X[")) and step != "X ** 2" and is_variable:
+            # The value is sound in itself, and the line that works with it should have scaled it.
+            price -= 0.35 * (not is_result)
         yield site.edit(step.replace("X", str(site), 1), price, family, why)
 
 
@@ -191,6 +193,8 @@ def _value_steps(site: Site, array: Array) -> Iterator[Step]:
     values = _values(site)
     for step in ("-X", "X ** 2", "X.sqrt()", "X.exp()", "X.log()", "X * 2", "X * 255", "X / 255"):
         yield step, "missing_step", _LACKS
+    for centre in ("min", "mean", "max") if isinstance(site.node, ast.Name) else ():
+        yield f"X - {site}.{centre}()", "missing_step", "uses CODE without shifting it first"
     for step in ("X + 1", "X - 1"):
         yield step, "off_by_one", "is off by one with CODE"
     if any(value < 0 for value in values):

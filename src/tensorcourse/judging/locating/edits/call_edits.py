@@ -52,7 +52,7 @@ def _other_function(site: Site, call: Call) -> Iterator[Edit]:
         if call.name in group.split() and (call.is_method or family != "wrong_dtype"):
             for other in [name for name in group.split() if name != call.name]:
                 # Beside a division, a mean in place of a sum only makes up for a wrong count.
-                cost = 2.5 if other == "mean" and divides else 1.5
+                cost = 2.5 if other == "mean" and divides else 1.5 - 0.2 * (family == "wrong_dtype")
                 yield site.edit(call.written(other), cost, family, why)
     if call.name == "append":
         in_front = call.written("insert", ["0", *call.arguments])
@@ -144,7 +144,7 @@ def _left_out(site: Site, call: Call) -> Iterator[Edit]:
         elif call.name == "softmax":
             is_loss = any(called_name(node) == "cross_entropy" for node in site.code.nodes)
             family = "softmax_twice" if is_loss else family
-        yield site.edit(subject.text, 2.2, family, why)
+        yield site.edit(subject.text, 1.4 if family == "view_or_copy" else 2.2, family, why)
     for index in range(not call.is_method, len(call.arguments)):
         rest = call.arguments[:index] + call.arguments[index + 1 :]
         yield site.edit(

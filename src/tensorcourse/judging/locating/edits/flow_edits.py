@@ -33,6 +33,9 @@ def flow_edits(site: Site) -> Iterator[Edit]:
     if loop and not later and isinstance(site.parent, ast.If) and isinstance(node, _SIMPLE):
         why = "lets the loop go on after CODE, so later rounds can undo it or add to it"
         yield site.edit([node, "break"], 1.6, "loop_control", why)
+    if not loop and not later and isinstance(site.parent, ast.If) and isinstance(node, ast.Expr):
+        why = "does not end the function, so the lines after the `if` run too"
+        yield site.edit([node, "return"], 1.8, "loop_control", why)
     if isinstance(site.parent, Loop | ast.If) and len(block) > 1:
         yield from _moved_out(site, is_first=at == 0, is_last=not later)
     if later:

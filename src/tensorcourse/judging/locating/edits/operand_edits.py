@@ -2,6 +2,7 @@
 
 import ast
 import difflib
+import re
 from collections.abc import Iterator
 from itertools import combinations
 from typing import Any
@@ -71,6 +72,9 @@ def _other_axis(site: Site, call: Any) -> Iterator[Edit]:
     for dim in (*range(axes + (name in ("unsqueeze", "stack"))), -1, -2):
         if dim != integer(site.node):
             yield site.edit(str(dim), 1.1 + 0.1 * (dim < 0), family, why, call)
+    for variable in site.variables("int") if name else ():
+        if re.search("dim|axis", variable):
+            yield site.edit(variable, 1.1, family, why, call)
     if name in ("sum", "mean", "amax", "amin", "std", "var") and site.field != "elts":
         for count in range(2, min(axes, 5)):
             for dims in combinations(range(axes), count):
@@ -80,7 +84,8 @@ def _other_axis(site: Site, call: Any) -> Iterator[Edit]:
 def _context(site: Site) -> Any:
     """The code to quote for a bare constant: the expression or assignment that it stands in."""
     wanted = ast.expr | ast.keyword | ast.Assign | ast.AugAssign | ast.Return
-    found = next((n for n in site.code.ancestors(site.node) if not isinstance(n, ast.Slice)), None)
+    outer = (site.at(node) for node in site.code.ancestors(site.node))
+    found = next(o.node for o in outer if not isinstance(o.node, ast.Slice) and o.field != "slice")
     return found if isinstance(found, wanted) and not isinstance(found, ast.Dict) else site.node
 
 
@@ -95,6 +100,9 @@ def _other_constant(site: Site) -> Iterator[Edit]:
         for name in site.variables("bool"):
             for other in (name, f"not {name}"):
                 yield site.edit(other, site.cost_of(name, 2.2), family, why, context)
+    if value is None and not isinstance(site.parent, ast.Compare | ast.Return | ast.Tuple):
+        why = "marks the end with None in CODE, and None can be an item too"
+        yield site.edit("object()", 2, "edge_case", why, context)
     if isinstance(value, bool) or not isinstance(value, int | float):
         return
     if isinstance(site.parent, ast.Subscript) and site.at(site.parent.value).kind == "pair":
@@ -158,7 +166,9 @@ def _other_variable(site: Site) -> Iterator[Edit]:
             yield site.edit(name, 1, "wrong_variable", why)
     if site.kind in ("module", "type", None) or site.text == "self":
         return
-    alike = NUMBERS if site.kind in NUMBERS else (site.kind,)
+    alike: tuple[str | None, ...] = NUMBERS if site.kind in NUMBERS else (site.kind,)
+    if site.kind in ("function", "NoneType"):  # Optional arguments are one or the other.
+        alike = ("function", "NoneType")
     is_variable = _is_variable(site)
     for name in site.variables():
         is_alike = name in site.variables(*alike)
@@ -205,12 +215,18 @@ def _other_number(site: Site) -> Iterator[Edit]:
                 yield site.edit(other, cost, "wrong_variable", why)
     # Whatever the value is, it may lack a term or a factor.
     if site.kind in (*NUMBERS, "tensor") and site.field != "slice":
-        is_whole = isinstance(site.parent, ast.Assign | ast.AugAssign)
+        is_whole = isinstance(site.parent, ast.Assign | ast.AugAssign | ast.Tuple) and not (
+            isinstance(site.node, ast.Name) and site.kind == "tensor"
+        )
         divides, numbers = _divides(site), site.variables(*NUMBERS)
         for name in site.variables(*NUMBERS, "tensor"):
-            cost = 3.9 - 0.5 * (is_whole or divides) - 0.3 * (name in numbers)
+            cost = (2.8 if is_whole else 3.4 if divides else 3.9) - 0.3 * (name in numbers)
             for sign in "*+-/":
-                family, why, price = "missing_step", "leaves something out of CODE", cost
+                family, why, price = (
+                    "missing_step",
+                    "leaves something out of CODE",
+                    cost + 0.2 * (sign in "*/"),
+                )
                 if divides and site.kind == "int" and name in numbers and sign == "*":
                     family, why, price = (
                         "wrong_count",
@@ -244,5 +260,5 @@ def _other_attribute(site: Site) -> Iterator[Edit]:
         dtypes = [f"{owner}.{dtype}" for dtype in _DTYPES if dtype != name]
         for dtype in [*dtypes, *(f"{x}.dtype" for x in site.variables("tensor")[:3])]:
             yield site.edit(
-                dtype, 1.5, "wrong_dtype", "asks for CODE, which is the wrong dtype here"
+                dtype, 1.3, "wrong_dtype", "asks for CODE, which is the wrong dtype here"
             )

@@ -42,6 +42,9 @@ def operator_edits(site: Site) -> Iterator[Edit]:
             inner = site.at(operand)
             family = "wrong_operation" if isinstance(operator, ast.USub) else "mask_logic"
             yield site.edit(inner.text, 1.4, family, "has CODE the wrong way round")
+            for name in site.variables("tensor", "list") if inner.kind == "int" else ():
+                why = "counts from the end with CODE, and -0 is just 0, the start"
+                yield site.edit(f"len({name}) - {inner}", 1.9, "edge_case", why)
             if inner.kind == "tensor" and not isinstance(operator, ast.Invert):
                 yield site.edit(f"~{inner}", 1.4, "mask_logic", "cannot invert a mask with CODE")
         case ast.IfExp(test, body, other):
@@ -105,6 +108,9 @@ def _arithmetic(site: Site, left: Site, sign: str, right: Site) -> Iterator[Edit
         family, why = "wrong_scale", "scales by an amount that the task does not ask for in CODE"
     yield site.edit(left.text, 1.5 if family in ("off_by_one", "scaled_twice") else 2, family, why)
     yield site.edit(right.text, 2.2, family, why)
+    if sign == "+" and left.kind == "tensor" and isinstance(right.node, ast.Constant):
+        why = "changes every value with CODE, where only the zeros need changing"
+        yield site.edit(f"{left}.clamp(min={right})", 1.9, "wrong_limits", why)
     for mask in site.variables("mask") if sign == "*" and left.kind == "tensor" else ():
         why = "turns the hidden entries into 0 with CODE, and a 0 still counts"
         yield site.edit(f"{left}.masked_fill(~{mask}, float('-inf'))", 2.2, "hidden_entries", why)
