@@ -1,6 +1,6 @@
 """Time passing and failing checks, and the package's import.
 
-The passing answers are the solutions. The failing ones are the graders' listed mistakes, and the
+The passing answers are the solutions. The failing ones are every fifth listed mistake, and the
 answers in tests/judging/slips.txt, which are written as a learner would write them.
 
 python benchmarks/checking.py
@@ -75,7 +75,7 @@ def main() -> None:
                 solution = define(course, name, course.entry(name).answer)[name]
                 right += [(timed_check(name, solution), name) for _ in range(3)]
                 answers = [code for mistake in task.exercise.mistakes for code in mistake.answers]
-                wrong += [(timed_check(name, answer), name) for answer in answers]
+                wrong += [(timed_check(name, answer), name) for answer in answers[::5]]
             report(f"{assignment}, passing", right)
             report(f"{assignment}, failing", wrong)
             passing += right

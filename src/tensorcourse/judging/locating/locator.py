@@ -21,9 +21,9 @@ from tensorcourse.judging.locating.causes import (
 )
 from tensorcourse.judging.locating.copies import Copier
 from tensorcourse.judging.locating.edits import Code, Edit
-from tensorcourse.judging.locating.listing import listing
 from tensorcourse.judging.locating.precautions import contained, private_globals
 from tensorcourse.judging.locating.search import Bench, Found, Hunches, Search, place_of
+from tensorcourse.judging.locating.shown_lines import listing
 from tensorcourse.judging.locating.suspects import by_family, by_wrong_part, lasting_writes
 from tensorcourse.judging.verdict import Verdict
 from tensorcourse.probing.environment import controlled

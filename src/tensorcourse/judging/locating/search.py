@@ -85,6 +85,7 @@ class Search:
         self._bench, self._copier = bench, copier
         self._hunches, self._cost, self._may_loop = hunches, hunches.cost, may_loop
         self._until = 0.0
+        self._rounds: dict[int, int] = {}
         self._before: dict[int, float] = {}
 
     def run(self, seconds: float) -> Found:
@@ -120,6 +121,10 @@ class Search:
         if replay.symptom == "raised":
             # Another case may get past the error, and show what the values are after it.
             self._bench.failure(replay.answer, self._bench.order[-1])
+        else:
+            # Many edits make a loop endless, and the sooner that shows, the more get their turn.
+            rounds = max((seen.count for seen in replay.seen.values()), default=0)
+            self._rounds[index] = min(_ROUNDS_PER_RUN, 200 + 20 * rounds)
         codes = [Code(item, replay) for item in self._copier.source.definitions]
         edits = (edit for code in codes for edit in edits_of(code))
         # Of two edits that are equally likely, the earlier probably makes up for the later's slip.
@@ -137,7 +142,7 @@ class Search:
             return otherwise
 
     def _score(self, answer: Any, index: int) -> float:
-        self._copier.ticks_left = _ROUNDS_PER_RUN
+        self._copier.ticks_left = self._rounds.get(index, _ROUNDS_PER_RUN)
         return closeness(self._bench.failure(answer, index), self._bench.demands.tolerance)
 
     def _scores(self, answer: Any) -> dict[int, float]:

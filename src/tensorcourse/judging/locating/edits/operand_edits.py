@@ -27,7 +27,7 @@ def operand_edits(site: Site) -> Iterator[Edit]:
         yield from _other_constant(site)
     elif site.field != "right" or not isinstance(site.parent.op, ast.Pow | ast.LShift):
         yield from _other_variable(site)
-        yield from _other_number(site)
+        yield from (_blaming_its_maker(site, edit) for edit in _other_number(site))
         if isinstance(node, ast.Attribute):
             yield from _other_attribute(site)
 
@@ -143,12 +143,15 @@ def _is_variable(site: Site) -> bool:
     return site.text in site.variables()
 
 
-def _made_only_for(site: Site) -> Any:
+def _blaming_its_maker(site: Site, edit: Edit) -> Edit:
+    """A variable that was worked out for this place alone is wrong where it was worked out."""
     stores = site.code.assignments(site.text)
     if len(stores) == 1 == len(site.code.reads(site.text)):
         assignment = site.at(stores[0]).parent
-        return assignment.value if isinstance(assignment, ast.Assign) else None
-    return None
+        if isinstance(assignment, ast.Assign):
+            edit.blamed, edit.also = assignment.value, site.node
+            edit.why = f"has CODE, which is not what line {site.node.lineno} needs"
+    return edit
 
 
 def _divides(site: Site) -> bool:
@@ -176,12 +179,8 @@ def _other_variable(site: Site) -> Iterator[Edit]:
             cost = site.cost_of(name, 1.9 if is_variable and is_alike else 2.9)
             why = "uses CODE where it needs another value"
             edit = site.edit(name, cost, "wrong_variable", why)
-            # A value that was worked out for this place alone is wrong where it was worked out.
-            made = _made_only_for(site)
-            if made and (name not in site.code.unread or not site.code.assignments(name)):
-                edit.blamed, edit.also = made, site.node
-                edit.why = f"works out CODE, which is not what line {site.node.lineno} needs"
-            yield edit
+            was_meant = name in site.code.unread and site.code.assignments(name)
+            yield edit if was_meant else _blaming_its_maker(site, edit)
     if is_variable and site.kind in (*NUMBERS, "bool"):
         for constant in ("True", "False") if site.kind == "bool" else ("0", "1", "-1"):
             yield site.edit(
