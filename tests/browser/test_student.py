@@ -4,10 +4,12 @@ import pytest
 
 from tensorcourse.learner.saved_work import SavedNotebook
 from tests.learner.notebook_life import as_released
-from tests.support import COURSE, NOTEBOOK, eventually, invoke, notebook, write
+from tests.support import COURSE, NOTEBOOK, code_cell, eventually, invoke, notebook, write
 
 pytestmark = pytest.mark.xdist_group("browser")
 LESSON, EXERCISES = f"course/{NOTEBOOK}", f"exercises/{NOTEBOOK}"
+SHORT = "course/short.ipynb"
+KERNEL = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
 ROW_SUMS = "def row_sums(x: Tensor):\n    return x.sum(dim={})\n\ncheck(row_sums)"
 
 
@@ -58,9 +60,19 @@ def test_a_lesson_from_its_saved_pictures_to_a_live_explorer(lab):
     shows(explorer, "x.sum()")
 
 
+def open_short_lesson(lab):
+    """A whole lesson takes the browser several times as long to draw."""
+    imports = "import torch\nfrom tensorcourse import explore\n"
+    imports += "from tensorcourse.lessons import predict"
+    if not (lab.workspace / SHORT).exists():
+        cells = [code_cell(source) for source in (imports, "predict('')", "explore.reshape()")]
+        write(lab.workspace / SHORT, notebook() | {"cells": cells, "metadata": KERNEL})
+    lab.open(SHORT)
+    lab.run("import torch")
+
+
 def test_a_guess_can_be_text_or_copied_from_the_output(lab):
-    lab.open(LESSON)
-    lab.run("from tensorcourse import")
+    open_short_lesson(lab)
     place = "predict("
     for guess, reply in [
         ("value='[2, 4]'", "Right"),
@@ -74,9 +86,8 @@ def test_a_guess_can_be_text_or_copied_from_the_output(lab):
 
 
 def test_an_explorer_fits_the_screen_and_is_still_when_the_lesson_is_reopened(lab):
-    lab.open(LESSON)
-    lab.run("from tensorcourse import")
-    output = lab.run("explore.broadcast", "explore.reshape()")
+    open_short_lesson(lab)
+    output = lab.run("explore.reshape()")
     output.get_by_role("slider").press("Home")
     output.get_by_role("checkbox").first.check()
     shows(output, "reshape(1, -1).t()")
@@ -87,7 +98,7 @@ def test_an_explorer_fits_the_screen_and_is_still_when_the_lesson_is_reopened(la
     eventually(output.get_by_text("This picture is still").is_visible)
     assert not output.get_by_role("slider").is_visible()
     lab.close()
-    lab.open(LESSON)
+    lab.open(SHORT)
     output = lab.cell("explore.reshape(").locator(".jp-OutputArea")
     shows(output, "This picture is still")
     assert "A view" in output.inner_text() and not output.locator(".jupyter-widgets").count()
