@@ -49,12 +49,45 @@ def _endless(notebook: Notebook) -> tuple[str, bytes]:
     return ".ipynb", _saved(notebook)
 
 
+def _name_reused(notebook: Notebook) -> tuple[str, bytes]:
+    name = answer_name(next(filter(answer_name, notebook["cells"])))
+    scratch = f"{name} = {name}(torch.ones(2, 3))\nmax = torch.ones(3).max()"
+    cell = {"cell_type": "code", "metadata": {}, "source": scratch}
+    return ".ipynb", _saved({**notebook, "cells": [*notebook["cells"], cell]})
+
+
+def _with_prompts(notebook: Notebook) -> tuple[str, bytes]:
+    cell = next(filter(answer_name, notebook["cells"]))
+    lines = cell_source(cell).splitlines()
+    cell["source"] = "\n".join(("... " if line[:1] == " " else ">>> ") + line for line in lines)
+    return ".ipynb", _saved(notebook)
+
+
+def _whole_folder(notebook: Notebook) -> tuple[str, bytes]:
+    """With a backup, a helper module that an answer imports, and some data."""
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        archive.writestr("work/backups/earlier.ipynb", _saved(notebook))
+        cell = next(filter(answer_name, notebook["cells"]))
+        archive.writestr(
+            "work/helpers.py", f"import torch\nfrom torch import Tensor\n{cell_source(cell)}"
+        )
+        cell["source"] = f"from helpers import {answer_name(cell)}"
+        archive.writestr("work/final.ipynb", _saved(notebook))
+        for number in range(200):
+            archive.writestr(f"work/images/{number}.png", b"\x89PNG")
+    return ".zip", packed.getvalue()
+
+
 _MISHAPS: dict[int, Callable[[Notebook], tuple[str, bytes]]] = {
     2: _endless,
     5: _through_notepad,
+    7: _name_reused,
     9: _truncated,
     14: _from_colab,
+    17: _with_prompts,
     20: _exported,
+    23: _whole_folder,
     26: _printed,
 }
 
