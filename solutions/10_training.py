@@ -303,9 +303,11 @@ def contrastive_loss(images: Tensor, captions: Tensor, temperature: float) -> Te
 # 1. Work out the loss: the mean cross-entropy of the logits, as `F.cross_entropy` gives it.
 # 2. From `weight` and from `bias`, subtract `rate` times the gradient of **this batch's** loss.
 #
-# Do the computing on `device`, a `torch.device`. Return the tuple `(weight, bias, losses)`, with
-# the two tensors still on that device. `losses` is a list of Python floats, one for each step: the
-# loss from before that step's change. You need neither `nn.Module` nor an optimizer.
+# Do the computing on `device`, a `torch.device`. The batches arrive on the CPU whatever `device`
+# is, so you must move them there. Return the tuple `(weight, bias, losses)`, with the two tensors
+# **on `device`**: that is what the rule below means by the inputs' device. `losses` is a list of
+# Python floats, one for each step: the loss from before that step's change. You need neither
+# `nn.Module` nor an optimizer.
 #
 # ```python
 # >>> x, y = torch.tensor([[1., 0., 0.], [0., 1., 1.]]), torch.tensor([0, 1])

@@ -13,7 +13,7 @@
 # one at a time, in loops inside loops. PyTorch keeps them in a **tensor**: a block of numbers that
 # you work on as a whole. One short line replaces the loops, and it runs far faster.
 #
-# Each lesson is cut into **sittings** of about 20 minutes, which end in their own exercises. The
+# Each lesson is cut into **sittings** of about 20 minutes, which end in exercises or a drill. The
 # first is shorter.
 #
 # - [Sitting 1.1: Shapes](#Sitting-1.1:-Shapes)
@@ -987,8 +987,9 @@ predict("[model['weights'][0], model['bias'][0]]", value=...)
 # ### One step of training
 #
 # Training repeats four moves. First compute a **loss**, one number that says how wrong the model
-# is. Second, call `loss.backward()`. It follows autograd's record back to every tensor that has
-# `requires_grad=True`, and stores in its `.grad` how fast the loss rises when that tensor does.
+# is. Second, call `loss.backward()`. It follows autograd's record back to each tensor that *you*
+# made with `requires_grad=True`, and stores in its `.grad` how fast the loss rises when that tensor
+# does. The results on the way are tracked too, but get no `.grad`.
 #
 # Our model has one weight. It should turn 2 into 6, so the right weight is 3.
 
@@ -1001,7 +1002,7 @@ print("loss:", loss.item(), "gradient:", weight.grad)
 # %% [markdown]
 # The gradient is negative: a larger weight would make the loss smaller. What if we do the same
 # twice, without changing the weight? (`requires_grad_()` switches tracking on for a tensor that you
-# already have.)
+# already have. It works in place, so if the tensor is somebody else's, `clone()` it first.)
 
 # %%
 weight = torch.tensor(1.0).requires_grad_()

@@ -787,11 +787,11 @@ show(exact, half=exact.half(), bfloat=exact.bfloat16())
 # | `torch.half` | `torch.float16` | `torch.HalfTensor` |
 
 # %%
-tokens = torch.tensor([3, 1], dtype=torch.long)
-print(tokens.dtype, torch.LongTensor([3, 1]).dtype)
-print(tokens.to(torch.int).dtype, tokens.type(torch.IntTensor).dtype)  # type: ignore[call-overload]
-print(tokens.to(torch.float).dtype, tokens.type(torch.FloatTensor).dtype)  # type: ignore[call-overload]
-as_int = tokens.int()
+labels = torch.tensor([3, 1], dtype=torch.long)
+print(labels.dtype, torch.LongTensor([3, 1]).dtype)
+print(labels.to(torch.int).dtype, labels.type(torch.IntTensor).dtype)  # type: ignore[call-overload]
+print(labels.to(torch.float).dtype, labels.type(torch.FloatTensor).dtype)  # type: ignore[call-overload]
+as_int = labels.int()
 predict("as_int", dtype=...)
 
 # %% [markdown]
@@ -805,9 +805,10 @@ predict("as_int", dtype=...)
 # %% [markdown]
 # ### Following another tensor's dtype
 #
-# A layer cannot know whether it will be run in float32 or in half precision. So it follows its
-# input, as it does for the device. `a.type_as(x)` and `a.to(x)` both give `a` the dtype and the
-# device of `x`. Here a layer forgets to, and adds a new tensor to half-precision data.
+# A network is a chain of steps called **layers**, each of which takes a tensor and hands one on. A
+# layer cannot know whether it will be run in float32 or in half precision. So it follows its input,
+# as it does for the device. `a.type_as(x)` and `a.to(x)` both give `a` the dtype and the device of
+# `x`. Here a layer forgets to, and adds a new tensor to half-precision data.
 
 # %%
 x = torch.tensor([300.0, 400.0], dtype=torch.float16)
@@ -895,6 +896,13 @@ show(
     the_same=(lengths / 4).floor().long(),
     blocks_needed=(lengths / 4).ceil().long(),
 )
+
+# %% [markdown]
+# ### Exercises for sitting 2.6
+#
+# This sitting ends in a **drill**, a small task that is made for you on the spot. Run
+# `drill("2.6")` in the [practice notebook](practice.ipynb). It draws on the whole lesson, so do two
+# or three, and say the dtype of each step before you run it.
 
 # %% [markdown]
 # ## Practise

@@ -127,8 +127,9 @@ pictures.images(templates, labels[:10])
 # Like list indices, dims can count from the end: `-1` is the last axis, and `-2` the one before it.
 # That is handy when you know what the last axes mean but not how many stand in front.
 #
-# And `dim` may be a tuple. Then all the axes that it names disappear together. Take a small batch
-# of two images, each with three rows and four columns.
+# And for `sum`, `mean` and `std`, `dim` may be a tuple. Then all the axes that it names disappear
+# together. (Some reductions take only one axis: `max`, and later `prod` and `argmax`.) Take a small
+# batch of two images, each with three rows and four columns.
 
 # %%
 batch = torch.tensor(
@@ -820,9 +821,10 @@ show(x, relu=F.relu(x), gelu=F.gelu(x), silu=F.silu(x))
 show(sigmoid=torch.sigmoid(x), tanh=torch.tanh(x))
 
 # %% [markdown]
-# Being elementwise, they all keep the shape. So do `sin` and `cos`, with which a transformer marks
-# positions: it gives each position an angle for each of several speeds. `torch.outer(a, b)` is
-# every pair of products, `a[:, None] * b`.
+# Being elementwise, they all keep the shape. So do `sin` and `cos`. A language model cuts text into
+# **tokens**, words or parts of words, and usually hands them to a kind of network called a
+# **transformer**. That marks where each token stands by giving its position an angle for each of
+# several speeds. `torch.outer(a, b)` is every pair of products, `a[:, None] * b`.
 
 # %%
 angles = torch.outer(torch.arange(5.0), torch.tensor([1.0, 0.1, 0.01]))
@@ -857,8 +859,18 @@ show(hours=earlier_end - later_start, clamped=(earlier_end - later_start).clamp(
 
 # %% [markdown]
 # A negative length means that they do not meet, hence the `clamp`. An object detector compares
-# boxes in this way: once across, once down, and the shared area is the product of the two. `prod`
-# is the reduction that multiplies. These two boxes miss each other by 2 across and by 3 down.
+# boxes in this way: once across, once down. It keeps a row `(x1, y1, x2, y2)` for each box, the
+# near corner and then the far one. Slices take the two apart, as they would in a list, and `prod`,
+# the reduction that multiplies, turns two sides into an area.
+
+# %%
+boxes = torch.tensor([[0, 0, 4, 2], [1, 1, 2, 6], [5, 5, 7, 7]])
+near, far = boxes[:, :2], boxes[:, 2:]  # of every row, the first two columns and the last two
+show(near, far, areas=(far - near).prod(dim=-1))
+
+# %% [markdown]
+# The area that two boxes share is the product of their two overlaps. These two miss each other by 2
+# across and by 3 down.
 
 # %%
 overlap = torch.tensor([-2.0, -3.0])
@@ -878,13 +890,56 @@ predict("overlap.prod(dim=-1).clamp(min=0)", value=...)
 #
 # The length of a vector, or its **norm**, is the square root of its summed squares. `norm` is a
 # reduction like any other, also spelt `torch.linalg.norm`. Dividing by it leaves only the
-# direction, which `F.normalize` does in one call.
+# direction.
+
+# %%
+vectors = torch.tensor([[3.0, 4.0], [30.0, 40.0]])
+lengths = vectors.norm(dim=-1, keepdim=True)
+show(vectors, lengths, directions=vectors / lengths)
+
+# %% [markdown]
+# **Layer norm** is standardizing, but of each *sample* over its own features, along the last axis.
+# It divides by N, not by N - 1, which older code spells `unbiased=False`. A tiny `eps` keeps the
+# divisor above 0, and `rsqrt` is 1 over the square root.
+
+# %%
+x = torch.tensor([[1.0, 2.0, 6.0], [100.0, 200.0, 600.0]])
+variance = x.var(dim=-1, keepdim=True, correction=0)
+by_hand = (x - x.mean(dim=-1, keepdim=True)) * torch.rsqrt(variance + 1e-5)
+show(x, by_hand, built_in=F.layer_norm(x, (3,)))
+
+# %% [markdown]
+# Both rows come out alike: the layer removes a sample's scale, and keeps its pattern.
+
+# %% [markdown]
+# ### Exercises for sitting 3.6
+#
+# - [`layer_norm`](../exercises/08_attention.ipynb#7.-layer_norm): normalize every token
+# - [`box_overlaps`](../exercises/10_training.ipynb#5.-box_overlaps): measure how well boxes agree
+
+# %% [markdown]
+# ## Sitting 3.7: In real code
+#
+# Nearly all of a model's time goes into matrix products, and nearly every model ends in a
+# logarithm.
+
+# %%
+import torch
+import torch.nn.functional as F
+
+from tensorcourse import show
+from tensorcourse.lessons import predict
+
+# %% [markdown]
+# ### Cosine similarity
+#
+# To compare vectors whatever their size, first divide each by its length. `F.normalize` does that
+# in one call.
 
 # %%
 vectors = torch.tensor([[3.0, 4.0], [30.0, 40.0], [-4.0, 3.0]])
-lengths = vectors.norm(dim=-1, keepdim=True)
 directions = F.normalize(vectors, dim=-1)
-show(lengths, by_hand=vectors / lengths, directions=directions)
+show(vectors, directions)
 predict("directions @ directions[0]", shape=...)
 
 # %% [markdown]
@@ -902,65 +957,6 @@ predict("directions @ directions[0]", shape=...)
 
 # %%
 show(cosine=F.cosine_similarity(vectors, vectors[:1], dim=-1), apart=torch.cdist(vectors, vectors))
-
-# %% [markdown]
-# **Layer norm** is standardizing, but of each *sample* over its own features, along the last axis.
-# It divides by N, not by N - 1, which older code spells `unbiased=False`. A tiny `eps` keeps the
-# divisor above 0, and `rsqrt` is 1 over the square root.
-
-# %%
-x = torch.tensor([[1.0, 2.0, 6.0], [100.0, 200.0, 600.0]])
-variance = x.var(dim=-1, keepdim=True, correction=0)
-by_hand = (x - x.mean(dim=-1, keepdim=True)) * torch.rsqrt(variance + 1e-5)
-show(x, by_hand, built_in=F.layer_norm(x, (3,)))
-
-# %% [markdown]
-# Both rows come out alike: the layer removes a sample's scale, and keeps its pattern.
-
-# %% [markdown]
-# ### Running totals
-#
-# `cumsum` adds up along an axis, and keeps every total on the way, so the axis stays. `diff` goes
-# back, to each entry minus the one before it. `cumprod` keeps running *products*: here, how much is
-# left of a signal that fades a little at each step.
-
-# %%
-lengths = torch.tensor([3, 1, 4, 2])
-totals = lengths.cumsum(dim=0)
-show(lengths, totals, diff=totals.diff(), left=torch.full((4,), 0.5).cumprod(dim=0))
-
-# %% [markdown]
-# Lay four pieces of those lengths end to end, and `totals` says where each ends. What is this?
-
-# %%
-predict("totals - lengths", value=...)
-
-# %% [markdown]
-# <details><summary>Why?</summary>
-#
-# It is where each piece *starts*: the total of all the pieces before it. Real code finds the
-# offsets of packed sequences in this way.
-#
-# </details>
-
-# %% [markdown]
-# ### Exercises for sitting 3.6
-#
-# - [`layer_norm`](../exercises/08_attention.ipynb#7.-layer_norm): normalize every token
-# - [`pick_tokens`](../exercises/09_sequences.ipynb#6.-pick_tokens): choose with given probabilities
-
-# %% [markdown]
-# ## Sitting 3.7: In real code
-#
-# Nearly all of a model's time goes into matrix products, and nearly every model ends in a
-# logarithm.
-
-# %%
-import torch
-import torch.nn.functional as F
-
-from tensorcourse import show
-from tensorcourse.lessons import predict
 
 # %% [markdown]
 # ### Batched matrix products
@@ -1023,9 +1019,20 @@ predict("torch.einsum('ii->', a)", value=...)
 # <details><summary>Why?</summary>
 #
 # In the first, row `i` of `a` is multiplied by `v[i]`, and then the rows are added up:
-# `1 * [1, 2] + 10 * [3, 4]`. The second adds up the diagonal, 1 + 4, which is called the *trace*.
+# `1 * [1, 2] + 10 * [3, 4]`. The second adds up the diagonal, 1 + 4.
 #
 # </details>
+
+# %% [markdown]
+# The sum of a diagonal, `"ii->"`, is called the **trace**, and `"ii->i"` is the diagonal itself.
+# Three dots stand for any number of axes that you do not care to name. So one pattern serves a
+# single table, a batch, or a batch of batches.
+
+# %%
+print(torch.einsum("ii->", a), a.trace(), torch.einsum("ii->i", a))
+print(torch.einsum("...ii->...", torch.stack([a, 10 * a])))  # a trace for each table
+for some in (words[0], words, words[None]):
+    print(some.shape, "gives", torch.einsum("...ic,...jc->...ij", some, some).shape)
 
 # %% [markdown]
 # ### Logs of probabilities
@@ -1287,9 +1294,9 @@ print(flat.shape, "@", weights.T.shape, "gives", (flat @ weights.T).shape)
 # | Probabilities in each row | `x.softmax(dim=1)` | `(R, C)` |
 # | The larger of two | `torch.maximum(x, v[:, None])` | `(R, C)` |
 # | The length of each row | `x.norm(dim=1)` | `(R,)` |
-# | Running totals | `x.cumsum(dim=1)` | `(R, C)` |
 # | A product for each table of a batch | `batch @ batch.transpose(-2, -1)` | `(N, H, H)` |
 # | The same, with named axes | `torch.einsum("niw,njw->nij", batch, batch)` | `(N, H, H)` |
+# | The same, for any axes in front | `torch.einsum("...iw,...jw->...ij", x, x)` | `(R, R)` |
 # | Logs of probabilities | `x.log_softmax(dim=1)` | `(R, C)` |
 #
 # **Broadcasting:** line the shapes up from the right; sizes must be equal, or 1, or missing.

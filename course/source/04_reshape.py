@@ -698,6 +698,19 @@ own_cells += 1
 own_cells
 
 # %% [markdown]
+# ### Sliding windows
+#
+# Nothing says that the rows of a view may not overlap. `unfold(dim, size, step)` shows every window
+# of a given size as a row, without copying. Here that takes the strides `(1, 1)`, which
+# `as_strided(shape, strides)` lets you set by hand. A moving average is then one reduction.
+
+# %%
+line = torch.arange(1, 6)
+windows = line.unfold(0, 3, 1)
+pictures.memory(line, windows)
+print(torch.equal(windows, line.as_strided((3, 3), (1, 1))), windows.float().mean(dim=1))
+
+# %% [markdown]
 # ### Exercises for sitting 4.5
 #
 # - [`grey_to_rgb`](../exercises/04_reshape.ipynb#9.-grey_to_rgb): make three channels from one, for
@@ -806,7 +819,8 @@ images, labels = load_digits()
 #
 # Models often compute several things with one product, and then cut the result apart. `split` and
 # `chunk` undo `cat`, and `unbind` undoes `stack`. All three give a tuple of views. `split` takes
-# the **size** of a piece, or a list of sizes, and `chunk` takes the **number** of pieces.
+# the **size** of a piece, or a list of sizes, and `chunk` takes the **number** of pieces, which is
+# an upper limit.
 
 # %%
 x = torch.arange(12).reshape(2, 6)
@@ -818,7 +832,8 @@ predict("len(x.split(2, dim=1))", value=...)
 # %% [markdown]
 # <details><summary>Why?</summary>
 #
-# Pieces of size 2, from an axis of size 6: three of them. `chunk(2)` made two.
+# Pieces of size 2, from an axis of size 6: three of them. `chunk(2)` made two. But `chunk(4)` would
+# make only three: it rounds the size of a piece up, from 1.5 to 2, and then runs out.
 #
 # </details>
 
@@ -884,23 +899,13 @@ predict("F.pad(torch.ones(10, 5, 3), (1, 1, 0, 4))", shape=...)
 
 # %% [markdown]
 # A negative amount cuts off, so padding can also shift a sequence along. `roll` shifts too, but
-# what falls off one end comes back at the other.
+# what falls off one end comes back at the other. Give it `dims`: without that it rolls a table as
+# one long line, and numbers cross from row to row.
 
 # %%
 line = torch.arange(1, 6)
 show(line, shifted=F.pad(line, (1, -1)), rolled=line.roll(1))
-
-# %% [markdown]
-# ### Sliding windows
-#
-# Nothing says that the rows of a view may not overlap. `unfold(dim, size, step)` shows every window
-# of a given size as a row, without copying. It is the strides `(1, 1)` from the explorer, which
-# `as_strided(shape, strides)` lets you set by hand. A moving average is then one reduction.
-
-# %%
-windows = line.unfold(0, 3, 1)
-pictures.memory(line, windows)
-print(torch.equal(windows, line.as_strided((3, 3), (1, 1))), windows.float().mean(dim=1))
+show(table, each_row=table.roll(1, dims=1), no_dims=table.roll(1))
 
 # %% [markdown]
 # ### Exercises for sitting 4.7
@@ -908,7 +913,6 @@ print(torch.equal(windows, line.as_strided((3, 3), (1, 1))), windows.float().mea
 # - [`decoder_inputs`](../exercises/09_sequences.ipynb#1.-decoder_inputs): shift and pad a batch
 # - [`share_key_heads`](../exercises/08_attention.ipynb#6.-share_key_heads): mend the wrong kind of
 #   repeat
-# - [`box_overlaps`](../exercises/10_training.ipynb#5.-box_overlaps): measure how well boxes agree
 
 # %% [markdown]
 # ## Sitting 4.8: In real code
@@ -958,8 +962,10 @@ predict("x.view(B, H, T, D)[0, 0]", value=...)
 # </details>
 
 # %% [markdown]
-# Many models compute three vectors for each token at once, called the *query*, the *key* and the
-# *value*, and split all three into heads in one line. Say what each axis means after each step.
+# To compare tokens, a head gives each of them three vectors: a **query**, what it looks for, a
+# **key**, what it offers, and a **value**, what it hands over. The better a query matches a key, by
+# their dot product, the more of that value its token takes in. Many models compute all three at
+# once, and split them into heads in one line. Say what each axis means after each step.
 
 # %%
 together = torch.zeros(4, 5, 3 * 8)  # (B, T, 3 * C), for 2 heads
@@ -1040,6 +1046,28 @@ predict("doubled", value=...)
 # would be `repeat(2)`.
 #
 # </details>
+
+# %% [markdown]
+# In place of `"mean"`, `reduce` also takes `"sum"`, `"prod"`, `"max"` and `"min"`. The last two
+# give just the values, as `amax` and `amin` do. A `1` on the right keeps an axis, like `keepdim`.
+
+# %%
+table = torch.tensor([[1, 5, 2, 0], [7, 3, 4, 6]])
+show(
+    table,
+    max_of_pairs=reduce(table, "row (pair 2) -> row pair", "max"),
+    min_of_rows=reduce(table, "row column -> row 1", "min"),
+)
+
+# %% [markdown]
+# einops has an `einsum` as well. It works like torch's, with two differences: the tensors come
+# **first** and the pattern last, and the names may be whole words, so spaces must part them.
+
+# %%
+from einops import einsum
+
+by_words = einsum(heads, heads, "b head query d, b head key d -> b head query key")
+print(torch.equal(by_words, torch.einsum("bhqd,bhkd->bhqk", heads, heads)))
 
 # %% [markdown]
 # ### Exercises for sitting 4.8
@@ -1216,3 +1244,4 @@ torch.from_numpy(backwards.copy())  # mended
 # | Repeat each entry where it stands | `x.repeat_interleave(2, dim)` | No |
 # | Pad the last axis | `F.pad(x, (before, after))` | No |
 # | Split, permute and merge by name | `rearrange(x, "b t (h d) -> b h t d", h=2)` | When it can |
+# | Reduce by name | `reduce(x, "n (h 2) (w 2) -> n h w", "max")` | No |

@@ -25,8 +25,11 @@
 # - [Sitting 5.4: Finding the winner](#Sitting-5.4:-Finding-the-winner)
 # - [Sitting 5.5: Judging a classifier](#Sitting-5.5:-Judging-a-classifier)
 # - [Sitting 5.6: Patterns from positions](#Sitting-5.6:-Patterns-from-positions)
-# - [Sitting 5.7: Sorting and grouping](#Sitting-5.7:-Sorting-and-grouping)
-# - [Sitting 5.8: In real code](#Sitting-5.8:-In-real-code)
+# - [Sitting 5.7: Masks for attention](#Sitting-5.7:-Masks-for-attention)
+# - [Sitting 5.8: Looking things up](#Sitting-5.8:-Looking-things-up)
+# - [Sitting 5.9: Sorting and grouping](#Sitting-5.9:-Sorting-and-grouping)
+# - [Sitting 5.10: Counting and packing](#Sitting-5.10:-Counting-and-packing)
+# - [Sitting 5.11: In real code](#Sitting-5.11:-In-real-code)
 # - Optional: [What happens inside](#What-happens-inside), [Common mistakes](#Common-mistakes),
 #   [Cheat sheet](#Cheat-sheet)
 
@@ -140,13 +143,31 @@ pictures.images(chosen, labels[positions])
 
 # %% [markdown]
 # The positions need not stand in one line. Index a vector with a *table* of positions, and each
-# position is replaced by the value that it names. **The result has the shape of the index.** Here
-# two customers each order three dishes by number, and we look up what the dishes cost.
+# position is replaced by the value that it names. For a vector, **the result has the shape of the
+# index.** Here two customers each order three dishes by number, and we look up what the dishes
+# cost.
 
 # %%
 menu = torch.tensor([50, 60, 70, 80])
 orders = torch.tensor([[3, 0, 0], [1, 2, 3]])
 show(menu, orders, costs=menu[orders])
+
+# %% [markdown]
+# Index a *table* in that way, and each position is replaced by a whole **row**. Say that we keep
+# five facts about each of the four dishes, in a table `(4, 5)`. `orders` is still `(2, 3)`.
+
+# %%
+facts = torch.zeros(4, 5)
+predict("facts[orders]", shape=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# Each of the six positions brings its five numbers along. **The shape of the index takes the place
+# of the axis that it indexes**, and the other axes stay. This is how a language model looks up a
+# vector for each token: `(V, C)` indexed by `(B, T)` gives `(B, T, C)`.
+#
+# </details>
 
 # %% [markdown]
 # Back to our table. No slice could have picked rows 2, 0 and 2, so torch had to copy them. But
@@ -374,6 +395,13 @@ predict("prices[wanted]", value=...)
 # element 1, element 0, and element 1 again. `wanted.bool()` or `wanted == 1` would be a mask.
 #
 # </details>
+
+# %% [markdown]
+# Convert such a tensor before you turn it round, too. `~` means "not" only for bools. On integers
+# it flips every bit, which makes -2 of 1 and -1 of 0. Those are valid positions, so nothing raises.
+
+# %%
+show(flipped=~wanted, wrong=prices[~wanted], right=prices[wanted == 0])
 
 # %% [markdown]
 # ### Treating a mask as one True or False
@@ -753,12 +781,10 @@ pictures.pixels(confusion, rows="true", columns="predicted")
 # %% [markdown]
 # ## Sitting 5.6: Patterns from positions
 #
-# This sitting and the next two are about real code. Much of it makes masks out of nothing but
-# `arange`.
+# The rest of this lesson is about real code. Much of it makes masks out of nothing but `arange`.
 
 # %%
 import torch
-import torch.nn.functional as F
 
 from tensorcourse import show
 from tensorcourse.lessons import predict
@@ -796,8 +822,8 @@ predict("(i >= j).long() @ v", value=...)
 # %% [markdown]
 # <details><summary>Why?</summary>
 #
-# Row `i` has ones up to column `i`, so result `i` is the total so far: `cumsum`. With `i <= j` you
-# would get the totals from the right.
+# Row `i` has ones up to column `i`, so result `i` is the total so far. With `i <= j` you would get
+# the totals from the right.
 #
 # </details>
 
@@ -818,12 +844,32 @@ show(fading, echo=fading @ torch.tensor([8.0, 0.0, 0.0, 2.0]))
 show(reversed=v[3 - j], next_or_last=v[(j + 1).clamp(max=3)], rotations=v[(i + j) % 4])
 
 # %% [markdown]
+# ### Exercises for sitting 5.6
+#
+# - [`causal_mask`](../exercises/08_attention.ipynb#5.-causal_mask): state a pattern about `i` and
+#   `j`
+# - [`pad_on_the_left`](../exercises/09_sequences.ipynb#4.-pad_on_the_left): move each row by its
+#   own amount, with [`gather`](#One-entry-from-each-row)
+
+# %% [markdown]
+# ## Sitting 5.7: Masks for attention
+#
+# Two masks decide which tokens of a text may look at which.
+
+# %%
+import torch
+import torch.nn.functional as F
+
+from tensorcourse import show
+from tensorcourse.lessons import predict
+
+# %% [markdown]
 # ### Causal and padding masks
 #
-# In attention, each token has a score for every token, and a softmax along each row turns those
-# into weights. A model that learns to predict the next token must not look ahead. So a **causal**
-# mask rules out the columns after `i`, with minus infinity, *before* the softmax. Here all the
-# scores are equal.
+# In [attention](04_reshape.ipynb#Attention-heads), each token has a score for every token, the dot
+# product of its query with the other's key, and a softmax along each row turns those into weights.
+# A model that learns to predict the next token must not look ahead. So a **causal** mask rules out
+# the columns after `i`, with minus infinity, *before* the softmax. Here all the scores are equal.
 
 # %%
 scores = torch.zeros(4, 4)
@@ -858,7 +904,7 @@ print(F.scaled_dot_product_attention(queries, keys, values, attn_mask=causal).fl
 
 # %%
 lengths = torch.tensor([3, 1, 0])
-real = j < lengths[:, None]  # (B, T)
+real = torch.arange(4) < lengths[:, None]  # (B, T)
 allowed = causal & real[:, None, :]  # (T, T) with (B, 1, T): the same columns in every row
 show(real, first_sequence=allowed[0])
 
@@ -878,15 +924,114 @@ predict("masked.softmax(dim=-1)[2].isnan().all()", value=...)
 # above, and "must not look" for `nn.MultiheadAttention`.
 
 # %% [markdown]
-# ### Exercises for sitting 5.6
+# ### Exercises for sitting 5.7
 #
 # - [`padding_mask`](../exercises/08_attention.ipynb#4.-padding_mask): hide the filler
-# - [`causal_mask`](../exercises/08_attention.ipynb#5.-causal_mask): hide the future
 # - [`attention_weights`](../exercises/08_attention.ipynb#8.-attention_weights): put scores, mask
 #   and softmax together
 
 # %% [markdown]
-# ## Sitting 5.7: Sorting and grouping
+# ## Sitting 5.8: Looking things up
+#
+# In sitting 5.1, two index tensors were paired up. That is one case of a wider rule.
+
+# %%
+import torch
+import torch.nn.functional as F
+
+from tensorcourse import show
+from tensorcourse.lessons import fails, predict
+
+x = torch.arange(12).reshape(3, 4) * 10
+
+# %% [markdown]
+# ### Index tensors that broadcast
+#
+# Say that you want rows 0 and 2, and of each the columns 3, 0 and 1. Two rows cannot be paired up
+# with three columns.
+
+# %%
+rows, columns = torch.tensor([0, 2]), torch.tensor([3, 0, 1])
+with fails(IndexError):
+    x[rows, columns]
+
+# %% [markdown]
+# The message gives the rule away: **index tensors are broadcast against each other, and then paired
+# up**. So stand the rows in a column, as you did for every pair in lesson 3.
+
+# %%
+predict("x[rows[:, None], columns]", shape=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# `(2, 1)` with `(3,)` makes two tables of shape `(2, 3)`, one of rows and one of columns. Each
+# entry of the result takes its row from the first and its column from the second.
+#
+# </details>
+
+# %% [markdown]
+# That is a block: every chosen row with every chosen column. If the columns are a table, each row
+# gets its own, and you have written `gather`. Both forms can stand on the left of `=` too.
+
+# %%
+own_columns = torch.tensor([[3, 0], [0, 0], [2, 1]])
+every_row = torch.arange(3)[:, None]
+show(x, block=x[rows[:, None], columns])
+show(indexed=x[every_row, own_columns], gathered=x.gather(1, own_columns))
+
+# %% [markdown]
+# ### A table of coordinates
+#
+# Places often come as one table, with a row for each place: `nonzero` lists them so. Here are three
+# cells of `x`, each as (row, column).
+
+# %%
+coords = torch.tensor([[0, 1], [2, 0], [1, 2]])
+predict("x[coords]", shape=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# One index tensor indexes one axis, whatever its shape. All six numbers were taken for row numbers,
+# and each fetched a row of four.
+#
+# </details>
+
+# %% [markdown]
+# Each axis needs an index tensor of its own. `coords.unbind(1)` cuts the table into its columns and
+# gives them as a tuple, and a tuple in square brackets is one index for each axis. It works for any
+# number of axes. To keep an axis whole, name the columns and put a `:` in its place.
+
+# %%
+print(x[coords.unbind(1)])
+
+channels = torch.stack([x, -x])  # (2, 3, 4)
+down, across = coords.unbind(1)
+show(coords, in_each_channel=channels[:, down, across])
+
+# %% [markdown]
+# ### Embeddings
+#
+# A language model knows `V` tokens, and keeps a vector of `C` numbers for each, its **embedding**.
+# Its first step is to index that table with a batch of token numbers, `(B, T)`. `F.embedding` is
+# the same look-up, with the index first.
+
+# %%
+table = torch.tensor([[0.0, 0.5], [1.0, 1.5], [2.0, 2.5], [3.0, 3.5]])  # (V, C)
+tokens = torch.tensor([[3, 0, 3]])  # (B, T)
+show(table, tokens, vectors=table[tokens])  # (B, T, C)
+print(torch.equal(F.embedding(tokens, table), table[tokens]))
+
+# %% [markdown]
+# ### Exercises for sitting 5.8
+#
+# - [`embed_tokens`](../exercises/08_attention.ipynb#1.-embed_tokens): look up a vector for every
+#   token
+# - [`features_at`](../exercises/10_training.ipynb#3.-features_at): read an image at given points
+
+# %% [markdown]
+# ## Sitting 5.9: Sorting and grouping
 #
 # Indexing reads from positions. Here you find the positions that put things in order, and *write*
 # to positions.
@@ -995,11 +1140,83 @@ predict("added", value=...)
 # </details>
 
 # %% [markdown]
+# ### Exercises for sitting 5.9
+#
+# - [`smooth_labels`](../exercises/10_training.ipynb#1.-smooth_labels): mend targets that teach
+#   nothing
+# - [`segment_means`](../exercises/09_sequences.ipynb#5.-segment_means): mend totals that lose
+#   repeats
+
+# %% [markdown]
+# ## Sitting 5.10: Counting and packing
+#
+# Where does a value belong? Often the answer is a count of what comes before it.
+
+# %%
+import torch
+
+from tensorcourse import show
+from tensorcourse.lessons import predict
+
+# %% [markdown]
+# ### Running totals
+#
+# `cumsum` adds up along an axis, and keeps every total on the way, so the axis stays. `diff` goes
+# back, to each entry minus the one before it. `cumprod` keeps running *products*: here, how much is
+# left of a signal that fades a little at each step.
+
+# %%
+lengths = torch.tensor([3, 1, 4, 2])
+totals = lengths.cumsum(dim=0)
+show(lengths, totals, diff=totals.diff(), left=torch.full((4,), 0.5).cumprod(dim=0))
+
+# %% [markdown]
+# Lay four pieces of those lengths end to end, and `totals` says where each ends. What is this?
+
+# %%
+predict("totals - lengths", value=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# It is where each piece *starts*: the total of all the pieces before it. Real code finds the
+# offsets of packed sequences in this way.
+#
+# </details>
+
+# %% [markdown]
 # ### Counting to find a position
 #
-# Positions often come from counting. The running total of a mask numbers its True entries, which
-# tells each where to go if the gaps are to be closed. And the number of borders that a value has
-# passed is its bucket, which `torch.bucketize` and `torch.searchsorted` find by a faster search.
+# Some borders cut the number line into **buckets**, numbered from 0. A value's bucket is the number
+# of borders that it has reached: compare it with every border, and count the Trues.
+
+# %%
+ages, borders = torch.tensor([4, 18, 70]), torch.tensor([13, 18, 65])
+reached = ages[:, None] >= borders
+show(reached, buckets=reached.sum(dim=1))
+
+# %% [markdown]
+# If the borders are sorted, two functions find the same by a faster search. Mind their arguments,
+# which come in **opposite orders**: `bucketize` takes the values first, and `searchsorted` the
+# borders. Only `searchsorted` accepts a batch, with its own borders in each row.
+
+# %%
+print(torch.bucketize(ages, borders, right=True), torch.searchsorted(borders, ages, right=True))
+predict("torch.bucketize(ages, borders)", value=...)
+
+# %% [markdown]
+# <details><summary>Why?</summary>
+#
+# 18 lies exactly on a border. `right=True` sends such a value to the bucket on the border's right,
+# as `>=` did. Without it, the value goes to the left, as with `>`.
+#
+# </details>
+
+# %% [markdown]
+# ### Packing each row
+#
+# To **pack** is to keep some entries, and move them to the left to close the gaps. The running
+# total of a mask numbers its True entries, which tells each where to go.
 
 # %%
 v, keep = torch.tensor([5, 6, 7, 8]), torch.tensor([False, True, False, True])
@@ -1008,19 +1225,38 @@ packed = torch.zeros_like(v)
 packed[places[keep]] = v[keep]
 show(keep, places, packed)
 
-ages, borders = torch.tensor([4, 18, 70]), torch.tensor([13, 18, 65])
-print((ages[:, None] >= borders).sum(dim=1), torch.bucketize(ages, borders, right=True))
+# %% [markdown]
+# In a batch, those places are only the *columns*. An index that stands alone is taken for row
+# numbers, so each kept entry must be told its row as well. `keep.nonzero()` has those in its first
+# column.
+
+# %%
+batch = torch.tensor([[5, 6, 7, 8], [1, 2, 3, 4]])
+keep = torch.tensor([[False, True, False, True], [True, False, True, True]])
+rows, columns = keep.nonzero()[:, 0], (keep.cumsum(dim=1) - 1)[keep]
+packed = torch.zeros_like(batch)
+packed[rows, columns] = batch[keep]
+show(rows, columns, kept=batch[keep], packed=packed)
 
 # %% [markdown]
-# ### Exercises for sitting 5.7
+# There is a second way. A mask reads and writes in reading order. So write through a mask that has
+# as many Trues in each row as `keep`, but all at the left: a padding mask.
+
+# %%
+at_the_left = torch.arange(4) < keep.sum(dim=1, keepdim=True)
+packed = torch.zeros_like(batch)
+packed[at_the_left] = batch[keep]
+show(keep, at_the_left, packed)
+
+# %% [markdown]
+# ### Exercises for sitting 5.10
 #
-# - [`segment_means`](../exercises/09_sequences.ipynb#5.-segment_means): mend totals that lose
-#   repeats
-# - [`pad_on_the_left`](../exercises/09_sequences.ipynb#4.-pad_on_the_left): move each row by its
-#   own amount
+# - [`pick_tokens`](../exercises/09_sequences.ipynb#6.-pick_tokens): choose with given probabilities
+# - [`collapse_frames`](../exercises/09_sequences.ipynb#9.-collapse_frames): drop repeats and blanks
+#   from each row
 
 # %% [markdown]
-# ## Sitting 5.8: In real code
+# ## Sitting 5.11: In real code
 #
 # A classifier's scores, or *logits*, are used in three ways: to count right answers, to compute a
 # loss, and to draw an answer at random.
@@ -1108,7 +1344,9 @@ print(F.cross_entropy(logits, target, label_smoothing=0.1), smoothed.mean())
 #
 # A language model's classes are tokens, and always taking the best one makes dull text.
 # `torch.multinomial(probs, n)` draws `n` **positions** from each row, each as likely as its entry
-# says. The logits are first divided by a **temperature**. Count 1,000 draws at each of three.
+# says. It never draws a position twice, unless you pass `replacement=True`, which makes the draws
+# independent. The logits are first divided by a **temperature**. Count 1,000 draws at each of
+# three.
 
 # %%
 next_logits = torch.tensor([1.0, 3.0, 0.0, 2.0])
@@ -1145,10 +1383,8 @@ predict("draws.unique()", value=...)
 # </details>
 
 # %% [markdown]
-# ### Exercises for sitting 5.8
+# ### Exercises for sitting 5.11
 #
-# - [`smooth_labels`](../exercises/10_training.ipynb#1.-smooth_labels): mend targets that teach
-#   nothing
 # - [`token_cross_entropy`](../exercises/10_training.ipynb#6.-token_cross_entropy): write a language
 #   model's loss
 # - [`sample_top_k`](../exercises/09_sequences.ipynb#7.-sample_top_k): draw from the best few
@@ -1318,7 +1554,10 @@ print("right:", torch.bincount(votes, minlength=4))
 # | A block | `x[1:3, ::2]`, `x[..., 2:6]` | A view. The axes stay |
 # | Chosen rows | `x[positions]` | A copy. Any order, repeats allowed |
 # | A value for each position | `vector[index]` | The result has the shape of `index` |
+# | A row for each position | `table[index]` | `(V, C)` by `(B, T)` gives `(B, T, C)` |
 # | Chosen cells | `x[rows, columns]` | A copy. The two are paired up |
+# | Chosen rows and columns | `x[rows[:, None], columns]` | The two broadcast |
+# | Cells from a table of coordinates | `x[coords.unbind(1)]` | One index tensor for each axis |
 # | Chosen entries of each row | `x.gather(1, index)` | The result has the shape of `index` |
 # | A mask | `x > 0`, `flags.bool()` | The dtype must be `bool` |
 # | And, or, not | `a & b`, <code>a &#124; b</code>, `~a` | Bracket each comparison |
@@ -1339,5 +1578,7 @@ print("right:", torch.bincount(votes, minlength=4))
 # | To sort, and to undo it | `order = v.argsort()`, `order.argsort()` | `sort` gives a pair |
 # | A total for each group | `totals.index_add_(0, groups, x)` | `+=` loses repeats |
 # | To write chosen entries of each row | `x.scatter_(1, index, source)` | `gather` in reverse |
+# | Running totals | `x.cumsum(dim=1)` | The axis stays |
+# | Each value's bucket | `torch.bucketize(v, borders, right=True)` | The borders are sorted |
 # | A classifier's loss | `F.cross_entropy(logits, labels)` | No softmax first |
-# | A random class | `torch.multinomial(probs, 1)` | Gives positions |
+# | A random class | `torch.multinomial(probs, 1)` | Gives positions. No repeats by default |

@@ -1250,16 +1250,11 @@ predict("len(DataLoader(Words(counting)))", raises=...)
 # next batches in the background while your loop is busy with this one.
 #
 # Workers are not threads. Each is a separate *process*: another running Python, with its own memory
-# and **its own copy of the dataset**. How the copy gets there depends on your system.
+# and **its own copy of the dataset**. On macOS, on Windows and from Python 3.14 on, that copy has
+# to be sent to the worker.
 #
-# | Start method | The default on | A new worker |
-# |:--|:--|:--|
-# | fork | Linux, up to Python 3.13 | is a clone of this process, and knows all that it knows |
-# | spawn | macOS and Windows | is a fresh Python, and must be sent the dataset |
-# | forkserver | Linux, from Python 3.14 | must be sent the dataset too |
-#
-# The sending is done by `pickle`, which packs an object's data but only the *name* of its class.
-# The worker is expected to import that class, and nobody can import a notebook cell. In a project
+# Only the *name* of its class is sent along, and a worker
+# [cannot import a class from a notebook cell](#A-class-that-workers-cannot-import). In a project
 # you put the class in a `.py` file. For notebooks this course has `portable(dataset)`, a wrapper
 # that packs the class's code as well. It also takes a function, such as a `collate_fn`.
 #
@@ -1276,7 +1271,7 @@ from tensorcourse.portable import portable
 
 # Two warnings that some machines give. Neither matters for examples as small as ours.
 warnings.filterwarnings("ignore", message="This DataLoader will create")  # few cores
-warnings.filterwarnings("ignore", message="This process .* is multi-threaded")  # fork
+warnings.filterwarnings("ignore", message="This process .* is multi-threaded")  # Linux
 
 
 class WhoReads(Dataset[str]):
@@ -1984,10 +1979,16 @@ print("the same on every access? test: ", torch.equal(test[0][0], test[0][0]))
 # %% [markdown]
 # ### A training loop
 #
-# You can now read every line of this. An `nn` layer is a function that owns its weights:
-# `nn.Linear` is `x @ weight.T + bias`. The optimizer makes the step and clears the gradients, as
-# you did by hand in [sitting 1.6](01_tensors.ipynb#One-step-of-training). `train()` and `eval()`
-# tell the layers which phase it is, since some, such as *dropout*, act only in training.
+# Here it all comes together, with a few new names. An `nn` layer is a function that owns its
+# weights: `nn.Linear` is `x @ weight.T + bias`. `model.parameters()` hands those weights to the
+# optimizer, which makes the step and clears the gradients, as you did by hand in
+# [sitting 1.6](01_tensors.ipynb#One-step-of-training). `SGD` is that same plain step, and `lr`, the
+# **learning rate**, is the number that the gradient is multiplied by.
+#
+# `train()` and `eval()` tell the layers which phase it is, since some act only in training. One is
+# *dropout*, which sets a random share of its inputs to 0. And `non_blocking=True` lets Python carry
+# on while a batch is still [on its way to a GPU](#pin_memory-and-non_blocking). On the CPU it
+# changes nothing.
 
 # %%
 torch.manual_seed(0)
@@ -2284,6 +2285,16 @@ print("by samples seen:", total / seen)
 
 # %% [markdown]
 # ### A class that workers cannot import
+#
+# How a worker gets its copy of the dataset depends on your system.
+#
+# | Start method | The default on | A new worker |
+# |:--|:--|:--|
+# | fork | Linux, up to Python 3.13 | is a clone of this process, and knows all that it knows |
+# | spawn | macOS and Windows | is a fresh Python, and must be sent the dataset |
+# | forkserver | Linux, from Python 3.14 | must be sent the dataset too |
+#
+# The sending is done by `pickle`, which packs an object's data but only the *name* of its class.
 #
 # A notebook runs on a colleague's Linux machine, and on your Mac it stops with
 # `RuntimeError: DataLoader worker ... exited unexpectedly`. The real error happened in the worker.

@@ -68,8 +68,11 @@ progress()
 # [5.4 Finding the winner](05_masks.ipynb#Sitting-5.4:-Finding-the-winner) ·
 # [5.5 Judging a classifier](05_masks.ipynb#Sitting-5.5:-Judging-a-classifier) ·
 # [5.6 Patterns from positions](05_masks.ipynb#Sitting-5.6:-Patterns-from-positions) ·
-# [5.7 Sorting and grouping](05_masks.ipynb#Sitting-5.7:-Sorting-and-grouping) ·
-# [5.8 In real code](05_masks.ipynb#Sitting-5.8:-In-real-code)
+# [5.7 Masks for attention](05_masks.ipynb#Sitting-5.7:-Masks-for-attention) ·
+# [5.8 Looking things up](05_masks.ipynb#Sitting-5.8:-Looking-things-up) ·
+# [5.9 Sorting and grouping](05_masks.ipynb#Sitting-5.9:-Sorting-and-grouping) ·
+# [5.10 Counting and packing](05_masks.ipynb#Sitting-5.10:-Counting-and-packing) ·
+# [5.11 In real code](05_masks.ipynb#Sitting-5.11:-In-real-code)
 #
 # **[Lesson 6: Dataset, Sampler and DataLoader](06_data_loading.ipynb)** · [Exercises 6](../exercises/06_data_loading.ipynb)  # noqa: E501
 #

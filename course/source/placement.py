@@ -36,11 +36,11 @@
 # | Reversing | `a[::-1]`, a view | `x.flip(0)`, a copy | 4.4 |
 # | **`repeat(2)`** | 1, 1, 2, 2 | 1, 2, 1, 2; NumPy's is `repeat_interleave` | 4.5, 4.7 |
 # | Stretching | `np.broadcast_to`, read-only | `x.expand(...)`, which can be written to | 4.5 |
-# | **`split` with a 2** | Two pieces | Pieces of size 2; NumPy's is `chunk` | 4.7 |
+# | **`split` with a 2** | Two pieces | Pieces of size 2; `chunk` takes a count | 4.7 |
 # | **Padding** | `np.pad` starts from the first axis | `F.pad` starts from the last | 4.7 |
 # | One entry from each row | `np.take_along_axis(a, i, 1)` | `x.gather(1, i)` | 5.1 |
 # | `nonzero` | A vector for each axis | One table, with a row for each position | 5.2 |
-# | Sorting | `a.sort()` works in place | `x.sort()` returns `(values, indices)` | 5.7 |
+# | Sorting | `a.sort()` works in place | `x.sort()` returns `(values, indices)` | 5.9 |
 
 # %% [markdown]
 # ## Placement check

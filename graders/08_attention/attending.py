@@ -62,6 +62,12 @@ padding_mask = Exercise(
             *by_position(lambda positions, lengths: (positions < lengths)[:, 0, 0]),
             section="03_reductions#Adding an axis with None",
         ),
+        slip.wrong_device(
+            "mask_on_the_cpu",
+            "Your values are right, but your code works on the CPU only. A new tensor starts on "
+            "the CPU unless it is given a `device`, such as that of `lengths`.",
+            lambda lengths, t: torch.arange(t) < lengths.view(-1, 1, 1, 1),
+        ),
     ],
     hints=(
         "A token is real if its position is below its sequence's length.",
@@ -85,7 +91,7 @@ def random_window(draw: Draw) -> dict[str, int]:
 causal_mask = Exercise(
     "causal_mask",
     level="core",
-    section=MASKS,
+    section="05_masks#Index grids",
     rules=[Rule.NO_LOOPS],
     example={"t": 4, "window": 2},
     edges={

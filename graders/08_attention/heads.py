@@ -46,7 +46,7 @@ def embedded(tokens: Any, token_table: Any, position_table: Any, start: int) -> 
 embed_tokens = Exercise(
     "embed_tokens",
     level="warm-up",
-    section="05_masks#Index tensors",
+    section="05_masks#Embeddings",
     rules=[Rule.NO_LOOPS],
     example=tables([[2, 0, 2]], 1),
     edges={

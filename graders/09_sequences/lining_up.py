@@ -10,6 +10,8 @@ from torch import Tensor, tensor
 
 from tensorcourse.grading import Draw, Exercise, Rule, as_tensor, slip
 
+SELECTING = "05_masks#Selecting with a mask"
+PACKING = "05_masks#Packing each row"
 ROWS = tensor([[5, 6, 7], [8, 9, 4]])
 
 
@@ -95,7 +97,7 @@ ignore_padding = Exercise(
     "ignore_padding",
     level="warm-up",
     kind="repair",
-    section="05_masks#Zeros and ones as a mask",
+    section=SELECTING,
     rules=[Rule.NO_LOOPS],
     example=masked([[5, 6, 0], [7, 0, 0], [8, 0, 9]], [[1, 1, 0], [1, 0, 0], [1, 1, 1]]),
     edges={
@@ -107,13 +109,18 @@ ignore_padding = Exercise(
         tokens * attention_mask - 100 * (1 - attention_mask), "int64"
     ),
     mistakes=[
-        slip.integer_mask("bits_flipped", writing_at(lambda tokens, mask: ~mask)),
-        slip.integer_mask("zeros_and_ones_as_rows", writing_at(lambda tokens, mask: 1 - mask)),
+        slip.integer_mask(
+            "bits_flipped", writing_at(lambda tokens, mask: ~mask), section=SELECTING
+        ),
+        slip.integer_mask(
+            "zeros_and_ones_as_rows", writing_at(lambda tokens, mask: 1 - mask), section=SELECTING
+        ),
         slip.integer_mask(
             "flipped_before_cast",
             "Everything became -100. `~` on the integers gives -1 and -2, and as bools both are "
             "True. Make the bools first.",
             writing_at(lambda tokens, mask: (~mask).bool()),
+            section=SELECTING,
         ),
         slip.inverted_mask(
             "real_tokens_ignored",
@@ -222,10 +229,22 @@ def blanks_first(frames: Tensor) -> tuple[Tensor, Tensor]:
     return packed(letters, run_starts(letters))
 
 
+def without_rows(*before: slice) -> Callable[[Tensor], tuple[Tensor, Tensor]]:
+    """Writes to `letters[columns]`, or with a slice to `letters[:, columns]`."""
+
+    def answer(frames: Tensor) -> tuple[Tensor, Tensor]:
+        keep, letters = run_starts(frames), torch.zeros_like(frames)
+        index: tuple[slice | Tensor, ...] = (*before, (keep.cumsum(1) - 1)[keep])
+        letters[index] = frames[keep]
+        return letters, keep.sum(1)
+
+    return answer
+
+
 collapse_frames = Exercise(
     "collapse_frames",
     level="challenge",
-    section="05_masks#Counting to find a position",
+    section=PACKING,
     rules=[Rule.NO_LOOPS],
     example={"frames": tensor([[3, 3, 0, 3, 5, 5], [0, 7, 7, 7, 0, 0]])},
     edges={
@@ -265,6 +284,14 @@ collapse_frames = Exercise(
             "letters_not_moved",
             "You kept the right letters, but left them where they stood. Move them to the left.",
             lambda frames: (frames * run_starts(frames), run_starts(frames).sum(1)),
+        ),
+        slip.wrong_index(
+            "no_row_index",
+            "Your index says which column each letter goes to, but not which row. Give it a row "
+            "number for each letter too: `keep.nonzero()[:, 0]`, for a mask `keep`.",
+            without_rows(),
+            without_rows(slice(None)),
+            section=PACKING,
         ),
     ],
     hints=(

@@ -40,7 +40,7 @@ def counting(
 pick_tokens = Exercise(
     "pick_tokens",
     level="core",
-    section="03_reductions#Running totals",
+    section="05_masks#Counting to find a position",
     rules=[Rule.NO_LOOPS],
     example=line([[0.25, 0.5, 0.25]], [[0.1, 0.9, 0.25, 0.6]]),
     edges={
@@ -68,7 +68,7 @@ pick_tokens = Exercise(
             "totals_down_the_batch",
             "Your running totals go down the batch. Each row has its own line, along the tokens.",
             counting(ends=lambda probs: probs.cumsum(0)),
-            section="03_reductions#Running totals",
+            section="05_masks#Running totals",
         ),
         slip.mask_logic(
             "ends_ahead_counted",

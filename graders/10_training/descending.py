@@ -43,6 +43,10 @@ def stepping(factor: Callable[[float, int], float]) -> Callable[..., Tensor]:
     return answer
 
 
+def tracking_the_input(weights: Tensor, x: Tensor, targets: Tensor, rate: float) -> Tensor:
+    return stepping(lambda rate, n: rate)(weights.requires_grad_().detach(), x, targets, rate)
+
+
 gradient_step = Exercise(
     "gradient_step",
     level="warm-up",
@@ -75,6 +79,14 @@ gradient_step = Exercise(
             "weights_unmoved",
             "You returned the weights as they came. Is the result of the step kept?",
             stepping(lambda rate, n: 0),
+        ),
+        # The line that already fits tells this from a step in place, which changes nothing there.
+        slip.gradient_tracking(
+            "input_left_tracking",
+            "The caller's `weights` now tracks gradients, because `requires_grad_()` changes the "
+            "tensor itself: call it on a clone.",
+            tracking_the_input,
+            section="01_tensors#One step of training",
         ),
     ],
     hints=(

@@ -28,7 +28,7 @@ def random_landmarks(draw: Draw) -> dict[str, Tensor]:
 features_at = Exercise(
     "features_at",
     level="warm-up",
-    section="05_masks#One entry from each row",
+    section="05_masks#A table of coordinates",
     rules=[Rule.NO_LOOPS],
     example=landmarks(2, 2, 3, [[2, 0], [0, 1], [1, 1]]),
     edges={
@@ -95,7 +95,7 @@ def divided_by(length: Callable[[Tensor], Tensor]) -> list[Callable[..., Tensor]
 cosine_similarities = Exercise(
     "cosine_similarities",
     level="core",
-    section="03_reductions#Lengths and layer norm",
+    section="03_reductions#Cosine similarity",
     rules=[Rule.NO_LOOPS],
     # Room for a small number added to each length.
     tolerance=Tolerance(relative=1e-3, absolute=1e-3),

@@ -52,6 +52,7 @@ def test_a_sitting_is_short(sitting):
     cells = parts(sitting.lesson)[sitting.heading]
     assert reading_minutes(cells) + exercise_minutes(sitting.exercises) <= 25
     assert len(sitting.exercises) in (range(4) if sitting.title == "In real code" else (2, 3))
+    assert sitting.exercises or f'`drill("{sitting.number}")`' in prose(cells[-1:])
 
 
 def test_the_first_exercise_comes_within_ten_minutes():
