@@ -1,12 +1,15 @@
 """What the scoring cells of released notebooks call. Submitted notebooks depend on this name."""
 
+import logging
 import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
 from tensorcourse.classroom.folder import CLASS_VARIABLE, ClassFolder
+from tensorcourse.classroom.results import StoredVerdict
 from tensorcourse.display.picture import in_notebook
 from tensorcourse.errors import CourseError
 from tensorcourse.judging.case_set import CaseSet
@@ -44,12 +47,14 @@ def score(name: str, namespace: Mapping[str, Any]) -> float:
     verdict = blank(task)
     if name in namespace:
         answer = namespace[name]
-        verdict = judge_answer(
-            CaseSet(task, key), answer, untouched=is_untouched(task.stub, answer)
-        )
+        with _muted() if task.exercise.assessed or task.calls else nullcontext():
+            untouched = is_untouched(task.stub, answer)
+            verdict = judge_answer(CaseSet(task, key), answer, untouched=untouched)
     if marking:
-        print(folded(verdict.headline, verdict.message), flush=True)
-        _leave_record(verdict)
+        # nbgrader may make feedback of this notebook before the due date.
+        sealed = StoredVerdict.of_verdict(verdict).sealed()
+        print(folded(sealed.headline, sealed.message), flush=True)
+        _leave_record(sealed)
     elif under_nbgrader():
         # Without an error to show, `nbgrader validate` calls any shortfall "Partial credit".
         print(verdict.headline, file=sys.stdout if verdict.score else sys.stderr, flush=True)
@@ -59,15 +64,26 @@ def score(name: str, namespace: Mapping[str, Any]) -> float:
     return _Points(verdict.score)
 
 
-def _leave_record(verdict: Verdict) -> None:
+@contextmanager
+def _muted() -> Iterator[None]:
+    """What an answer displays or logs would put hidden cases into the graded notebook."""
+    from IPython.utils.capture import capture_output
+
+    before = logging.root.manager.disable
+    logging.disable()
+    try:
+        with capture_output(display=in_notebook()):
+            yield
+    finally:
+        logging.disable(before)
+
+
+def _leave_record(verdict: StoredVerdict) -> None:
     """In the graded notebook, so that the class report can count what stock nbgrader graded."""
     if in_notebook():
         from IPython.display import display
 
-        record = verdict.to_json() | {
-            "explanation": verdict.explanation,
-            "details": verdict.details,
-        }
+        record = verdict.to_json() | vars(verdict)
         display({"application/vnd.tensorcourse.verdict+json": record}, raw=True)
 
 

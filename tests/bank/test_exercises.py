@@ -2,11 +2,12 @@
 
 import pytest
 
+from tensorcourse.authoring.advice import left_to_chance
+from tensorcourse.authoring.mutation import mutants
 from tensorcourse.authoring.proof import define, problems
 from tensorcourse.judging.case_set import CaseSet
 from tensorcourse.judging.judge import judge_answer
 from tensorcourse.judging.seeds import key_of
-from tests.bank.mutation import mutants
 from tests.bank.registry import COURSE, EXERCISES, equivalent_mutants, right_answers
 
 
@@ -31,6 +32,10 @@ def reference(name):
 def test_stub_solution_and_mistakes(name, seeds):
     found = list(problems(COURSE, name, range(seeds)))
     assert not found, "\n".join(found)
+    assert ">>>" in COURSE.entry(name).task
+    assert COURSE.entry(name).why
+    assert len(COURSE.task(name).exercise.hints) == 3
+    assert list(left_to_chance(case_set(name, 0))) == []
 
 
 @seed_counts(5, 200)

@@ -7,6 +7,7 @@ from nbformat.v4 import new_code_cell, new_markdown_cell
 
 from tensorcourse.authoring.notebooks import assemble
 from tensorcourse.content.course import ANSWER_SUFFIX, Course
+from tensorcourse.content.own_solutions import earlier_calls
 from tensorcourse.content.roots import lesson_link
 from tensorcourse.content.sittings import Sitting, sitting_after
 from tensorcourse.content.solution_files import Cell, Entry
@@ -18,6 +19,13 @@ _KINDS = {
     "repair": " · **repair**: this code runs, but it is wrong",
     "debug": " · **debug**: this code raises an error",
 }
+_MAY_CALL = """
+
+You may call your {}, if it is defined in this notebook. A slip there costs nothing here: this
+answer is also graded with a right one in its place."""
+_ASSESSED = """
+
+**Assessed:** `check` runs a few visible cases. Hidden cases follow, and they decide the mark."""
 _SCORING = """---
 
 ## Scores
@@ -34,6 +42,7 @@ class."""
 def source_notebook(course: Course, assignment: str) -> NotebookNode:
     cells: list[NotebookNode] = []
     exercises: list[Exercise] = []
+    calls = earlier_calls(course, assignment)
     for part in course.sheet(assignment):
         if isinstance(part, Cell):
             cells.append(_given_cell(part))
@@ -53,6 +62,9 @@ def source_notebook(course: Course, assignment: str) -> NotebookNode:
             answer.metadata["starter"] = part.starter + check
         sitting = course.sitting_of(assignment, part.name)
         task = _task_text(len(exercises), part, exercise, assignment, sitting)
+        if called := calls.get(part.name):
+            task += _MAY_CALL.format(" and ".join(f"`{name}`" for name in called))
+        task += _ASSESSED * exercise.assessed
         cells += [new_markdown_cell(task), answer]
         if onward := _onward(course, part.name, sitting):
             cells.append(new_markdown_cell(onward))
@@ -60,7 +72,7 @@ def source_notebook(course: Course, assignment: str) -> NotebookNode:
     cells += [new_markdown_cell(_SCORING), *map(_scoring_cell, exercises)]
     hand_in = "from tensorcourse import hand_in\nhand_in()"
     cells += [new_markdown_cell(_HANDING_IN), new_code_cell(hand_in)]
-    return assemble(cells, assignment=assignment)
+    return assemble(cells, assignment=assignment, **({"calls": calls} if calls else {}))
 
 
 def _given_cell(cell: Cell) -> NotebookNode:
@@ -78,8 +90,8 @@ def _task_text(
         facts += f" · [{section}]({lesson_link(section.lesson, section.heading)})"
     if sitting:
         facts += f" · [sitting {sitting.number}]({sitting.link})"
-    rules = " ".join(rule.value for rule in exercise.rules)
-    rules = rules and f"\n\n**Rule{'s' * (len(exercise.rules) > 1)}:** {rules}"
+    rules = " ".join(exercise.rule_texts)
+    rules = rules and f"\n\n**Rule{'s' * (len(exercise.rule_texts) > 1)}:** {rules}"
     return f"## {number}. `{entry.name}`\n\n{facts}\n\n{entry.task}{rules}"
 
 

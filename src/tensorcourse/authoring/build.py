@@ -8,6 +8,7 @@ from tensorcourse.authoring.assignments import source_notebook
 from tensorcourse.authoring.lesson_notebooks import executed_lesson, lesson_is_current
 from tensorcourse.authoring.notebooks import to_text
 from tensorcourse.authoring.stripping import strip_solutions
+from tensorcourse.authoring.vetting import refuse_faulty
 from tensorcourse.content.course import Course, unknown
 from tensorcourse.content.solution_files import Entry, read_sheet
 from tensorcourse.errors import CourseError
@@ -15,7 +16,12 @@ from tensorcourse.storage import write_atomically
 
 
 def build(
-    root: Path, only: Sequence[str] = (), *, check: bool = False, force: bool = False
+    root: Path,
+    only: Sequence[str] = (),
+    *,
+    check: bool = False,
+    force: bool = False,
+    secret: bytes | None = None,
 ) -> Iterator[Path]:
     """Yield each notebook that was stale. `check` writes nothing; `force` reruns every lesson.
 
@@ -28,12 +34,12 @@ def build(
         if name not in known:
             raise unknown("source", name, known)
     course = Course(root)
+    sources = {n: p for n, p in sources.items() if not only or {n, p.stem} & set(only)}
     for name, source in sources.items():
-        if only and name not in only and source.stem not in only:
-            continue
         target = root / f"{name}.ipynb"
         if name.startswith("exercises/"):
             _refuse_taken_names(course, source)
+            refuse_faulty(course, [source.stem], secret)
             text = to_text(strip_solutions(source_notebook(course, source.stem)))
             if target.is_file() and target.read_text(encoding="utf-8") == text:
                 continue
@@ -43,6 +49,8 @@ def build(
             continue
         if not check:
             write_atomically(target, text)
+            # A later assignment may call what this one has gained.
+            course = Course(root)
         yield target
 
 

@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from tensorcourse.authoring.vetting import defined
 from tensorcourse.content.course import Course
-from tensorcourse.content.solution_files import Cell
+from tensorcourse.content.own_solutions import reference
 from tensorcourse.errors import CourseError
 from tensorcourse.judging.case_set import CaseSet
-from tensorcourse.judging.cases import RANDOM
 from tensorcourse.judging.judge import judge_answer
 from tensorcourse.judging.seeds import key_of
 from tensorcourse.probing.frames import remember_source
@@ -17,13 +17,13 @@ from tensorcourse.probing.frames import remember_source
 
 def define(course: Course, name: str, source: str) -> dict[str, Any]:
     """The namespace that results from running the assignment's set-up cells and then `source`."""
-    parts = course.sheet(course.stub(name).assignment)
-    setup = [part.text for part in parts if isinstance(part, Cell) and part.tag == "setup"]
-    code = "\n".join([*setup, source])
-    namespace: dict[str, Any] = {"__name__": "__main__"}
-    remember_source(f"<{name}>", code)
+    solution = reference(course, course.stub(name).assignment, name)
+    assert solution is not None
+    defined(solution)
+    namespace = solution.surroundings()
+    remember_source(f"<{name}>", source)
     try:
-        exec(compile(code, f"<{name}>", "exec"), namespace)
+        exec(compile(source, f"<{name}>", "exec"), namespace)
     except Exception as error:
         raise CourseError(f"Defining {name} raises {type(error).__name__}: {error}") from error
     return namespace
@@ -48,8 +48,6 @@ def _example_problems(text: str, namespace: dict[str, Any]) -> Iterator[str]:
     examples = doctest.DocTestParser().get_doctest(
         re.sub(r"^```.*$", "", text, flags=re.MULTILINE), dict(namespace), "the task", None, 0
     )
-    if not examples.examples:
-        yield "The task text has no worked example (a line that starts with >>>)."
     report: list[str] = []
     runner = doctest.DocTestRunner(verbose=False, optionflags=doctest.NORMALIZE_WHITESPACE)
     if runner.run(examples, out=report.append).failed:
@@ -63,13 +61,10 @@ def _problems_on(case_set: CaseSet, solution: Any, stub: Any) -> Iterator[str]:
     for mistake in case_set.exercise.mistakes:
         for answer in mistake.answers:
             compared = case_set.compare_wrong_answer(answer)
-            labels = {failure.case.label for failure in compared.failures if failure}
-            if not labels and not compared.loops:
+            if not any(compared.failures) and not compared.loops:
                 yield f"the mistake {mistake.id} passes. Add an edge case that triggers it."
             elif (taken := case_set.matching_mistake(compared)) and taken is not mistake:
                 yield f"the mistake {mistake.id} behaves just like {taken.id}. Make them one."
-            if labels == {RANDOM}:
-                yield f"only random inputs catch the mistake {mistake.id}. Add an edge case for it."
 
 
 def _unrecognised_mistakes(case_set: CaseSet) -> Iterator[str]:

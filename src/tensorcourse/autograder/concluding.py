@@ -1,8 +1,8 @@
 """From how a job's steps ended to a verdict for each exercise, and notes on the run."""
 
 import signal
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from tensorcourse.autograder.scheduling import Schedule
 from tensorcourse.judging.case_set import CaseSet, Task
@@ -33,6 +33,16 @@ class Judged:
     counted: dict[str, Statement]
     steps: dict[str, int]
 
+    def beside(self, other: "Judged", order: Sequence[str]) -> "Judged":
+        """With what another worker found of the same submission."""
+        return Judged(
+            sorted(self.verdicts + other.verdicts, key=lambda verdict: order.index(verdict.name)),
+            list(dict.fromkeys(self.notes + other.notes)),
+            self.ran_out_of_time or other.ran_out_of_time,
+            self.counted | other.counted,
+            self.steps | other.steps,
+        )
+
 
 def settled_by_reading(task: Task, answer: Answer | None) -> Verdict | None:
     if answer and answer.state == "broken":
@@ -58,7 +68,7 @@ def conclude(
             assert settled is not None
             verdicts.append(settled)
         else:
-            verdicts.append(found[best])
+            verdicts.append(replace(found[best], scope=case_set.scope))
             steps[name] = best
         if answer is None or not answer.is_defined:
             continue
@@ -68,7 +78,8 @@ def conclude(
             notes.append(_the_better_counts(name, own))
         elif answer.definitions > 1:
             notes.append(f"{name} is defined more than once; {answer.statement.place} counts.")
-    notes += _faults(schedule, endings)
+    hidden = (name for name, case_set in case_sets.items() if case_set.scope == "hidden")
+    notes += _faults(schedule, endings, [i for name in hidden for i in schedule.probes_of(name)])
     late = any(isinstance(stop, Stopped) and stop.cause == "time" for stop in endings.values())
     return Judged(verdicts, list(map(printable, notes)), late, counted, steps)
 
@@ -139,7 +150,8 @@ def _cause(stopped: Stopped, limits: Limits) -> str:
     return f"ended Python, with exit code {stopped.exit_code}."
 
 
-def _faults(schedule: Schedule, endings: Endings) -> Iterator[str]:
+def _faults(schedule: Schedule, endings: Endings, hidden: list[int]) -> Iterator[str]:
+    """After a `hidden` probe, an error could quote one of its cases."""
     faults, left_out = [], 0
     for index, statement in enumerate(schedule.statements):
         if statement is None or not isinstance(schedule.job.steps[index], Code):
@@ -147,6 +159,9 @@ def _faults(schedule: Schedule, endings: Endings) -> Iterator[str]:
         ending = endings.get(index)
         if ending is None:
             left_out += 1
+        elif index > min(hidden, default=index):
+            if isinstance(ending, Stopped) or ending.raised:
+                faults.append(f"{statement.place}: it failed.")
         elif isinstance(ending, Stopped):
             faults.append(f"{statement.place}: {_cause(ending, schedule.job.limits)}")
         # A cell that tries out an exercise not yet attempted is not worth a note.

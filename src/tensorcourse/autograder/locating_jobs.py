@@ -24,7 +24,9 @@ def locating_job(
     job: Job, endings: Endings, judged: Judged, case_sets: Mapping[str, CaseSet]
 ) -> Job:
     """The statements that ran, with a search in place of each probe whose verdict counted."""
-    wrong = {judged.steps[v.name]: v for v in judged.verdicts if can_locate(v)}
+    wrong = {
+        judged.steps[v.name]: v for v in judged.verdicts if v.name in case_sets and can_locate(v)
+    }
     steps: list[Code | Probe] = []
     for index, step in enumerate(job.steps[: max(wrong, default=-1) + 1]):
         ending = endings.get(index)

@@ -15,7 +15,9 @@ from tensorcourse.autograder.locating_jobs import located, locating_job
 from tensorcourse.autograder.scheduling import Schedule, schedule
 from tensorcourse.content.course import Course
 from tensorcourse.judging.case_set import CaseSet
+from tensorcourse.judging.second_chance import better_of, deserves_second_chance
 from tensorcourse.judging.verdict import Verdict
+from tensorcourse.probing.observing import CallList
 from tensorcourse.sandbox.confinement import Guard
 from tensorcourse.sandbox.jobs import Job
 from tensorcourse.sandbox.lanes import Lane
@@ -36,12 +38,17 @@ class _Exercises:
 
 @dataclass(frozen=True)
 class Running:
-    """A submission whose code a worker has, or is about to get."""
+    """A submission whose code a worker has, or is about to get.
+
+    Assessed exercises have a worker `apart`, so that no other verdict can quote a hidden case.
+    """
 
     submission: Submission
     exercises: _Exercises
     schedule: Schedule
     endings: Future[Endings]
+    apart: "Running | None" = None
+    order: Sequence[str] = ()
 
 
 class Autograder:
@@ -76,9 +83,9 @@ class Autograder:
         finally:
             self._free.put(lane)
 
-    def _make_cases(self, course: Course, names: tuple[str, ...]) -> _Exercises:
-        case_sets = {name: CaseSet(course.task(name), self._key, self._device) for name in names}
-        call_lists = {name: case_set.call_list for name, case_set in case_sets.items()}
+    def _make_cases(self, course: Course, names: tuple[str, ...], key: bytes) -> _Exercises:
+        case_sets = {name: CaseSet(course.task(name), key, self._device) for name in names}
+        call_lists = {name: c.call_list for name, c in case_sets.items() if c.scope != "hidden"}
         assignments = dict.fromkeys(course.stub(name).assignment for name in names)
         code = "\n".join(code for name in assignments for code in course.setup_code(name))
         setup, _ = split_cell(CodeCell("the set-up cell", code))
@@ -90,35 +97,74 @@ class Autograder:
         names: Sequence[str],
         submission: Submission,
         only: Collection[str] | None = None,
+        key: bytes | None = None,
     ) -> Running:
         """The cases of `names` are kept for the next submission. `only` judges some of them."""
-        exercises = self._exercises(course, tuple(names))
-        if only is not None:
-            names = [name for name in names if name in only]
-            exercises = replace(exercises, case_sets={n: exercises.case_sets[n] for n in names})
+        exercises = self._exercises(course, tuple(names), key or self._key)
+        names = [name for name in names if only is None or name in only]
+        hidden = [name for name in names if exercises.case_sets[name].scope == "hidden"]
+        shown = [name for name in names if name not in hidden]
+        if not (hidden and shown):
+            return self._start(exercises, names, submission)
+        apart = self._start(exercises, hidden, submission)
+        return replace(self._start(exercises, shown, submission), apart=apart, order=names)
+
+    def _start(
+        self,
+        exercises: _Exercises,
+        names: Sequence[str],
+        submission: Submission,
+        call_list: CallList | None = None,
+    ) -> Running:
+        """`call_list` replaces that of the one exercise in `names`."""
+        case_sets = {name: exercises.case_sets[name] for name in names}
         answers = submission.program.answers
-        settled = {
-            name: settled_by_reading(case_set.task, answers.get(name))
-            for name, case_set in exercises.case_sets.items()
+        blank = [n for n in names if settled_by_reading(case_sets[n].task, answers.get(n))]
+        own = {
+            name: cloudpickle.dumps(call_list or case_set.call_list)
+            for name, case_set in case_sets.items()
+            if call_list or case_set.scope == "hidden"
         }
-        blank = [name for name, verdict in settled.items() if verdict]
         on_cpu = self._device == "cpu"
-        planned = schedule(submission, exercises.setup, names, blank, self.limits, on_cpu)
+        planned = schedule(submission, exercises.setup, names, blank, self.limits, on_cpu, own)
         self.await_proof()
         endings = self._threads.submit(self._run, exercises.call_lists, planned.job)
-        return Running(submission, exercises, planned, endings)
+        return Running(submission, replace(exercises, case_sets=case_sets), planned, endings)
 
     def finish(self, running: Running) -> Judged:
-        case_sets, endings = running.exercises.case_sets, running.endings.result()
-        return conclude(running.submission, case_sets, running.schedule, endings)
+        judged = _conclude(running)
+        verdicts = [self._with_second_chance(running, verdict) for verdict in judged.verdicts]
+        judged = replace(judged, verdicts=verdicts)
+        return judged.beside(self.finish(running.apart), running.order) if running.apart else judged
+
+    def _with_second_chance(self, running: Running, verdict: Verdict) -> Verdict:
+        """In a worker of its own, where no exercise is probed whose solution it holds."""
+        case_set, second = running.exercises.case_sets[verdict.name], None
+        if not (case_set.task.calls and deserves_second_chance(verdict)):
+            return verdict
+        if call_list := case_set.with_stand_ins():
+            again = self._start(running.exercises, [verdict.name], running.submission, call_list)
+            (second,) = _conclude(again).verdicts
+        return better_of(verdict, second, case_set.task.calls)
 
     def locate(self, running: Running, judged: Judged) -> Future[list[Verdict]]:
         """The same scores, each wrong answer with its lines and the one at fault if it is found."""
-        exercises, job = running.exercises, Job([], self.limits)
-        # A fault in the search must not hide a verdict.
-        with suppress(Exception):
-            endings = running.endings.result()
-            job = locating_job(running.schedule.job, endings, judged, exercises.case_sets)
-        return self._threads.submit(
-            lambda: located(judged.verdicts, job, self._run(exercises.call_lists, job))
-        )
+        jobs = []
+        for part in filter(None, (running, running.apart)):
+            # A fault in the search must not hide a verdict.
+            with suppress(Exception):
+                endings, case_sets = part.endings.result(), part.exercises.case_sets
+                jobs.append(locating_job(part.schedule.job, endings, judged, case_sets))
+
+        def search() -> list[Verdict]:
+            verdicts = judged.verdicts
+            for job in jobs:
+                verdicts = located(verdicts, job, self._run(running.exercises.call_lists, job))
+            return verdicts
+
+        return self._threads.submit(search)
+
+
+def _conclude(running: Running) -> Judged:
+    case_sets, endings = running.exercises.case_sets, running.endings.result()
+    return conclude(running.submission, case_sets, running.schedule, endings)

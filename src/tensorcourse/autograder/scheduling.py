@@ -4,7 +4,7 @@ An answer is probed at the end, and also where its own cell ends if later code c
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from tensorcourse.sandbox.jobs import Code, Job, Probe
@@ -37,8 +37,12 @@ def schedule(
     blank: Sequence[str],
     limits: Limits,
     on_cpu: bool,
+    call_lists: Mapping[str, bytes],
 ) -> Schedule:
-    """`blank` are the `names` that reading settles, unless code that hides its effect runs."""
+    """`blank` are the `names` that reading settles, unless code that hides its effect runs.
+
+    `call_lists` are those that the lane does not hold, pickled.
+    """
     program = submission.program
     # The given imports are there even for a student who deleted their cell.
     statements = [*setup, *program.statements]
@@ -52,11 +56,12 @@ def schedule(
             if dependencies.may_change_after(end, name):
                 early[end][name] = definition
 
+    probes = {name: Probe(name, call_lists.get(name, b"")) for name in names}
     steps: list[tuple[Code | Probe, Statement | None]] = []
     for index, (s, need) in enumerate(zip(statements, dependencies.needs(names), strict=True)):
         steps.append((Code(s.cell.label, s.line, s.text, s.defines, int(need)), s))
-        steps += [(Probe(name), definition) for name, definition in early[index].items()]
-    steps = [*steps, *((Probe(name), None) for name in names)] if names else []
+        steps += [(probes[name], definition) for name, definition in early[index].items()]
+    steps = [*steps, *((probes[name], None) for name in names)] if names else []
     cells = {statement.cell.label: statement.cell.text for statement in statements}
     files, script = submission.own_files, submission.name
     job = Job([step for step, _ in steps], limits, cells, files, script, on_cpu)

@@ -74,7 +74,8 @@ class Template:
     def fill(self, result: Result, program: Program | None, counted: dict[str, Statement]) -> str:
         answers, others = self._student_code(program, counted) if program else ({}, [])
         responses = program.responses if program else {}
-        verdicts = {verdict.name: verdict for verdict in result.exercises}
+        # Whatever the date, since nbgrader may make feedback of this notebook at any time.
+        verdicts = {verdict.name: verdict.sealed() for verdict in result.exercises}
         cells = []
         if result.notes:
             cells.append(_code_cell("notes", "# Notes from the grader", "\n".join(result.notes)))

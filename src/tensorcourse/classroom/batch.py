@@ -58,6 +58,8 @@ class Batch:
         course, package = self._folder.course, Path(tensorcourse.__file__).parent
         files = [course.notebook_paths[self._assignment]]
         files += with_helpers(course.grader_paths(self._assignment))
+        solutions = (course.task(name).solution for name in self._names)
+        files += sorted({Path(file) for found in solutions if found for file in found.files})
         code = (path for name in _JUDGING_CODE for path in sorted((package / name).rglob("*.*")))
         files += [path for path in code if path.suffix in (".py", ".toml")]
         content = b"".join(map(Path.read_bytes, files))

@@ -99,7 +99,7 @@ def _work(folder: ClassFolder, entry: Entry) -> Work | None:
 
 def _parts(sheet: Sheet, entry: Entry, work: Work) -> list[_Part]:
     assert entry.standing is not None
-    verdicts = {verdict.name: verdict for verdict in entry.verdicts}
+    verdicts = {v.name: v if entry.is_past_due else v.sealed() for v in entry.verdicts}
     parts = []
     for name, points in sheet.points.items():
         cell = name + ANSWER_SUFFIX if name + ANSWER_SUFFIX in work.sources else name

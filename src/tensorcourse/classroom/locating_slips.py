@@ -32,6 +32,7 @@ def located_cards(
 
     for entry in sheet.entries:
         wrong = {v.name for v in entry.verdicts if v.status in ("failed", "error")}
+        wrong -= {v.name for v in entry.verdicts if v.scope == "hidden" and not entry.is_past_due}
         if entry.grade.status != GRADED or not wrong:
             yield entry, {}
             continue
@@ -53,4 +54,5 @@ def _cards(entry: Entry, verdicts: list[Verdict]) -> dict[str, str]:
         verdict.name: verdict_html(verdict, link_lesson=False)
         for verdict in verdicts
         if (verdict.name, verdict.status) in graded
+        and (verdict.scope != "hidden" or entry.is_past_due)
     }

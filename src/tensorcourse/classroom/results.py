@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 from tensorcourse.storage import NewerFormatError
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from tensorcourse.judging.verdict import Verdict
 
 FORMAT = 2
+_SEALED = "This exercise is assessed. Feedback on its hidden cases is given after the due date."
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,7 @@ class StoredVerdict:
     details: str
     family: str | None = None
     where: list[dict[str, Any]] = field(default_factory=list)
+    scope: str = "all"
 
     def __post_init__(self) -> None:
         texts = (self.name, self.status, self.headline, self.explanation, self.details)
@@ -46,7 +48,14 @@ class StoredVerdict:
     @classmethod
     def of_verdict(cls, verdict: "Verdict") -> Self:
         parts = {"explanation": printable(verdict.explanation), "details": verdict.details}
-        return cls.of(verdict.to_json() | parts)
+        return cls.of(verdict.to_json() | parts | {"scope": verdict.scope})
+
+    def sealed(self) -> Self:
+        """With the mark, and nothing that could tell of a hidden case."""
+        if self.scope != "hidden" or self.status == "passed":
+            return self
+        unknown: dict[str, Any] = dict.fromkeys(("mistake", "section", "family"))
+        return replace(self, explanation=_SEALED, details="", where=[], **unknown)
 
     @property
     def message(self) -> str:
@@ -54,7 +63,7 @@ class StoredVerdict:
         return f"{advice}\n{self.details}".rstrip("\n")
 
     def to_json(self) -> dict[str, Any]:
-        hidden = ("explanation", "details")
+        hidden = ("explanation", "details", "scope")
         return {k: v for k, v in vars(self).items() if k not in hidden} | {"message": self.message}
 
 

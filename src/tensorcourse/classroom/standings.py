@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from tensorcourse.classroom.autograded import Work, small_file
@@ -33,6 +33,8 @@ class Entry:
     standing: Standing | None
     result: Result | None
     verdicts: list[StoredVerdict]
+    is_past_due: bool = False
+    """With the student's extension. Work without a due date never is."""
 
 
 @dataclass(frozen=True)
@@ -168,7 +170,9 @@ def _entry(
     verdicts = result.exercises if result else work.verdicts if work else []
     if result and result.status == "unreadable":
         grade = replace(grade, comment="Your file could not be read, and was scored by hand.")
-    return Entry(grade, roster.name(student), standing, result, verdicts)
+    extension = (standing and standing.extension) or timedelta()
+    is_past_due = bool(page.due and page.due + extension < datetime.now(UTC).replace(tzinfo=None))
+    return Entry(grade, roster.name(student), standing, result, verdicts, is_past_due)
 
 
 def _stock_graded_this(place: Path, notebook: Path, work: Work | None) -> bool:

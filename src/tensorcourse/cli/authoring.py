@@ -44,8 +44,8 @@ def build(names: tuple[str, ...], check: bool, force: bool, folder: Path | None)
     classroom = ClassFolder.open(root) if (root / SETTINGS).is_file() and not check else None
     if classroom:
         refuse_changes_to_graded(classroom, chosen)
-    stale = 0
-    for path in build_notebooks(root, names, check=check, force=force and not check):
+    stale, secret = 0, classroom.secret if classroom else None
+    for path in build_notebooks(root, names, check=check, force=force and not check, secret=secret):
         click.echo(f"{'Stale' if check else 'Wrote'}: {path.relative_to(root)}")
         stale += 1
     if not stale:
@@ -62,6 +62,7 @@ def build(names: tuple[str, ...], check: bool, force: bool, folder: Path | None)
 @_course_option
 def prove(names: tuple[str, ...], seeds: int, folder: Path | None) -> None:
     """Prove exercises or assignments: stub unattempted, solution passes, mistakes caught."""
+    from tensorcourse.authoring.advice import advice
     from tensorcourse.authoring.proof import problems
 
     root = _root(folder)
@@ -75,7 +76,8 @@ def prove(names: tuple[str, ...], seeds: int, folder: Path | None) -> None:
     faulty = 0
     for name in chosen:
         found = list(problems(course, name, range(seeds)))
-        click.echo("\n".join([f"{name}: {'FAULTY' if found else 'proved'}", *found]))
+        lines = found or advice(course, name, range(seeds))
+        click.echo("\n".join([f"{name}: {'FAULTY' if found else 'proved'}", *lines]))
         faulty += bool(found)
     click.echo(f"{len(chosen) - faulty} of {len(chosen)} proved, on {seeds} seeds.")
     sys.exit(int(faulty > 0))

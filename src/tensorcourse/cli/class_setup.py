@@ -1,7 +1,6 @@
 """Commands that set a class up, and hand its work out."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
@@ -9,9 +8,6 @@ from tensorcourse.classroom.folder import ClassFolder
 from tensorcourse.cli.common import ANY_PATH, folder_argument, output_option, say, timeout_option
 from tensorcourse.errors import CourseError
 from tensorcourse.storage import write_atomically
-
-if TYPE_CHECKING:
-    pass
 
 
 def _settled(root: Path) -> ClassFolder:
@@ -44,10 +40,14 @@ def init(root: Path, earlier: Path | None) -> None:
 @click.option("--through", metavar="ASSIGNMENT", help="Leave out the assignments after this one.")
 def release(root: Path, output: Path | None, solutions: bool, through: str | None) -> None:
     """Make the zip to hand out. It holds no solutions and no seed."""
+    from tensorcourse.authoring.vetting import refuse_faulty
     from tensorcourse.learner.handout import pack
 
-    output = output or root / "handout.zip"
-    write_atomically(output, pack(_settled(root).course, solutions=solutions, through=through))
+    output, folder = output or root / "handout.zip", _settled(root)
+    known = folder.course.assignments
+    released = known[: known.index(through) + 1] if through and through in known else known
+    refuse_faulty(folder.course, released, folder.secret)
+    write_atomically(output, pack(folder.course, solutions=solutions, through=through))
     say(f"Wrote {output}, with solution() switched {'on' if solutions else 'off'}.")
     say(f"Students start with: python3 start.py --from {output.name}")
 
@@ -59,9 +59,12 @@ def release(root: Path, output: Path | None, solutions: bool, through: str | Non
 @timeout_option
 def gradescope(root: Path, assignment: str, output: Path | None, timeout: float) -> None:
     """Build a Gradescope autograder zip."""
+    from tensorcourse.authoring.vetting import refuse_faulty
     from tensorcourse.classroom.gradescope.packing import pack
 
-    content = pack(_settled(root), assignment, timeout)
+    folder = _settled(root)
+    refuse_faulty(folder.course, [assignment], folder.secret)
+    content = pack(folder, assignment, timeout)
     output = output or root / f"gradescope-{assignment}.zip"
     write_atomically(output, content)
     say(f"Wrote {output}. It holds the secret seed: upload it, and do not hand it out.")

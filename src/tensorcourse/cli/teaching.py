@@ -2,11 +2,12 @@
 
 import click
 
-from tensorcourse.cli import class_output, class_setup, class_work
+from tensorcourse.cli import class_output, class_quiz, class_setup, class_work
 
 
 @click.group(
-    "class", commands=[*class_setup.COMMANDS, *class_work.COMMANDS, *class_output.COMMANDS]
+    "class",
+    commands=[*class_setup.COMMANDS, class_quiz.quiz, *class_work.COMMANDS, *class_output.COMMANDS],
 )
 def class_commands() -> None:
     """Run a class: from handing out the course to uploading the grades."""

@@ -2,6 +2,7 @@
 
 import difflib
 import json
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import cache, cached_property
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from tensorcourse.content.drills import Drill
     from tensorcourse.exercise.declaration import Exercise
     from tensorcourse.judging.case_set import Task
+    from tensorcourse.judging.cases import StoredCases
 
 NOTEBOOK_FORMAT = 1
 ANSWER_SUFFIX = "-answer"
@@ -58,6 +60,7 @@ class Course:
     def __init__(self, own_root: Path | None = None) -> None:
         self.roots = (BUILT_IN,) if own_root in (None, BUILT_IN) else (BUILT_IN, own_root)
         self._exercises: dict[str, dict[str, Exercise]] = {}
+        self._stored: dict[str, StoredCases | None] = {}
 
     @cached_property
     def _paths(self) -> dict[str, Path]:
@@ -173,21 +176,38 @@ class Course:
 
     def exercise(self, assignment: str, name: str) -> "Exercise":
         from tensorcourse.content.graders import load_exercises
+        from tensorcourse.content.stored_exercises import read_stored
 
         if assignment not in self._exercises:
             loaded = (load_exercises(path) for path in self.grader_paths(assignment))
             self._exercises[assignment] = {item.name: item for items in loaded for item in items}
+            for stored, (exercise, cases) in read_stored(self.roots[-1], assignment).items():
+                self._exercises[assignment][stored], self._stored[stored] = exercise, cases
         if name not in self._exercises[assignment]:
-            raise CourseError(f'graders/{assignment}.py has no Exercise("{name}", ...).')
+            entries = (part for part in self.sheet(assignment) if isinstance(part, Entry))
+            place = next(("{}, line {}: ".format(*e.start) for e in entries if e.name == name), "")
+            raise CourseError(f'{place}graders/{assignment}.py has no Exercise("{name}", ...).')
         return self._exercises[assignment][name]
 
     def task(self, name: str) -> "Task":
+        from tensorcourse.content.own_solutions import reference
         from tensorcourse.judging.case_set import Task
 
         stub, drill = self.stub(name), self.drill(name)
         exercise = drill.exercise if drill else self.exercise(stub.assignment, name)
         points = read_points(self.roots[-1]).get(name)
-        return Task(exercise if points is None else replace(exercise, class_points=points), stub)
+        if points is not None:
+            exercise = replace(exercise, class_points=points)
+        calls = self.calls(name)
+        solution = reference(self, stub.assignment, name) if calls or not exercise.oracle else None
+        return Task(exercise, stub, solution, self._stored.get(name), calls)
+
+    def calls(self, name: str) -> tuple[str, ...]:
+        """The earlier exercises that this one's solution uses."""
+        if name not in self.stubs:
+            return ()
+        about = self.notebook(self.stubs[name].assignment)["metadata"].get("tensorcourse", {})
+        return tuple(about.get("calls", {}).get(name, ()))
 
     def tasks(self, assignment: str) -> list["Task"]:
         return [self.task(name) for name in self.names(assignment)]
@@ -195,7 +215,13 @@ class Course:
     def sheet(self, assignment: str) -> list[Cell | Entry]:
         """The assignment's source. A class's own exercises follow the built-in ones."""
         paths = (root / "solutions" / f"{assignment}.py" for root in self._roots_of(assignment))
-        return [part for path in paths if path.is_file() for part in read_sheet(path)]
+        parts = [part for path in paths if path.is_file() for part in read_sheet(path)]
+        setup = [part.text for part in parts if isinstance(part, Cell) and part.tag == "setup"]
+        if parts and not re.search(r"\bcheck\b", " ".join(setup)):
+            imports = "import torch\n\n" * (not setup) + "from tensorcourse import check, hint"
+            has_title = isinstance(parts[0], Cell) and parts[0].kind == "markdown"
+            parts.insert(has_title, Cell("code", "setup", imports))
+        return parts
 
     def entry(self, name: str) -> Entry:
         if drill := self.drill(name):

@@ -2,7 +2,7 @@
 
 import re
 import textwrap
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from types import ModuleType
 
@@ -15,7 +15,7 @@ from tensorcourse.exercise.declaration import Exercise
 from tensorcourse.exercise.stubs import Stub
 from tensorcourse.probing.environment import controlled
 
-__all__ = ["SETUP", "Drill", "families", "make_drill"]
+__all__ = ["SETUP", "Drill", "families", "make_drill", "question"]
 
 _BLANKS = re.compile("«.*?»")
 
@@ -35,8 +35,9 @@ class Drill:
     @property
     def text(self) -> str:
         """The task in Markdown, with its rules."""
-        rules = [rule.value for rule in self.exercise.rules]
-        if not all(isinstance(value, int | float) for value in self.exercise.example.values()):
+        rules = self.exercise.rule_texts
+        example = self.exercise.example or {}
+        if not all(isinstance(value, int | float) for value in example.values()):
             rules.append("The inputs stay unchanged.")
         return self.entry.task + f"\n\nRules: {' '.join(rules)}" * bool(rules)
 
@@ -80,6 +81,11 @@ def make_drill(family_name: str, seed: int, name: str) -> Drill:
         Entry(name, f"{draft.task}\n\n{worked}", "", answer, draft.why),
         tuple(trap for trap in family.traps if trap not in draft.spares),
     )
+
+
+def question(name: str, family_name: str, seed: int) -> Exercise:
+    """A drill as a quiz's grader declares it: assessed, and without hints."""
+    return replace(make_drill(family_name, seed, name).exercise, assessed=True, hints=())
 
 
 def _definition(draft: Draft, name: str, parameters: str, body: str) -> str:

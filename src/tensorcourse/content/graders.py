@@ -82,9 +82,11 @@ def load_module(path: Path) -> ModuleType:
     try:
         with _helpers_importable(path):
             exec(compile(path.read_bytes(), str(path), "exec"), vars(module))
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         frames = traceback.extract_tb(error.__traceback__)
         line = next((f", line {f.lineno}" for f in reversed(frames) if f.filename == str(path)), "")
+        if isinstance(error, SyntaxError) and error.filename == str(path):
+            line = f", line {error.lineno}"
         raise CourseError(f"{path}{line}: {type(error).__name__}: {error}") from error
     return module
 

@@ -50,8 +50,8 @@ def verdict_html(
         except Exception:
             # A drawing error must never hide the verdict.
             blocks.append(code_block("\n".join(verdict.evidence.lines())))
-    if verdict.passed_cases:
-        blocks.append(note(verdict.passed_text).html)
+    if verdict.closing:
+        blocks.append(note(verdict.closing).html)
     if footer:
         blocks.append(div("opacity:.8", prose(footer).html))
     return card(colour, f"{mark} {verdict.headline}", *blocks)

@@ -1,5 +1,6 @@
 """What a grader declares about an exercise. docs/writing-exercises.md is the guide."""
 
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from enum import Enum
@@ -7,6 +8,7 @@ from typing import Any, Literal
 
 from tensorcourse.exercise.catalogue import FAMILIES, Family, family_of
 from tensorcourse.exercise.draw import Draw
+from tensorcourse.exercise.operations import refuse_unknown
 from tensorcourse.exercise.section import Section as Section
 
 Inputs = Mapping[str, Any]
@@ -23,6 +25,7 @@ class Rule(Enum):
     CONTIGUOUS = "The result is contiguous."
     SEPARATE_ELEMENTS = "Writing to one element of the result changes no other."
     SAME_DEVICE = "It works on any device, and the result is on the inputs' device."
+    IN_PLACE = "It changes its first input in place. What it returns is not looked at."
 
 
 @dataclass(frozen=True)
@@ -52,15 +55,27 @@ class Mistake:
         return [self.answer] if callable(self.answer) else self.answer
 
 
+def _line_that_is_loading() -> str:
+    frame: Any = sys._getframe()
+    while frame.f_back and frame.f_code.co_name != "<module>":
+        frame = frame.f_back
+    return f"{frame.f_code.co_filename}, line {frame.f_lineno}"
+
+
 @dataclass(frozen=True, eq=False)
 class Exercise:
+    """Without an `example` one is drawn, and without an `oracle` the solution is one."""
+
     name: str
     _: KW_ONLY
-    level: Level
-    example: Inputs
     random: Callable[[Draw], Inputs]
-    oracle: Callable[..., Any]
-    hints: tuple[str, str, str]
+    level: Level = "core"
+    example: Inputs | None = None
+    oracle: Callable[..., Any] | None = None
+    hints: Sequence[str] = ()
+    assessed: bool = False
+    forbid: Sequence[str] = ()
+    require: Sequence[str] = ()
     mistakes: Sequence[Mistake] = ()
     section: str = ""
     kind: Literal["write", "repair", "debug"] = "write"
@@ -73,20 +88,39 @@ class Exercise:
     cpu_only: bool = False
     # Set by the class that uses the exercise, never by its grader.
     class_points: float | None = None
+    place: str = field(default_factory=_line_that_is_loading)
 
     def __post_init__(self) -> None:
         if self.level not in POINTS:
             raise ValueError(f"{self.name}: level must be one of {', '.join(POINTS)}")
         if self.kind not in ("write", "repair", "debug"):
             raise ValueError(f"{self.name}: kind must be write, repair or debug")
-        if isinstance(self.hints, str) or len(self.hints) != 3:
-            raise ValueError(f"{self.name}: give three hints (idea, tool, nearly the answer)")
+        if isinstance(self.hints, str) or len(self.hints) > 3:
+            raise ValueError(f"{self.name}: list up to three hints (idea, tool, nearly the answer)")
+        if isinstance(self.rules, Rule) or not all(isinstance(r, Rule) for r in self.rules):
+            raise ValueError(f"{self.name}: rules is a list, such as [Rule.NO_LOOPS]")
+        if Rule.IN_PLACE in self.rules and {Rule.COPY, Rule.VIEW} & set(self.rules):
+            raise ValueError(f"{self.name}: Rule.IN_PLACE leaves no result to be a view or a copy")
+        refuse_unknown(self.name, self.forbid, self.require)
         if self.random_cases < 2:
             raise ValueError(f"{self.name}: with under 2 random cases, hard-coding could pass")
 
     @property
     def points(self) -> float:
         return POINTS[self.level] if self.class_points is None else self.class_points
+
+    @property
+    def rule_texts(self) -> list[str]:
+        """The sentences that are added to the task."""
+        texts = [rule.value for rule in self.rules]
+        for opening, names, joint in (
+            ("Do not use", self.forbid, "or"),
+            ("Use", self.require, "and"),
+        ):
+            if names:
+                listed = f" {joint} ".join(f"`{name}`" for name in names)
+                texts.append(f"{opening} {listed}, in any spelling.")
+        return texts
 
     def family_of(self, mistake_id: str | None) -> Family | None:
         """The family of a verdict's mistake id, whether this grader lists it or not."""

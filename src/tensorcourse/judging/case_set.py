@@ -1,7 +1,7 @@
 """One exercise with one seed: its cases, their expected values, and how known mistakes behave."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
@@ -12,25 +12,39 @@ from tensorcourse.errors import CourseError
 from tensorcourse.exercise.declaration import Exercise, Inputs, Mistake, Rule
 from tensorcourse.exercise.expectations import expectation
 from tensorcourse.exercise.stubs import Stub
-from tensorcourse.exercise.values import size_of, snapshot, to_numpy
-from tensorcourse.judging.cases import DrawnCase, growing_inputs, make_cases
+from tensorcourse.exercise.values import Value, size_of, snapshot, to_numpy
+from tensorcourse.judging.cases import DrawnCase, StoredCases, growing_inputs, make_cases
 from tensorcourse.judging.comparison import alike
 from tensorcourse.judging.failures import Case, Demands, Failure, find_failure
-from tensorcourse.judging.seeds import derive_seed
+from tensorcourse.judging.seeds import PUBLIC_KEY, derive_seed
+from tensorcourse.judging.verdict import Scope
 from tensorcourse.probing.environment import controlled
 from tensorcourse.probing.inputs import freeze, leaves, map_leaves
-from tensorcourse.probing.observing import Call, CallList, Observed, Raised, describe_error, observe
+from tensorcourse.probing.observing import (
+    Call,
+    CallList,
+    Observed,
+    Raised,
+    describe_error,
+    observe,
+    result_of,
+)
+from tensorcourse.probing.references import Reference
 from tensorcourse.probing.timing import OutOfTime, time_limit
 
 _MISTAKE_SECONDS = 2.0
+_ELSEWHERE = "inputs on another device"
 
 
 @dataclass(frozen=True)
 class Task:
-    """An exercise in its place in the course."""
+    """An exercise in its place in the course. `calls` are the earlier ones that it may use."""
 
     exercise: Exercise
     stub: Stub
+    solution: Reference | None = None
+    stored: StoredCases | None = None
+    calls: tuple[str, ...] = ()
 
     @property
     def name(self) -> str:
@@ -58,33 +72,60 @@ def _blaming_the_grader(exercise: Exercise) -> Iterator[None]:
         raised = describe_error(error)
         place = f" ({raised.traceback[-2]})" if raised.traceback else ""
         raise CourseError(
-            f"The grader of {exercise.name} could not make its cases{place}: "
+            f"{exercise.place}: the grader of {exercise.name} could not make its cases{place}: "
             f"{raised.kind}: {raised.message}"
         ) from error
+
+
+def _as_numpy(inputs: Inputs) -> dict[str, Any]:
+    """The oracle gets arrays of its own, which it may write to."""
+    arrays = to_numpy({name: snapshot(item) for name, item in inputs.items()})
+    return dict(map_leaves(arrays, lambda x: x.copy() if hasattr(x, "copy") else x))
+
+
+def _case(case: DrawnCase, expected: Value, device: str) -> Case:
+    inputs = {name: snapshot(item) for name, item in case.inputs.items()}
+    size = size_of(inputs) + size_of(expected)
+    return Case(case.label, case.is_edge, inputs, expected, device, size)
 
 
 class CaseSet:
     def __init__(self, task: Task, key: bytes, device: str = "cpu") -> None:
         self.task = task
         exercise = self.exercise = task.exercise
-        self.demands = Demands(tuple(exercise.rules), exercise.tolerance)
-        with controlled(), _blaming_the_grader(exercise):
-            drawn = make_cases(exercise, key)
-            placed = [(case, self._place(case.inputs, device)) for case in drawn]
-            if Rule.SAME_DEVICE in exercise.rules:
-                elsewhere = DrawnCase("inputs on another device", exercise.example, is_edge=False)
-                placed.append((elsewhere, "meta"))
-            self.cases = [self._with_expected(case, place) for case, place in placed]
-            growing = growing_inputs(exercise) if Rule.NO_LOOPS in exercise.rules else []
+        rules, stored = tuple(exercise.rules), task.stored
+        self.demands = Demands(rules, exercise.tolerance, exercise.forbid, exercise.require)
+        self.scope: Scope = "all"
+        if exercise.assessed:
+            self.scope = "visible" if stored or key == PUBLIC_KEY else "hidden"
+        # Seeded by the key, for a generator that calls torch.randn in place of its `Draw`.
+        with controlled(derive_seed(key, exercise.name, "cases")), _blaming_the_grader(exercise):
+            self.drawn = stored.cases if stored else self._draw(key)
+            self.cases = [
+                _case(case, expected, self._place(case.inputs, device))
+                for case, expected in zip(self.drawn, self._expected(), strict=True)
+            ]
+            inputs = [freeze(case.inputs) for case in self.drawn]
+            if Rule.SAME_DEVICE in rules:
+                self.cases.append(replace(self.cases[0], label=_ELSEWHERE, device="meta"))
+                inputs.append(inputs[0])
+            growing = []
+            if Rule.NO_LOOPS in rules:
+                growing = stored.growing if stored else growing_inputs(exercise)
             self.call_list = CallList(
                 name=exercise.name,
                 parameters=task.stub.parameters,
                 required=task.stub.required,
                 probe=exercise.probe,
-                calls=[Call(freeze(case.inputs), place) for case, place in placed],
+                calls=[
+                    Call(one, case.device) for one, case in zip(inputs, self.cases, strict=True)
+                ],
                 growing=[Call(freeze(inputs), "cpu") for inputs in growing],
                 watch_sharing=Rule.VIEW in exercise.rules or Rule.COPY in exercise.rules,
                 seed=derive_seed(key, exercise.name, "generators") % 2**63,
+                in_place=Rule.IN_PLACE in rules,
+                forbid=tuple(exercise.forbid),
+                require=tuple(exercise.require),
             )
         self._known: dict[tuple[Any, bool], Compared] = {}
 
@@ -100,13 +141,34 @@ class CaseSet:
         dtypes = (leaf.dtype for leaf in leaves(dict(inputs)) if isinstance(leaf, torch.Tensor))
         return "cpu" if device == "mps" and torch.float64 in dtypes else device
 
-    def _with_expected(self, case: DrawnCase, device: str) -> Case:
-        inputs = {name: snapshot(item) for name, item in case.inputs.items()}
-        # The oracle gets arrays of its own, which it may write to.
-        copies = map_leaves(to_numpy(inputs), lambda x: x.copy() if hasattr(x, "copy") else x)
-        expected = expectation(self.exercise.oracle(**copies))
-        size = size_of(inputs) + size_of(expected)
-        return Case(case.label, case.is_edge, inputs, expected, device, size)
+    def _draw(self, key: bytes) -> list[DrawnCase]:
+        cases, stub = make_cases(self.exercise, key), self.task.stub
+        for inputs in (case.inputs for case in cases):
+            if not isinstance(inputs, Mapping):
+                raise TypeError("a case is a dict of the arguments by name")
+        # The answer is called by position, and an author need not keep to its order.
+        return [
+            replace(case, inputs={name: case.inputs[name] for name in stub.parameters})
+            if set(case.inputs) == set(stub.parameters)
+            else case
+            for case in cases
+        ]
+
+    def _expected(self) -> list[Value]:
+        if self.task.stored:
+            return self.task.stored.expected
+        if oracle := self.exercise.oracle:
+            return [expectation(oracle(**_as_numpy(case.inputs))) for case in self.drawn]
+        if self.task.solution is None:
+            raise ValueError("it has no oracle, and its solution file is missing")
+        solution, probe = self.task.solution.define(), self.exercise.probe
+        in_place = Rule.IN_PLACE in self.exercise.rules
+        return [result_of(solution, probe, case.inputs, in_place=in_place) for case in self.drawn]
+
+    def with_stand_ins(self) -> CallList | None:
+        """The calls again, with solutions for the earlier exercises, where those are at hand."""
+        solution = self.task.solution
+        return replace(self.call_list, stand_ins=solution.calls) if solution else None
 
     def compare(self, observed: Observed, name: str) -> Compared:
         pairs = zip(self.cases, observed.observations, strict=False)
@@ -130,7 +192,7 @@ class CaseSet:
 
     def matching_mistake(self, compared: Compared) -> Mistake | None:
         """The known mistake that behaves like this answer on every case."""
-        for mistake in self.exercise.mistakes:
+        for mistake in self.exercise.mistakes if self.scope != "visible" else ():
             for answer in mistake.answers:
                 # The example alone rules most of them out, at a fraction of the cost.
                 if not self._behave_alike(

@@ -7,10 +7,12 @@ import torch
 
 from tensorcourse.exercise.declaration import Exercise, Inputs
 from tensorcourse.exercise.draw import Draw
-from tensorcourse.judging.seeds import derive_seed
+from tensorcourse.exercise.values import Value
+from tensorcourse.judging.seeds import PUBLIC_KEY, derive_seed
 from tensorcourse.probing.inputs import leaves, map_leaves
 
 RANDOM = "random inputs"
+_VISIBLE_RANDOM_CASES = 3
 _GROWTH = (0, 6, 12)
 
 
@@ -23,12 +25,26 @@ class DrawnCase:
     is_edge: bool
 
 
+@dataclass(frozen=True)
+class StoredCases:
+    """What a handout holds in place of a generator and an oracle."""
+
+    cases: list[DrawnCase]
+    expected: list[Value]
+    growing: list[Inputs]
+
+
 def make_cases(exercise: Exercise, key: bytes) -> list[DrawnCase]:
-    cases = [DrawnCase("the worked example", exercise.example, is_edge=False)]
-    cases += [DrawnCase(label, inputs, is_edge=True) for label, inputs in exercise.edges.items()]
-    if exercise.vary_layout:
-        cases += _other_layouts(exercise)
-    for index in range(exercise.random_cases):
+    label, example = "the worked example", exercise.example
+    if example is None:
+        label, example = "a small example", exercise.random(Draw(1, 2, 4, round_values=True))
+    cases, count = [DrawnCase(label, example, is_edge=False)], exercise.random_cases
+    if exercise.assessed and key == PUBLIC_KEY:
+        count = min(count, _VISIBLE_RANDOM_CASES)
+    else:
+        cases += [DrawnCase(name, inputs, is_edge=True) for name, inputs in exercise.edges.items()]
+        cases += _other_layouts(exercise, example, key) if exercise.vary_layout else []
+    for index in range(count):
         is_small, is_last = index < 2, index == exercise.random_cases - 1
         sizes = (8, 12) if is_last else (2, 4) if is_small else (2, 7)
         draw = Draw(derive_seed(key, exercise.name, index), *sizes, round_values=is_small)
@@ -36,11 +52,13 @@ def make_cases(exercise: Exercise, key: bytes) -> list[DrawnCase]:
     return cases
 
 
-def _other_layouts(exercise: Exercise) -> list[DrawnCase]:
-    # An example's axes of size 1 can hide a layout, so one case is drawn too, the same every time.
-    drawn = exercise.random(Draw(0, 2, 4, round_values=True))
+def _other_layouts(exercise: Exercise, example: Inputs, key: bytes) -> list[DrawnCase]:
+    # An example's axes of size 1 can hide a layout, so one case is drawn too. It is the same every
+    # time, unless it has to stay hidden.
+    seed = derive_seed(key, exercise.name, "layout") if exercise.assessed else 0
+    drawn = exercise.random(Draw(seed, 2, 4, round_values=True))
     variants = (
-        ("a non-contiguous input (transposed in memory)", exercise.example, _column_major),
+        ("a non-contiguous input (transposed in memory)", example, _column_major),
         ("a non-contiguous input (a slice of a larger tensor)", drawn, _with_gaps),
     )
     return [

@@ -30,6 +30,8 @@ class Demands:
 
     rules: Sequence[Rule]
     tolerance: Tolerance
+    forbid: Sequence[str] = ()
+    require: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,10 @@ def find_failure(demands: Demands, case: Case, seen: Observation) -> Failure | N
     if seen.raised:
         return Failure(case, seen)
     if difference := compare(case.expected, seen.value, demands.tolerance):
+        if Rule.IN_PLACE in demands.rules:
+            name, given = next(iter(case.inputs.items()))
+            if compare(given, seen.value, Tolerance(0, 0)) is None:
+                return Failure(case, seen, breach=_not_in_place(name))
         return Failure(case, seen, difference=difference)
     if breach := _broken_rule(demands, case, seen):
         return Failure(case, seen, breach=breach)
@@ -82,6 +88,31 @@ def input_changed(seen: Observation) -> Finding:
         f"Your code changed its input `{seen.changed[0]}`, and the caller still needs it. "
         "Make a new tensor or list, or copy before you write.",
     )
+
+
+def _not_in_place(name: str) -> Finding:
+    return Finding(
+        "not_in_place",
+        f"The caller's `{name}` is as it was, and the task asks you to change it in place. "
+        f"`{name} = ...` only gives the name to a new tensor; `{name}[...] = ...`, `+=` and "
+        "methods that end in `_` write into the old one.",
+    )
+
+
+def _wrong_operations(demands: Demands, case: Case, seen: Observation) -> Finding | None:
+    if used := [name for name in demands.forbid if name in seen.operations]:
+        return Finding(
+            "forbidden_operation",
+            f"Your code runs `{used[0]}`, in this or another spelling, and the task rules it out. "
+            "The values are right: work them out from other operations.",
+        )
+    unused = [name for name in demands.require if name not in seen.operations]
+    if unused and not case.is_edge:
+        return Finding(
+            "missing_operation",
+            f"Your code never runs `{unused[0]}`, which the task asks for. The values are right.",
+        )
+    return None
 
 
 def _tensors(value: Value) -> list[Array]:
@@ -99,6 +130,8 @@ def _left_meta(seen: Observation) -> bool:
 def _broken_rule(demands: Demands, case: Case, seen: Observation) -> Finding | None:
     if seen.changed:
         return input_changed(seen)
+    if breach := _wrong_operations(demands, case, seen):
+        return breach
     rules = demands.rules
     # Loops are judged once for the whole answer; the other rules are about each result.
     if all(rule is Rule.NO_LOOPS for rule in rules):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from tensorcourse.exercise.catalogue import Family, family_of
@@ -11,9 +12,10 @@ from tensorcourse.judging.case_set import CaseSet, Compared, Task
 from tensorcourse.judging.diagnosis import diagnose, is_constant
 from tensorcourse.judging.failures import LOOP, Failure, Finding
 from tensorcourse.judging.location import can_locate, with_location
+from tensorcourse.judging.second_chance import better_of, deserves_second_chance
 from tensorcourse.judging.verdict import Evidence, Status, Verdict
 from tensorcourse.judging.wording import describe
-from tensorcourse.probing.observing import Observed, observe
+from tensorcourse.probing.observing import CallList, Observed, observe
 from tensorcourse.probing.timing import DEFAULT_SECONDS, OutOfTime, time_limit
 
 EDGE_CREDIT = 0.5
@@ -69,13 +71,24 @@ def judge_answer(
     locate: bool = False,
 ) -> Verdict:
     """Probe and judge in this process. `locate` also looks for the line at fault."""
+    verdict = _try(case_set, case_set.call_list, answer, untouched, seconds, locate)
+    if not (case_set.task.calls and deserves_second_chance(verdict)):
+        return verdict
+    again = case_set.with_stand_ins()
+    second = _try(case_set, again, answer, untouched, seconds, False) if again else None
+    return better_of(verdict, second, case_set.task.calls)
+
+
+def _try(
+    case_set: CaseSet, calls: CallList, answer: Any, untouched: bool, seconds: float, locate: bool
+) -> Verdict:
     if not callable(answer):
         return not_callable(case_set.task)
     try:
         with time_limit(seconds):
-            observed = observe(answer, case_set.call_list)
+            observed = observe(answer, calls)
     except OutOfTime:
-        return out_of_time(case_set.task, seconds)
+        return replace(out_of_time(case_set.task, seconds), scope=case_set.scope)
     verdict = judge(case_set, observed, untouched=untouched)
     if locate and can_locate(verdict):
         with suppress(Exception):
@@ -102,7 +115,9 @@ def judge(case_set: CaseSet, observed: Observed, *, untouched: bool = False) -> 
     if not failures and not compared.loops:
         why = f"All {len(case_set.cases)} cases are right."
         points = exercise.points
-        return Verdict(task.name, task.assignment, "passed", float(points), points, why)
+        return Verdict(
+            task.name, task.assignment, "passed", float(points), points, why, scope=case_set.scope
+        )
     if untouched and exercise.kind == "write":
         return blank(task)
 
@@ -138,6 +153,7 @@ def judge(case_set: CaseSet, observed: Observed, *, untouched: bool = False) -> 
         family=family.id if family else None,
         own_section=_section(case_set, None),
         is_listed=finding.is_listed,
+        scope=case_set.scope,
     )
 
 

@@ -3,6 +3,9 @@
 import hmac
 import secrets
 
+# For the cases that a handout stores. Under it an assessed exercise has only its visible cases.
+PUBLIC_KEY = b"public"
+
 
 def fresh_seed() -> int:
     # Not from `random`: the learner's own random state is theirs.

@@ -18,6 +18,9 @@ from tensorcourse.probing.observing import Raised
 from tensorcourse.text import printable
 
 Status = Literal["passed", "failed", "error", "timeout", "unattempted"]
+# Which cases were judged. Only an assessed exercise has visible ones and hidden ones.
+Scope = Literal["all", "visible", "hidden"]
+HIDDEN_FOLLOW = "Only the visible cases were run. Hidden cases follow, and they decide the mark."
 HEADLINES: dict[Status, str] = {
     "passed": "passed",
     "failed": "not yet",
@@ -158,6 +161,8 @@ class Verdict:
     rows: tuple[Row, ...] = ()
     # The edit that makes the answer pass. It is part of no message, since it spoils the exercise.
     mend: tuple[str, ...] = ()
+    scope: Scope = "all"
+    remark: str = ""  # On the earlier exercises that it may call.
 
     @property
     def where(self) -> list[Row]:
@@ -171,7 +176,17 @@ class Verdict:
     @property
     def headline(self) -> str:
         partly = f" ({self.score:g} of {self.points:g} for the ordinary cases)"
-        return f"{self.name}: {HEADLINES[self.status]}{partly * (0 < self.score < self.points)}"
+        so_far = " the visible cases; hidden cases follow" * (
+            self.passed and self.scope == "visible"
+        )
+        partly *= 0 < self.score < self.points
+        return f"{self.name}: {HEADLINES[self.status]}{partly}{so_far}"
+
+    @property
+    def closing(self) -> str:
+        """What else there is to know, after the failing case."""
+        parts = [self.passed_text, self.remark, HIDDEN_FOLLOW * (self.scope == "visible")]
+        return " ".join(filter(None, parts))
 
     @property
     def passed_text(self) -> str:
@@ -188,7 +203,7 @@ class Verdict:
         lines = _row_lines(self.rows) if self.rows else []
         if self.evidence:
             lines = [f"Failing case: {self.evidence.label}.", *self.evidence.lines(self.rows)]
-        return printable("\n".join(filter(None, [*lines, self.passed_text]))[:_MAX_MESSAGE])
+        return printable("\n".join(filter(None, [*lines, self.closing]))[:_MAX_MESSAGE])
 
     @cached_property
     def message(self) -> str:

@@ -15,7 +15,7 @@ from tensorcourse.display.picture import Picture, present
 from tensorcourse.errors import CourseError
 from tensorcourse.judging.judge import without_cases
 from tensorcourse.judging.seeds import fresh_seed
-from tensorcourse.judging.verdict import HEADLINES, Verdict
+from tensorcourse.judging.verdict import HEADLINES, HIDDEN_FOLLOW, Verdict
 from tensorcourse.learner import session
 from tensorcourse.learner.answers import is_untouched
 from tensorcourse.learner.definitions import definition_of, digest
@@ -143,6 +143,8 @@ def _summary(saved: SavedNotebook, outcomes: list[_Outcome], notes: list[str]) -
     for status, headline in HEADLINES.items():
         if names := [_with_score(verdict) for verdict in verdicts if verdict.status == status]:
             lines.append(f"{headline.capitalize()}: {', '.join(names)}.")
+    if assessed := [f"`{verdict.name}`" for verdict in verdicts if verdict.scope == "visible"]:
+        lines.append(f"Assessed: {', '.join(assessed)}. {HIDDEN_FOLLOW}")
     lines += [f"Note: {text}" for text in notes]
     for other in notebooks_in(saved.path.parent):
         is_copy = other.assignment == saved.assignment and other.path != saved.path

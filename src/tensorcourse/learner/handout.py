@@ -32,7 +32,7 @@ Hand in the notebook of the assignment, from the exercises folder.
 
 def pack(course: Course, *, solutions: bool, through: str | None = None) -> bytes:
     """With `through`, it holds nothing of the assignments after that one."""
-    from tensorcourse.content.graders import with_helpers  # It loads torch.
+    from tensorcourse.content.withholding import files_for_students  # It loads torch.
 
     released = course.assignments
     settings: dict[str, object] = {"format": FORMAT, "solutions": solutions}
@@ -51,10 +51,10 @@ def pack(course: Course, *, solutions: bool, through: str | None = None) -> byte
     files[f"{CLASS_CONTENT}/{POINTS_FILE}"] = json.dumps({"format": 1, "points": points}).encode()
     for assignment in released:
         notebook = course.notebook_paths[assignment]
-        root = notebook.parents[1]
-        own = [p for p in course.grader_paths(assignment) if p.is_relative_to(root / "graders")]
-        for path in [notebook, *with_helpers(own)] if root != BUILT_IN else []:
-            files[f"{CLASS_CONTENT}/{path.relative_to(root).as_posix()}"] = path.read_bytes()
+        if notebook.parents[1] != BUILT_IN:
+            files[f"{CLASS_CONTENT}/exercises/{notebook.name}"] = notebook.read_bytes()
+    for path, data in files_for_students(course, released).items():
+        files[f"{CLASS_CONTENT}/{path.as_posix()}"] = data
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, content in files.items():

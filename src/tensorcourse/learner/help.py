@@ -38,8 +38,11 @@ def solution(exercise: str | Callable[..., Any], *, spoil: bool = False) -> None
 
 def hints(workspace: Workspace | None, name: str, level: int | None = None) -> Picture:
     texts = course_of(workspace).task(name).exercise.hints
+    if not texts:
+        advice = f"`check({name})` shows a case that your code fails, and what each line gave."
+        return _panel(f"{name}: no hints", f"This exercise has no hints. {advice}")
     ledger = Ledger(workspace)
-    level = level or ledger.next_hint(name, len(texts))
+    level = min(level or ledger.next_hint(name, len(texts)), len(texts))
     lines = [f"{title}: {text}" for title, text in zip(_LEVELS[:level], texts, strict=False)]
     return _panel(f"{name}: hint {level} of {len(texts)}", *lines, ledger.trouble)
 
@@ -56,9 +59,9 @@ def is_solved(workspace: Workspace | None, name: str) -> bool:
 def reference(workspace: Workspace | None, name: str) -> Picture:
     entry = course_of(workspace).entry(name)
     title = f"{name}: one way to write it"
-    why = (prose(paragraph).html for paragraph in entry.why.split("\n\n"))
+    why = (prose(paragraph).html for paragraph in entry.why.split("\n\n") if paragraph)
     html = card(BLUE, title, code_block(entry.reference), *why)
-    return Picture(html, f"{title}\n\n{entry.reference}\n\n{entry.why}")
+    return Picture(html, f"{title}\n\n{entry.reference}\n\n{entry.why}".rstrip())
 
 
 def _panel(title: str, *paragraphs: str) -> Picture:

@@ -11,8 +11,10 @@ from tensorcourse.exercise.values import MAX_TEXT, Value, snapshot
 from tensorcourse.probing.effort import work_grows
 from tensorcourse.probing.environment import Printed, controlled
 from tensorcourse.probing.frames import own_traceback
-from tensorcourse.probing.inputs import Argument
+from tensorcourse.probing.inputs import Argument, freeze
+from tensorcourse.probing.operation_log import logging_operations
 from tensorcourse.probing.pretend_gpu import PretendGpu
+from tensorcourse.probing.references import Reference, standing_in
 from tensorcourse.probing.timing import OutOfTime
 from tensorcourse.probing.traits import Traits, read_traits
 
@@ -37,6 +39,11 @@ class CallList:
     growing: list[Call]
     watch_sharing: bool
     seed: int
+    in_place: bool = False
+    forbid: tuple[str, ...] = ()
+    require: tuple[str, ...] = ()
+    # Only for a second try, whose observations give a mark and are never shown.
+    stand_ins: tuple[Reference, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,6 +62,7 @@ class Observation:
     changed: tuple[str, ...] = ()
     shares_memory: bool = False
     printed: str = ""
+    operations: tuple[str, ...] = ()  # Those that it used, of the forbidden and required ones.
 
 
 @dataclass(frozen=True)
@@ -67,9 +75,13 @@ class Observed:
 
 
 def observe(answer: Any, call_list: CallList) -> Observed:
-    with controlled(call_list.seed) as printed:
+    with controlled(call_list.seed) as printed, standing_in(call_list.stand_ins, answer):
         observations = [observe_call(answer, call_list, call, printed) for call in call_list.calls]
         loops = observations[0].raised is None and has_loops(answer, call_list, printed)
+    # Some inputs may rightly take a short cut, so a required operation need run only once.
+    if met := {name for seen in observations for name in seen.operations} & {*call_list.require}:
+        for seen in observations:
+            seen.operations = tuple(sorted({*seen.operations, *met}))
     return Observed(
         observations, loops, read_traits(answer, call_list.parameters, call_list.required)
     )
@@ -100,22 +112,37 @@ def _bind(answer: Any, call_list: CallList, arguments: dict[str, Argument]) -> C
 
 def observe_call(answer: Any, call_list: CallList, call: Call, printed: Printed) -> Observation:
     arguments = _arguments(call)
+    probe_code = getattr(call_list.probe, "__code__", None)
+    probe_file = probe_code and probe_code.co_filename
+    watched = call_list.forbid + call_list.require
     try:
-        with PretendGpu() if call.device == "meta" else nullcontext():
+        with (
+            PretendGpu() if call.device == "meta" else nullcontext(),
+            logging_operations(watched, probe_file) if watched else nullcontext(()) as used,
+        ):
             result = _bind(answer, call_list, arguments)()
+        if call_list.in_place:
+            first = arguments.pop(next(iter(arguments))).value
+            result = result if call_list.probe else first
         return Observation(
             value=snapshot(result),
             changed=tuple(name for name, argument in arguments.items() if argument.changed()),
             shares_memory=call_list.watch_sharing
             and any(argument.shares_memory_with(result) for argument in arguments.values()),
             printed=printed.take(),
+            operations=tuple(sorted(used)),
         )
     except (KeyboardInterrupt, OutOfTime):
         raise
     except BaseException as error:
-        probe_code = getattr(call_list.probe, "__code__", None)
-        raised = describe_error(error, probe_code and probe_code.co_filename)
-        return Observation(raised=raised, printed=printed.take())
+        return Observation(raised=describe_error(error, probe_file), printed=printed.take())
+
+
+def result_of(solution: Any, probe: Any, inputs: Inputs, *, in_place: bool) -> Value:
+    """What a trusted answer gives on a copy of these inputs."""
+    live = {name: Argument(item, "cpu").value for name, item in freeze(inputs).items()}
+    result = probe(solution, **live) if probe else solution(*live.values())
+    return snapshot(next(iter(live.values())) if in_place and not probe else result)
 
 
 def describe_error(error: BaseException, probe_file: str | None = None) -> Raised:

@@ -47,7 +47,14 @@ def encode(reply: Reply) -> bytes:
     encoded = None
     if observed := reply.observed:
         observations = [
-            [_value(o.value, arrays), _raised(o.raised), o.changed, o.shares_memory, o.printed]
+            [
+                _value(o.value, arrays),
+                _raised(o.raised),
+                o.changed,
+                o.shares_memory,
+                o.printed,
+                o.operations,
+            ]
             for o in observed.observations
         ]
         traits = observed.traits
@@ -110,8 +117,8 @@ def _text(thing: Any) -> str:
     return _exactly(str, thing)[:MAX_TEXT]
 
 
-def _texts(things: Any) -> tuple[str, ...]:
-    return tuple(map(_text, _exactly(list, things)[:20])) if things != [] else ()
+def _texts(things: Any, most: int = 20) -> tuple[str, ...]:
+    return tuple(map(_text, _exactly(list, things)[:most])) if things != [] else ()
 
 
 def _sizes(things: Any) -> tuple[int, ...]:
@@ -141,8 +148,9 @@ class _Reader:
                 _texts(changed),
                 _exactly(bool, shares_memory),
                 _text(printed),
+                _texts(operations, most=500),
             )
-            for value, raised, changed, shares_memory, printed in each
+            for value, raised, changed, shares_memory, printed, operations in each
         ]
         traits = Traits(_exactly(bool, fits), _texts(unused), _texts(global_data))
         return Observed(observations, _exactly(bool, loops), traits)

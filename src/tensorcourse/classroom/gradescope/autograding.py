@@ -5,7 +5,7 @@ import os
 import sys
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tensorcourse.autograder.wiring import open_autograder
 from tensorcourse.classroom.folder import SETTINGS, ClassFolder
@@ -13,6 +13,7 @@ from tensorcourse.classroom.gradescope.packing import AUTOGRADER, FORMAT
 from tensorcourse.classroom.rules import daily_penalty
 from tensorcourse.content.roots import BUILT_IN
 from tensorcourse.errors import CourseError
+from tensorcourse.judging.seeds import PUBLIC_KEY
 from tensorcourse.sandbox import confinement
 from tensorcourse.sandbox.limits import Limits
 from tensorcourse.storage import MB, read_record, write_atomically
@@ -20,6 +21,9 @@ from tensorcourse.submissions.bounds import UnreadableError
 from tensorcourse.submissions.choosing import choose
 from tensorcourse.submissions.folders import gather
 from tensorcourse.text import printable
+
+if TYPE_CHECKING:
+    from tensorcourse.judging.verdict import Verdict
 
 # What is left of Gradescope's 768 MB once torch is loaded twice.
 _MEMORY = 256 * MB
@@ -52,6 +56,15 @@ def _seconds_late(root: Path) -> float:
     return (datetime.fromisoformat(metadata["created_at"]) - due).total_seconds()
 
 
+def _test(verdict: "Verdict", number: str) -> dict[str, Any]:
+    return {
+        "name": verdict.name,
+        "number": number,
+        "status": "passed" if verdict.passed else "failed",
+        "output": f"{verdict.headline}\n{verdict.message}",
+    }
+
+
 def results(root: Path) -> dict[str, Any]:
     settings = read_record(root / "source" / AUTOGRADER, FORMAT)
     folder, assignment = ClassFolder.open(root / "source" / "class"), settings["assignment"]
@@ -64,23 +77,28 @@ def results(root: Path) -> dict[str, Any]:
     guard, limits = _guard(root, folder), Limits(settings["timeout"], _MEMORY)
     print(f"Confinement: {guard}")
     with open_autograder(folder.secret, limits, guard=guard) as autograder:
-        running = autograder.start(folder.course, folder.course.names(assignment), submission)
+        names = folder.course.names(assignment)
+        running = autograder.start(folder.course, names, submission)
         judged = autograder.finish(running)
         verdicts = autograder.locate(running, judged).result()
+        visible = []
+        if hidden := [name for name in names if folder.course.task(name).exercise.assessed]:
+            running = autograder.start(folder.course, hidden, submission, key=PUBLIC_KEY)
+            visible = autograder.locate(running, autograder.finish(running)).result()
     tests = [
-        {
-            "name": verdict.name,
-            "number": str(number),
-            "score": verdict.score,
-            "max_score": verdict.points,
-            "status": "passed" if verdict.passed else "failed",
-            "output": f"{verdict.headline}\n{verdict.message}",
-        }
+        _test(verdict, str(number))
+        | {"score": verdict.score, "max_score": verdict.points}
+        | ({"visibility": "after_due_date"} if verdict.name in hidden else {})
         for number, verdict in enumerate(verdicts, start=1)
+    ]
+    tests += [
+        _test(v, f"{names.index(v.name) + 1}.1") | {"name": f"{v.name} (visible cases)"}
+        for v in visible
     ]
     score, notes = sum(verdict.score for verdict in verdicts), judged.notes
     if penalty := daily_penalty(settings.get("percent_per_day") or 0, score, _seconds_late(root)):
-        notes = [f"It came late, which costs {penalty:g} of {score:g} points.", *notes]
+        cost = "points" if hidden else f"{penalty:g} of {score:g} points"
+        notes = [f"It came late, which costs {cost}.", *notes]
     return {
         "score": score - penalty,
         "output": "\n".join(notes),

@@ -1,4 +1,4 @@
-"""Build the autograder zip. It holds the graders and the class's secret, and no solution."""
+"""Build the autograder zip. It holds the graders and the class's secret, and is for no student."""
 
 import io
 import json
@@ -10,6 +10,7 @@ from pathlib import Path
 import tensorcourse
 from tensorcourse.classroom.folder import SETTINGS, ClassFolder
 from tensorcourse.classroom.rules import read_rules
+from tensorcourse.content import drill_index
 from tensorcourse.content.graders import with_helpers
 from tensorcourse.content.points import POINTS_FILE
 from tensorcourse.content.roots import BUILT_IN
@@ -17,12 +18,17 @@ from tensorcourse.content.roots import BUILT_IN
 FORMAT = 1
 AUTOGRADER = "autograder.json"
 _NEEDED = ("beautifulsoup4", "cloudpickle", "filelock", "numpy", "pillow", "psutil", "torch")
+_OWN = ("exercises", "graders", "solutions")
 _SCRIPTS = ("setup.sh", "run_autograder")
 
 
 def pack(folder: ClassFolder, assignment: str, seconds: float) -> bytes:
     course, package = folder.course, Path(tensorcourse.__file__).parent
-    course.tasks(assignment)
+    # Only those that stand in for an oracle or for an earlier answer.
+    solutions = {file for t in course.tasks(assignment) if t.solution for file in t.solution.files}
+    graders = with_helpers(course.grader_paths(assignment))
+    if any(b"tensorcourse.content.drills" in path.read_bytes() for path in graders):
+        graders += [path for path in drill_index.FOLDER.iterdir() if path.is_file()]
     paths = {name: Path(__file__).with_name(name) for name in _SCRIPTS}
     paths |= {f"class/{name}": folder.root / name for name in (SETTINGS, POINTS_FILE)}
     for path in package.rglob("*"):
@@ -30,8 +36,8 @@ def pack(folder: ClassFolder, assignment: str, seconds: float) -> bytes:
         if path.is_file() and not {"__pycache__", "_bundled"} & set(inner.parts):
             paths[f"lib/tensorcourse/{inner.as_posix()}"] = path
     # Every stub notebook goes in, so that a different assignment is recognised as such.
-    for path in [*course.notebook_paths.values(), *with_helpers(course.grader_paths(assignment))]:
-        is_own = any(path.is_relative_to(folder.root / name) for name in ("exercises", "graders"))
+    for path in [*course.notebook_paths.values(), *graders, *map(Path, solutions)]:
+        is_own = any(path.is_relative_to(folder.root / name) for name in _OWN)
         root, place = (folder.root, "class") if is_own else (BUILT_IN, "lib/tensorcourse/_bundled")
         paths[f"{place}/{path.relative_to(root).as_posix()}"] = path
 

@@ -2,8 +2,10 @@
 
 import ast
 import copy
+from collections.abc import Iterator
+from typing import Any
 
-_OPERATORS = {
+_OPERATORS: dict[type, list[Any]] = {
     ast.Add: [ast.Sub],
     ast.Sub: [ast.Add],
     ast.Mult: [ast.Add, ast.Div],
@@ -49,18 +51,18 @@ _ATTRIBUTES = {
 }
 
 
-def _with(node, **fields):
+def _with(node: ast.AST, **fields: Any) -> ast.AST:
     changed = copy.copy(node)
     vars(changed).update(fields)
     return changed
 
 
-def _replacements(node):
+def _replacements(node: ast.AST, last_axis: bool) -> Iterator[ast.AST]:
     match node:
         case ast.Constant(value=bool(flag)):
             yield ast.Constant(not flag)
         case ast.Constant(value=int(number) | float(number)):
-            others = [number + 1, number - 1] + [-1] * (number == 1)
+            others = [number + 1, number - 1] + [-1] * (number == 1 and last_axis)
             yield from (ast.parse(repr(other), mode="eval").body for other in others)
         case ast.BinOp() | ast.BoolOp() | ast.AugAssign():
             yield from (_with(node, op=other()) for other in _OPERATORS.get(type(node.op), []))
@@ -83,7 +85,7 @@ def _replacements(node):
                 yield node.args[0]
 
 
-def _sites(node, context):
+def _sites(node: ast.AST, context: ast.AST) -> Iterator[tuple[ast.AST, str, int, ast.AST, ast.AST]]:
     """Each child, with the nearest call or statement round it, which names its mutants."""
     for field, value in ast.iter_fields(node):
         if field in ("annotation", "returns", "bases"):
@@ -96,23 +98,23 @@ def _sites(node, context):
                 yield from _sites(child, around)
 
 
-def _put(parent, field, index, child):
+def _put(parent: ast.AST, field: str, index: int, child: ast.AST) -> None:
     if isinstance(getattr(parent, field), list):
         getattr(parent, field)[index] = child
     else:
         setattr(parent, field, child)
 
 
-def _first_line(node):
+def _first_line(node: ast.AST) -> str:
     return ast.unparse(ast.fix_missing_locations(node)).partition("\n")[0]
 
 
-def mutants(source):
-    """Yield (description, source) pairs."""
+def mutants(source: str, *, last_axis: bool = True) -> Iterator[tuple[str, str]]:
+    """Each one's description and source. `last_axis` also tries -1 for 1, which is often right."""
     tree = ast.parse(source)
     for parent, field, index, child, around in list(_sites(tree, tree)):
         before = _first_line(around)
-        for replacement in _replacements(child):
+        for replacement in _replacements(child, last_axis):
             _put(parent, field, index, replacement)
             after = _first_line(replacement if around is child else around)
             yield f"{before} => {after}", ast.unparse(ast.fix_missing_locations(tree))

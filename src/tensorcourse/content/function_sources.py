@@ -1,0 +1,127 @@
+"""Take one function out of a grader as source text, with what it names and nothing else."""
+
+import ast
+import inspect
+import sys
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from pathlib import Path
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+from tensorcourse.probing.frames import is_library
+
+NAME = "_function"
+
+
+class UnshippableError(Exception):
+    """It cannot be handed out. The text completes "because ..."."""
+
+
+def _own_functions(thing: Any) -> list[FunctionType]:
+    """The function itself or a class's methods, unless a library defines them."""
+    members = vars(thing).values() if isinstance(thing, type) else [thing]
+    functions = (inspect.unwrap(m) for m in members if isinstance(m, FunctionType))
+    return [function for function in functions if not is_library(function.__code__.co_filename)]
+
+
+def _names(code: CodeType) -> Iterator[str]:
+    yield from code.co_names
+    for inner in code.co_consts:
+        yield from _names(inner) if isinstance(inner, CodeType) else ()
+
+
+def _scope(function: FunctionType) -> dict[str, Any]:
+    cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
+    return function.__globals__ | {name: cell.cell_contents for name, cell in cells}
+
+
+def code_reached(things: Collection[Any]) -> set[CodeType]:
+    """The code of these functions and classes, and of all that they name."""
+    found: set[CodeType] = set()
+    waiting = [function for thing in things for function in _own_functions(thing)]
+    while waiting:
+        if (code := (function := waiting.pop()).__code__) not in found:
+            found.add(code)
+            names, scope = [*_names(code), *code.co_freevars], _scope(function)
+            named = [scope.get(name) for name in names]
+            modules = [vars(item) for item in named if isinstance(item, ModuleType)]
+            named += [module.get(name) for module in modules for name in names]
+            waiting += [inner for item in named for inner in _own_functions(item)]
+    return found
+
+
+def _definition(thing: Any, code: CodeType) -> ast.AST:
+    """The smallest function or class in the file that holds all of this code."""
+    spans = [
+        ((line, column or 0), (end_line or line, end_column or 0))
+        for line, end_line, column, end_column in code.co_positions()
+        if line and (column, end_column) != (0, 0) and column is not None
+    ]
+    kind: Any = ast.Lambda if code.co_name == "<lambda>" else ast.FunctionDef
+    holders = [
+        node
+        for node in ast.walk(ast.parse(Path(code.co_filename).read_bytes()))
+        if isinstance(node, ast.ClassDef if isinstance(thing, type) else kind)
+        and getattr(node, "name", "<lambda>") == thing.__name__
+        and (node.lineno, node.col_offset) <= max(spans, default=((code.co_firstlineno, 999),))[0]
+        and (node.end_lineno, node.end_col_offset) >= max((end for _, end in spans), default=(0, 0))
+        and (kind is not ast.Lambda or isinstance(thing, type) or _is_body(node, code, spans))
+    ]
+    if not holders:
+        raise UnshippableError(f"the source of {thing.__name__} was not found")
+    return holders[-1]
+
+
+def _is_body(node: Any, code: CodeType, spans: list[Any]) -> bool:
+    start = node.body.lineno, node.body.col_offset
+    return bool(spans) and node.lineno == code.co_firstlineno and start <= min(spans)[0]
+
+
+def source_of(function: Any, private: Collection[CodeType]) -> str:
+    """Code that binds `NAME` to the function. It never holds any of the `private` code."""
+    values: dict[str, Any] = {}
+    lines: list[str] = []
+
+    def bind(name: str, value: Any) -> None:
+        if name in values:
+            if values[name] is not value:
+                raise UnshippableError(f"it uses two things called {name}")
+            return
+        values[name] = value
+        if not (own := _own_functions(value)):
+            lines.append(_plain_binding(name, value))
+            return
+        if any(item.__code__ in private for item in own):
+            raise UnshippableError(f"it uses {name}, which is part of an assessed exercise")
+        node = _definition(value, own[0].__code__)
+        scope = {key: item for method in own for key, item in _scope(method).items()}
+        parts = list(ast.walk(node))
+        named = {part.id for part in parts if isinstance(part, ast.Name)}
+        local = {v for item in own for v in item.__code__.co_varnames + item.__code__.co_cellvars}
+        for other in sorted((named - local) & scope.keys()):
+            bind(other, scope[other])
+        text = ast.unparse(node)
+        is_lambda = isinstance(node, ast.Lambda)
+        lines.append(f"{name} = {text}" if is_lambda else f"{text}\n{name} = {value.__name__}")
+
+    bind(NAME, function)
+    return "\n".join(lines)
+
+
+def _plain_binding(name: str, value: Any) -> str:
+    """For a library's module, class or function, and for a constant."""
+    home = value if isinstance(value, ModuleType) else None
+    home = home or sys.modules.get(getattr(value, "__module__", None) or "")
+    if home and is_library(getattr(home, "__file__", None) or "<frozen"):
+        if home is value:
+            return f"import {home.__name__} as {name}"
+        for public in (getattr(value, "__name__", ""), name):
+            if getattr(home, public, None) is value:
+                return f"from {home.__name__} import {public} as {name}"
+    with suppress(ValueError, SyntaxError):
+        return f"{name} = {ast.literal_eval(repr(value))!r}"
+    raise UnshippableError(
+        f"{name if name != NAME else 'it'} is a {type(value).__name__}, and only functions, "
+        "classes, libraries and plain constants can be handed out"
+    )

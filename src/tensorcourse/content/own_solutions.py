@@ -1,0 +1,56 @@
+"""From a solution file to a solution that can be run, with the earlier exercises that it calls."""
+
+import symtable
+from typing import TYPE_CHECKING
+
+from tensorcourse.content.solution_files import Cell, Entry
+from tensorcourse.probing.references import Excerpt, Reference
+
+if TYPE_CHECKING:
+    from tensorcourse.content.course import Course
+
+
+def _global_names(code: str) -> set[str]:
+    """Those that it reads and does not bind."""
+    tables, read, bound = [symtable.symtable(code, "", "exec")], set(), set()
+    while tables:
+        table = tables.pop()
+        tables += table.get_children()
+        symbols = [symbol for symbol in table.get_symbols() if symbol.is_global()]
+        read |= {symbol.get_name() for symbol in symbols if symbol.is_referenced()}
+        bound |= {s.get_name() for s in symbols if s.is_assigned() or s.is_imported()}
+    return read - bound
+
+
+def _setup(sheet: list[Cell | Entry]) -> list[Cell]:
+    return [part for part in sheet if isinstance(part, Cell) and part.tag == "setup"]
+
+
+def earlier_calls(course: "Course", assignment: str) -> dict[str, list[str]]:
+    """For each solution that calls earlier exercises, their names."""
+    sheet = course.sheet(assignment)
+    found: dict[str, list[str]] = {}
+    earlier = {name for name, stub in course.stubs.items() if stub.assignment < assignment}
+    for entry in (part for part in sheet if isinstance(part, Entry)):
+        if called := earlier & _global_names(entry.answer):
+            try:
+                called &= _global_names("\n".join([*(c.text for c in _setup(sheet)), entry.answer]))
+            except SyntaxError:
+                continue  # The set-up cell is refused when it is run.
+            found |= {entry.name: sorted(called)} if called else {}
+        earlier.add(entry.name)
+    return found
+
+
+def reference(course: "Course", assignment: str, name: str) -> Reference | None:
+    """None where the solution is not at hand, as on a student's machine."""
+    sheet = course.sheet(assignment)
+    entries = {part.name: part for part in sheet if isinstance(part, Entry)}
+    if (entry := entries.get(name)) is None:
+        return None
+    called = (
+        reference(course, assignment if other in entries else course.stub(other).assignment, other)
+        for other in earlier_calls(course, assignment).get(name, ())
+    )
+    setup = tuple(Excerpt(cell.text, *cell.start) for cell in _setup(sheet))
+    return Reference(name, setup, Excerpt(entry.answer, *entry.start), tuple(filter(None, called)))

@@ -1,0 +1,139 @@
+"""The least that an author may write, the rules on operations, and what is refused."""
+
+import re
+
+import numpy as np
+import pytest
+import torch
+import torch.nn.functional as F
+
+from tensorcourse.content.course import Course
+from tensorcourse.errors import CourseError
+from tensorcourse.exercise.stubs import Stub
+from tensorcourse.grading import Exercise, Rule, as_tensor
+from tensorcourse.judging.case_set import CaseSet, Task
+from tensorcourse.judging.judge import judge_answer
+from tests.classroom.own_exercises import TABLE, write_assignment
+from tests.support import invoke
+
+SPREAD = {"spread(x)": "return x.amax(dim=1) - x.amin(dim=1)"}
+ONE_LINE = f'spread = Exercise("spread", assessed=True, forbid=["aminmax"], random={TABLE})'
+
+
+def proved(root, solutions, grader):
+    write_assignment(root, "20_own", solutions, grader)
+    invoke("build", "--course", root)
+    return invoke("prove", "--course", root).output
+
+
+def test_one_line_is_enough(tmp_path):
+    said = proved(tmp_path, SPREAD, ONE_LINE)
+    assert "spread: proved\nAdvice: you could add" in said
+    assert "Warning" not in said
+    text = str(Course(tmp_path).notebook("20_own"))
+    assert "Do not use `aminmax`" in text
+    assert "from tensorcourse import check" in text
+
+
+def test_weak_cases_and_lucky_marks_are_warned_of(tmp_path):
+    solutions = {"capped(x)": "return x.clamp(max=100)", "is_seven(n)": "return n >= 7"}
+    grader = f"""
+    capped = Exercise("capped", random={TABLE})
+    is_seven = Exercise("is_seven", random=lambda draw: {{"n": draw.integer(0, 13)}})
+    """
+    capped, is_seven = proved(tmp_path, solutions, grader).split("is_seven: proved")
+    assert re.search(r"too weak.*max=101", capped, re.S)
+    assert re.search(r"depends on the seed.*n > 7", is_seven, re.S)
+
+
+@pytest.mark.parametrize(
+    ("grader", "cause"),
+    [
+        ("spread = (", r"graders.20_own.py, line 4: SyntaxError"),
+        ("\nimport absent", r"graders.20_own.py, line 5: ModuleNotFoundError"),
+        (ONE_LINE.replace("aminmax", "aminmx"), r"line 4: .*Did you mean 'aminmax'"),
+        (ONE_LINE.replace("aminmax", "amax"), r"line 4: .*own solution, at .*20_own.py, line 5"),
+        (ONE_LINE.replace("assessed=True", "oracle=lambda x: 0"), "line 4: .*fails its own"),
+        (ONE_LINE.replace("shape(2)", "shape(1)"), "line 4: .*could not make its cases"),
+        ("", r"solutions.20_own.py, line 5: .*has no Exercise"),
+    ],
+)
+def test_a_faulty_grader_is_neither_built_nor_released(classroom, grader, cause):
+    write_assignment(classroom.root, "20_own", SPREAD, ONE_LINE)
+    invoke("build", "--course", classroom.root)
+    write_assignment(classroom.root, "20_own", SPREAD, grader)
+    for command in (("build", "--course"), ("class", "release")):
+        with pytest.raises(CourseError, match=cause):
+            invoke(*command, classroom.root)
+    assert not (classroom.root / "handout.zip").exists()
+
+
+def verdict_on(answer, oracle, **fields):
+    exercise = Exercise(
+        "f",
+        random=lambda draw: {"x": draw.floats(*draw.shape(2))},
+        oracle=lambda x: as_tensor(oracle(x), "float32"),
+        **fields,
+    )
+    return judge_answer(CaseSet(Task(exercise, Stub("f", "own", "def f(x): ...")), b"1"), answer)
+
+
+@pytest.mark.parametrize(
+    ("name", "use"),
+    [
+        ("matmul", lambda x: x @ x.T),
+        ("matmul", lambda x: torch.mm(x, x.T)),
+        ("matmul", lambda x: torch.linalg.matmul(x, x.T)),
+        ("matmul", lambda x: x.numpy() @ x.numpy().T),
+        ("softmax", lambda x: torch.nn.Softmax(dim=0)(x)),
+        ("F.softmax", lambda x: torch.special.softmax(x, 0)),
+        ("softmax", lambda x: torch.ops.aten.softmax.int(x, 0)),
+        ("softmax", lambda x: getattr(F, "soft" + "max")(x, 0)),
+        ("clamp", lambda x: x.clone().clip_(0, 1)),
+        ("sub", lambda x: 1 - x),
+        ("div", lambda x: 1 / x),
+        ("pow", lambda x: x**2),
+        ("gt", lambda x: x > 0),
+        ("transpose", lambda x: x.T),
+        ("cat", lambda x: torch.concatenate([x, x])),
+        ("sort", lambda x: np.sort(x)),
+        ("cumsum", lambda x: x.numpy().cumsum()),
+        ("norm", lambda x: torch.linalg.vector_norm(x)),
+    ],
+)
+def test_an_operation_is_seen_in_any_spelling(name, use):
+    def using(x):
+        use(x)
+        return x.clone()
+
+    def naming(x):
+        if x is None:
+            use(x)
+        print(x)
+        return x.clone()
+
+    def found(answer, **rule):
+        verdict = verdict_on(answer, lambda x: x, **rule)
+        return verdict.score, verdict.mistake
+
+    assert found(using, forbid=[name]) == (0, "forbidden_operation")
+    assert found(naming, require=[name]) == (0, "missing_operation")
+    assert found(using, require=[name]) == found(naming, forbid=[name]) == (2, None)
+
+
+def test_the_probes_operations_are_not_the_answers():
+    probe = eval(compile("lambda f, x: f(x.abs())", "grader.py", "eval"))
+    assert verdict_on(lambda x: x * 1, abs, forbid=["abs"], probe=probe).passed
+
+
+def test_in_place():
+    def found(answer):
+        verdict = verdict_on(answer, lambda x: x * 2, rules=[Rule.IN_PLACE])
+        return verdict.status, verdict.mistake
+
+    def without_return(x):
+        x[...] = x + x
+
+    assert found(lambda x: x.mul_(2)) == found(without_return) == ("passed", None)
+    assert found(lambda x: x * 2) == ("failed", "not_in_place")
+    assert found(lambda x: x.mul_(3))[0] == "failed"
