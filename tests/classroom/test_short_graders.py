@@ -68,6 +68,19 @@ def test_a_faulty_grader_is_neither_built_nor_released(classroom, grader, cause)
     assert not (classroom.root / "handout.zip").exists()
 
 
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        ("return torch.nn.Linear(*x.shape)", "a Linear, which cannot be compared"),
+        ("x.sum()", "None on every case"),
+        ("return x + torch.rand_like(x)", "give the grader an oracle"),
+    ],
+)
+def test_a_solution_that_cannot_be_the_oracle(tmp_path, body, cause):
+    with pytest.raises(CourseError, match=cause):
+        proved(tmp_path, {"spread(x)": body}, ONE_LINE)
+
+
 def verdict_on(answer, oracle, **fields):
     exercise = Exercise(
         "f",

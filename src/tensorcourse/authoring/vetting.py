@@ -10,9 +10,11 @@ from tensorcourse.content.solution_files import Entry, read_sheet
 from tensorcourse.content.withholding import stored_form
 from tensorcourse.errors import CourseError
 from tensorcourse.exercise.stubs import Stub
+from tensorcourse.exercise.values import MAX_ELEMENTS, Array, Opaque, Value
 from tensorcourse.judging.case_set import CaseSet, Task
 from tensorcourse.judging.judge import judge_answer
 from tensorcourse.judging.seeds import PUBLIC_KEY, key_of
+from tensorcourse.probing.inputs import leaves
 from tensorcourse.probing.references import Reference
 
 
@@ -47,7 +49,10 @@ def _vet(course: Course, assignment: str, entry: Entry, key: bytes) -> None:
     answer = defined(solution)
     task = Task(exercise, Stub(entry.name, assignment, entry.answer), solution)
     for each in (key, PUBLIC_KEY):
-        verdict = judge_answer(CaseSet(task, each), answer)
+        case_set = CaseSet(task, each)
+        if not exercise.oracle and (trouble := _incomparable([c.expected for c in case_set.cases])):
+            raise CourseError(f"{exercise.place}: the solution of {entry.name} gives {trouble}")
+        verdict = judge_answer(case_set, answer)
         if not verdict.passed:
             by_chance = not exercise.oracle and verdict.status == "failed"
             by_chance = by_chance and not (verdict.evidence and verdict.evidence.breach)
@@ -58,3 +63,15 @@ def _vet(course: Course, assignment: str, entry: Entry, key: bytes) -> None:
             )
     if exercise.assessed or not exercise.oracle:
         stored_form(task)
+
+
+def _incomparable(results: list[Value]) -> str:
+    """Why wrong answers would pass, if these stood for what is right."""
+    if all(result is None for result in results):
+        return "None on every case. Return the result, or add `rules=[Rule.IN_PLACE]`."
+    for part in leaves(results):
+        if isinstance(part, Opaque) and not part.type_name.startswith("torch."):
+            return f"a {part.type_name}, which cannot be compared. Add a `probe` that uses it."
+        if isinstance(part, Array) and part.data is None and part.device != "meta":
+            return f"more than {MAX_ELEMENTS:,} numbers, too many to compare. Draw smaller cases."
+    return ""
