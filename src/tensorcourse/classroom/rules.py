@@ -32,7 +32,9 @@ def read_rules(root: Path) -> Rules:
             raise CourseError(f"{saved_as_text} is not read. Rename it to {RULES}.")
         return Rules()
     try:
-        document = tomllib.loads(decode(path.read_bytes()).text)
+        # Text pasted from a web page has no-break spaces, which TOML rejects.
+        lines = decode(path.read_bytes()).text.replace("\xa0", " ").splitlines()
+        document = tomllib.loads("\n".join(lines))
         if type(version := document.pop("format", 1)) is not int or version > 1:
             raise CourseError("This release reads format 1. Upgrade tensorcourse.")
         _only(document, "section", ["points", "late"])

@@ -34,7 +34,11 @@ def differing(expected: Any, actual: Any, tolerance: Tolerance) -> NDArray[np.bo
         return unequal
     with np.errstate(all="ignore"):
         wide = expected.astype(np.result_type(expected, np.float64))
-        near = np.abs(actual - wide) <= tolerance.absolute + tolerance.relative * np.abs(wide)
+        gap = np.abs(actual - wide)
+        # Most right answers differ only by rounding, and a class has many thousands of them.
+        if gap.max() <= tolerance.absolute < np.inf:
+            return np.zeros_like(unequal)
+        near = gap <= tolerance.absolute + tolerance.relative * np.abs(wide)
         both_nan = np.isnan(wide) & np.isnan(actual)
         return np.asarray(unequal & ~(near & np.isfinite(wide)) & ~both_nan)
 

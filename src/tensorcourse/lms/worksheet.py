@@ -29,7 +29,8 @@ _BLACKBOARD_COLUMN = re.compile(
     r"(?P<title>.*?)\s*(\[[^\[\]:]*:\s*(?P<points>[^\[\]]*)\]\s*)?\|\s*(?P<id>\d+)", re.DOTALL
 )
 _BRIGHTSPACE_COLUMN = re.compile(
-    r"(?P<title>.+?) Points Grade(?:\s*<.*?(?:MaxPoints:(?P<points>[\d.,]+).*)?>)?"
+    r"(?P<title>.+?) Points Grade(?:\s*<.*?(?:Max ?Points: ?(?P<points>[\d.,]+).*)?>)?",
+    re.IGNORECASE,
 )
 _HEADER_SEARCH_ROWS = 50
 
