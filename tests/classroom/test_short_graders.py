@@ -68,6 +68,13 @@ def test_a_faulty_grader_is_neither_built_nor_released(classroom, grader, cause)
     assert not (classroom.root / "handout.zip").exists()
 
 
+def test_release_refuses_a_faulty_grader_that_was_never_built(classroom):
+    write_assignment(classroom.root, "20_own", SPREAD, "import absent")
+    with pytest.raises(CourseError, match="line 4: ModuleNotFoundError"):
+        invoke("class", "release", classroom.root)
+    invoke("class", "release", classroom.root, "--through", "03_reductions")
+
+
 @pytest.mark.parametrize(
     ("body", "cause"),
     [

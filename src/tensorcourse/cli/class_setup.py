@@ -44,9 +44,8 @@ def release(root: Path, output: Path | None, solutions: bool, through: str | Non
     from tensorcourse.learner.handout import pack
 
     output, folder = output or root / "handout.zip", _settled(root)
-    known = folder.course.assignments
-    released = known[: known.index(through) + 1] if through and through in known else known
-    refuse_faulty(folder.course, released, folder.secret)
+    own = sorted(path.stem for path in folder.root.glob("solutions/*.py"))
+    refuse_faulty(folder.course, [name for name in own if name <= (through or name)], folder.secret)
     write_atomically(output, pack(folder.course, solutions=solutions, through=through))
     say(f"Wrote {output}, with solution() switched {'on' if solutions else 'off'}.")
     say(f"Students start with: python3 start.py --from {output.name}")
