@@ -175,10 +175,11 @@ def test_demo_refuses_a_folder_with_other_things(classroom):
 def test_a_broken_oracle_is_named_with_its_line(classroom):
     write_documented_exercise(classroom.root)
     grader = classroom.root / "graders" / "08_extra.py"
-    grader.write_text(grader.read_text().replace("in x.T", "in x.t()"))
     invoke("build", "--course", classroom.root)
-    with pytest.raises(CourseError, match=r"08_extra.py, line \d+.*AttributeError"):
-        invoke("prove", "--course", classroom.root)
+    grader.write_text(grader.read_text().replace("in x.T", "in x.t()"))
+    for command in ("build", "prove"):
+        with pytest.raises(CourseError, match=r"08_extra.py, line \d+.*AttributeError"):
+            invoke(command, "--course", classroom.root)
 
 
 def test_a_class_inside_the_checkout_stays_out_of_git(classroom, monkeypatch):
