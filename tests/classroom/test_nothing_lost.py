@@ -146,12 +146,12 @@ def test_rerun_after_being_stopped(ungraded, tmp_path, stop):
 
 def test_rerun_after_a_full_disk(ungraded, tmp_path, monkeypatch):
     classroom = ungraded[0].copy(tmp_path / "class")
-    write_notebook, written = batch.write_notebook, []
+    write_notebook = batch.write_notebook
 
     def fills_up(*arguments):
-        if len(written) == STUDENTS - 2:
+        if arguments[1].student == f"generated{STUDENTS - 2}":
             raise OSError(errno.ENOSPC, "No space left on device")
-        written.append(write_notebook(*arguments))
+        write_notebook(*arguments)
 
     with monkeypatch.context() as patched, pytest.raises(OSError, match="No space"):
         patched.setattr(batch, "write_notebook", fills_up)

@@ -84,6 +84,9 @@ def test_the_wrong_weeks_download_is_refused(graded, tmp_path):
 
 def test_undo_brings_the_grades_back_even_after_grading(graded, tmp_path):
     score_by_hand(graded, "b_2", 0.5)
+    strangers = make_zip(tmp_path / "strangers.zip", {"d_4_5_work.pdf": b"%PDF"})
+    invoke("class", "collect", graded.root, ASSIGNMENT, strangers)
+    invoke("class", "undo", graded.root, ASSIGNMENT)
     files = {"b_2_8_work.pdf": b"%PDF", f"c_3_9_{NOTEBOOK}": saved(notebook())}
     invoke("class", "collect", graded.root, ASSIGNMENT, make_zip(tmp_path / "other.zip", files))
     graded.grade()

@@ -3,7 +3,7 @@
 import hmac
 import time
 from collections.abc import Iterator
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
@@ -25,6 +25,7 @@ from tensorcourse.text import printable
 
 _SAVE_SECONDS = 0.5
 _QUEUED_PER_LANE = 3
+_WRITERS = 8
 _JUDGING_CODE = ("exercise", "probing", "judging", "sandbox", "submissions", "autograder")
 
 
@@ -188,10 +189,17 @@ class Batch:
     def _save(self) -> list[Graded]:
         """Notebooks first, then one transaction: a student counts as graded only when whole."""
         unsaved, self._unsaved = self._unsaved, []
-        for result, _, notebook in unsaved:
+        if unsaved:
             self._autograder.await_proof()
-            if notebook:
-                write_notebook(self._folder, result, notebook)
+        # Side by side, since each write waits for the disk.
+        with ThreadPoolExecutor(_WRITERS) as writers:
+            written = [
+                writers.submit(write_notebook, self._folder, result, notebook)
+                for result, _, notebook in unsaved
+                if notebook
+            ]
+        for future in written:
+            future.result()
         for result, timestamp, _ in unsaved:
             self._page.write(result, self._standings.get(result.student), timestamp)
         self._page.commit()

@@ -49,6 +49,7 @@ def grade_class(
     force: bool = False,
 ) -> Iterator["Graded"]:
     """`students` says whom to grade for each assignment."""
+    jobs = min(jobs, max(map(len, students.values()), default=1))
     with ExitStack() as stack:
         stack.enter_context(folder.only_writer())
         # Collecting garbage among the libraries' objects, now and later, would find none.

@@ -9,7 +9,7 @@ from tensorcourse.classroom.folder import ClassFolder
 from tensorcourse.classroom.gradebook import CellScore
 from tensorcourse.classroom.pages import render
 from tensorcourse.classroom.results import StoredVerdict
-from tensorcourse.classroom.standings import GRADED, MISSING, UNREADABLE, Entry, Sheet
+from tensorcourse.classroom.standings import GRADED, MISSING, UNREADABLE, Entry, Roll
 from tensorcourse.content.course import ANSWER_SUFFIX
 from tensorcourse.storage import write_atomically
 from tensorcourse.submissions.bounds import UnreadableError
@@ -38,7 +38,7 @@ class _Part:
 
 
 def write_feedback(
-    folder: ClassFolder, sheet: Sheet, entries: Iterable[tuple[Entry, dict[str, str]]]
+    folder: ClassFolder, roll: Roll, entries: Iterable[tuple[Entry, dict[str, str]]]
 ) -> tuple[dict[str, Path], list[str]]:
     """Each student's page, and who handed in but got none. Unreadable work gets its cause.
 
@@ -59,7 +59,7 @@ def write_feedback(
             grade=grade,
             name=entry.name or grade.student,
             notes=entry.result.notes if entry.result else [],
-            parts=_parts(sheet, entry, work) if work else [],
+            parts=_parts(roll, entry, work) if work else [],
             cards=cards,
             extra=sum(cell.extra or 0 for cell in entry.standing.cells.values())
             if entry.standing
@@ -97,13 +97,13 @@ def _work(folder: ClassFolder, entry: Entry) -> Work | None:
     return Work.read(path)
 
 
-def _parts(sheet: Sheet, entry: Entry, work: Work) -> list[_Part]:
+def _parts(roll: Roll, entry: Entry, work: Work) -> list[_Part]:
     assert entry.standing is not None
     verdicts = {v.name: v if entry.is_past_due else v.sealed() for v in entry.verdicts}
     parts = []
-    for name, points in sheet.points.items():
+    for name, points in roll.points.items():
         cell = name + ANSWER_SUFFIX if name + ANSWER_SUFFIX in work.sources else name
-        comment = sheet.comments.get((entry.standing.notebook_id, cell), "")
+        comment = roll.comments.get((entry.standing.notebook_id, cell), "")
         score, code = entry.standing.cells.get(name, CellScore()), work.sources.get(cell, "")
         printed = work.printed.get(name, "").strip()
         parts.append(_Part(name, points, score, code, verdicts.get(name), printed, comment))

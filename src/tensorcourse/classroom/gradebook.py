@@ -332,6 +332,11 @@ class Gradebook:
                 self._db.execute(update.values(first_name=first, last_name=last))
         self._db.commit()
 
+    def strike_off(self, students: list[str]) -> None:
+        """Remove those of them who have no rows, and so nothing to lose."""
+        have_rows = _STUDENT.c.id.in_(select(_SUBMISSION.c.student_id))
+        self._db.execute(_STUDENT.delete().where(_STUDENT.c.id.in_(students), ~have_rows))
+
     def page(self, assignment: str) -> Page:
         if not self.knows(assignment):
             raise CourseError(

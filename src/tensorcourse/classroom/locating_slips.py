@@ -6,7 +6,7 @@ from concurrent.futures import Future
 
 from tensorcourse.autograder.pipeline import Autograder, Running
 from tensorcourse.classroom.folder import ClassFolder
-from tensorcourse.classroom.standings import GRADED, Entry, Sheet
+from tensorcourse.classroom.standings import GRADED, Entry, Roll
 from tensorcourse.display.verdicts import verdict_html
 from tensorcourse.judging.verdict import Verdict
 from tensorcourse.submissions.bounds import UnreadableError
@@ -15,10 +15,10 @@ from tensorcourse.submissions.folders import gather
 
 
 def located_cards(
-    folder: ClassFolder, sheet: Sheet, autograder: Autograder
+    folder: ClassFolder, roll: Roll, autograder: Autograder
 ) -> Iterator[tuple[Entry, dict[str, str]]]:
     """Each entry, with the HTML of those of its verdicts that could be traced, by exercise."""
-    names = [name for name in folder.course.names(sheet.assignment) if name in sheet.points]
+    names = [name for name in folder.course.names(roll.assignment) if name in roll.points]
     judging: deque[tuple[Entry, Running]] = deque()
     searching: deque[tuple[Entry, Future[list[Verdict]]]] = deque()
 
@@ -30,15 +30,15 @@ def located_cards(
             entry, verdicts = searching.popleft()
             yield entry, _cards(entry, verdicts.result())
 
-    for entry in sheet.entries:
+    for entry in roll.entries:
         wrong = {v.name for v in entry.verdicts if v.status in ("failed", "error")}
         wrong -= {v.name for v in entry.verdicts if v.scope == "hidden" and not entry.is_past_due}
         if entry.grade.status != GRADED or not wrong:
             yield entry, {}
             continue
         try:
-            uploads = gather(folder.submitted(entry.grade.student, sheet.assignment))
-            submission = choose(uploads, folder.course, sheet.assignment)
+            uploads = gather(folder.submitted(entry.grade.student, roll.assignment))
+            submission = choose(uploads, folder.course, roll.assignment)
         except UnreadableError:
             yield entry, {}
             continue

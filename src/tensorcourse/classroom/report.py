@@ -10,7 +10,7 @@ from tensorcourse.classroom.autograded import Work
 from tensorcourse.classroom.folder import ClassFolder
 from tensorcourse.classroom.pages import render
 from tensorcourse.classroom.results import StoredVerdict
-from tensorcourse.classroom.standings import GRADED, UNREADABLE, Entry, Sheet, concerns
+from tensorcourse.classroom.standings import GRADED, UNREADABLE, Entry, Roll, concerns
 from tensorcourse.content.course import ANSWER_SUFFIX
 from tensorcourse.exercise.catalogue import FAMILIES, Family
 
@@ -48,28 +48,28 @@ class _Concern:
     reasons: list[str]
 
 
-def report_page(folder: ClassFolder, sheets: list[Sheet]) -> str:
-    summaries = [_summary(folder, sheet) for sheet in sheets]
+def report_page(folder: ClassFolder, rolls: list[Roll]) -> str:
+    summaries = [_summary(folder, roll) for roll in rolls]
     return render("report.html", class_name=folder.root.name, summaries=summaries)
 
 
-def _summary(folder: ClassFolder, sheet: Sheet) -> dict[str, Any]:
-    graded = [entry for entry in sheet.entries if entry.grade.status == GRADED]
+def _summary(folder: ClassFolder, roll: Roll) -> dict[str, Any]:
+    graded = [entry for entry in roll.entries if entry.grade.status == GRADED]
     scores = [entry.grade.score or 0.0 for entry in graded]
-    most = sum(sheet.points.values())
+    most = sum(roll.points.values())
     bins = [min(int(_BINS * score / (most or 1)), _BINS - 1) for score in scores]
-    flagged = filter(None, map(_concern, sheet.entries))
+    flagged = filter(None, map(_concern, roll.entries))
     return {
-        "assignment": sheet.assignment,
+        "assignment": roll.assignment,
         "max_score": most,
         "scores": scores,
         "median": statistics.median(scores or [0]),
         "mean": statistics.fmean(scores or [0]),
         "histogram": [bins.count(number) for number in range(_BINS)],
-        "rates": [_rate(name, points, graded) for name, points in sheet.points.items() if points],
+        "rates": [_rate(name, points, graded) for name, points in roll.points.items() if points],
         "ideas": _ideas(folder, graded),
         "undiagnosed": sum(not entry.verdicts for entry in graded),
-        "slips": _slips(folder, sheet.assignment, graded),
+        "slips": _slips(folder, roll.assignment, graded),
         "attention": sorted(flagged, key=lambda c: -1 if c.score is None else c.score),
     }
 

@@ -38,8 +38,8 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Sheet:
-    """One assignment, with an entry for every known student."""
+class Roll:
+    """The list for one assignment, with an entry for every known student."""
 
     assignment: str
     points: dict[str, float]
@@ -103,11 +103,11 @@ def enrol_everyone(folder: ClassFolder, gradebook: Gradebook, students: Iterable
     gradebook.enrol({who: roster.name(who) for who in students if who == printable(who)})
 
 
-def read_sheets(folder: ClassFolder, only: str | None = None) -> list[Sheet]:
+def read_rolls(folder: ClassFolder, only: str | None = None) -> list[Roll]:
     """One for each assignment that anyone has handed in."""
     if only:
         folder.course.notebook(only)
-    roster, sheets = Roster.load(folder.root), []
+    roster, rolls = Roster.load(folder.root), []
     handed_in = {name: set(folder.students(name)) for name in folder.course.assignments}
     with open_gradebook(folder) as gradebook:
         names = gradebook.students()
@@ -123,8 +123,8 @@ def read_sheets(folder: ClassFolder, only: str | None = None) -> list[Sheet]:
                 for who in sorted(map(printable, everyone))
             ]
             entries = [replace(e, name=names.get(e.grade.student) or e.name) for e in entries]
-            sheets.append(Sheet(assignment, page.points, entries, page.comments()))
-    return sheets
+            rolls.append(Roll(assignment, page.points, entries, page.comments()))
+    return rolls
 
 
 def _entry(

@@ -19,14 +19,14 @@ from tensorcourse.probing.timing import DEFAULT_SECONDS
 from tensorcourse.storage import write_atomically
 
 if TYPE_CHECKING:
-    from tensorcourse.classroom.standings import Sheet
+    from tensorcourse.classroom.standings import Roll
 
 
-def _sheets(folder: ClassFolder, assignment: str | None = None) -> "list[Sheet]":
-    from tensorcourse.classroom.standings import read_sheets
+def _rolls(folder: ClassFolder, assignment: str | None = None) -> "list[Roll]":
+    from tensorcourse.classroom.standings import read_rolls
 
-    if sheets := read_sheets(folder, assignment):
-        return sheets
+    if rolls := read_rolls(folder, assignment):
+        return rolls
     raise CourseError(
         f"Nothing has been handed in. Run `tensorcourse class collect` on {folder.root}."
     )
@@ -50,7 +50,7 @@ def export(
     comments: bool,
 ) -> None:
     """Write the grades as CSV, or fill them into the sheet that the LMS gave."""
-    from tensorcourse.classroom.standings import MISSING, read_sheets
+    from tensorcourse.classroom.standings import MISSING, read_rolls
     from tensorcourse.lms.grades import grades_csv
     from tensorcourse.lms.roster import Roster
     from tensorcourse.lms.sheets import fill_sheet
@@ -59,7 +59,7 @@ def export(
     roster = Roster.load(folder.root)
     if sheet is None and (column or comments or points is not None):
         raise CourseError("--column, --comments and --points go with --lms-sheet.")
-    entries = [entry for found in read_sheets(folder, assignment) for entry in found.entries]
+    entries = [entry for found in read_rolls(folder, assignment) for entry in found.entries]
     graded_before = folder.root.glob(f"autograded/*/{assignment or '*'}/*.ipynb")
     if not any(entry.standing for entry in entries) and any(graded_before):
         raise CourseError(
@@ -123,10 +123,10 @@ def feedback(
     if (lms_zip and not assignment) or (lms_sheet and not lms_zip):
         raise CourseError("--lms-zip needs an ASSIGNMENT, and --lms-sheet goes with --lms-zip.")
     worksheet = read_worksheet(lms_sheet) if lms_sheet else None
-    sheets = _sheets(folder, assignment)
+    rolls = _rolls(folder, assignment)
     if why_unavailable() and not no_sandbox:
         say("No lines are marked: that runs student code, which here needs --no-sandbox.")
-        written = [write_feedback(folder, s, ((e, {}) for e in s.entries)) for s in sheets]
+        written = [write_feedback(folder, roll, ((e, {}) for e in roll.entries)) for roll in rolls]
     else:
         guard, limits = None if no_sandbox else guard_of(folder), Limits(DEFAULT_SECONDS)
         search = ["tensorcourse.judging.locating.locator"]
@@ -136,7 +136,8 @@ def feedback(
             from tensorcourse.classroom.locating_slips import located_cards
 
             written = [
-                write_feedback(folder, s, located_cards(folder, s, autograder)) for s in sheets
+                write_feedback(folder, roll, located_cards(folder, roll, autograder))
+                for roll in rolls
             ]
     say(f"Wrote {sum(len(pages) for pages, _ in written)} pages under {root / 'feedback'}.")
     without = (line for _, lines in written for line in lines)
@@ -159,7 +160,7 @@ def report(root: Path, output: Path | None) -> None:
     from tensorcourse.classroom.report import report_page
 
     folder, output = ClassFolder.open(root), output or root / "report.html"
-    write_atomically(output, report_page(folder, _sheets(folder)))
+    write_atomically(output, report_page(folder, _rolls(folder)))
     say(f"Wrote {output}.")
 
 

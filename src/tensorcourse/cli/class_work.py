@@ -57,6 +57,7 @@ def collect(root: Path, assignment: str, download: Path, timezone: str | None) -
 def undo(root: Path, assignment: str) -> None:
     """Take back the last collect. Nothing is deleted."""
     from tensorcourse.classroom.opening import open_gradebook
+    from tensorcourse.lms.roster import Roster
     from tensorcourse.lms.undoing import undo_collect
 
     folder = ClassFolder.open(root)
@@ -67,6 +68,8 @@ def undo(root: Path, assignment: str) -> None:
         standings = page.standings()
         for student in undone.removed:
             page.withdraw(student, standings.get(student))
+        enrolled = Roster.load(folder.root).students
+        gradebook.strike_off([student for student in undone.removed if student not in enrolled])
         page.commit()
     say(
         f"{len(undone.restored)} students have their earlier work back, and {len(undone.removed)} "

@@ -85,7 +85,11 @@ def join_class(workspace: Workspace, handout: Path) -> list[str]:
     for name, content in files.items():
         write_atomically(workspace.root / name, content)
     course = Course(workspace.root / CLASS_CONTENT)
-    given = notebooks(course, [a for a in course.assignments if f"exercises/{a}.ipynb" in entries])
+    # The first release's handouts, which have no points, say nothing new of built-in assignments.
+    places = (
+        "exercises" if f"{CLASS_CONTENT}/{POINTS_FILE}" in entries else f"{CLASS_CONTENT}/exercises"
+    )
+    given = notebooks(course, [a for a in course.assignments if f"{places}/{a}.ipynb" in entries])
     handed_out = {
         Path(name).stem: text for name, text in given.items() if name.startswith("exercises/")
     }
