@@ -12,6 +12,7 @@ import pytest
 import torch
 
 from tensorcourse.authoring.proof import define
+from tensorcourse.content.drill_index import drill_name
 from tensorcourse.display.verdicts import verdict_html
 from tensorcourse.exercise.catalogue import FAMILIES
 from tensorcourse.exercise.values import snapshot
@@ -215,12 +216,56 @@ def test_a_fault_in_a_diagnosis_never_hides_the_verdict(monkeypatch):
             """,
             4,
         ),
+        (
+            "pad_rows",
+            """
+            def pad_rows(rows, fill):
+                longest = max(len(row) for row in rows)
+                padded = rows.copy()
+                for row in padded:
+                    row.extend([fill] * (longest - len(row)))
+                print(padded.copy())
+                return torch.tensor(padded)
+            """,
+            3,
+        ),
     ],
 )
-def test_a_line_that_alone_can_be_at_fault_is_named_without_a_mend(name, source, line, monkeypatch):
+def test_the_line_with_most_evidence_is_named_without_a_mend(name, source, line, monkeypatch):
     monkeypatch.setattr(locating.Search, "run", lambda *_: locating.Found())
     verdict = located(name, source, listed=True)
-    assert lines(verdict) == [line] and "likeliest" in verdict.explanation
+    assert lines(verdict)[0] == line and "likeliest" in verdict.explanation
+
+
+def test_a_line_that_raises_is_marked_after_the_line_that_feeds_it(monkeypatch):
+    monkeypatch.setattr(locating.Search, "run", lambda *_: locating.Found())
+    source = """
+        def flatten_batch(batch):
+            print(batch.shape)
+            rest = batch.numel() + 1
+            return batch.reshape(len(batch), rest)
+    """
+    verdict = located("flatten_batch", source)
+    assert lines(verdict) == [3, 4] and "Line 4 raises the error" in verdict.explanation
+
+
+def test_a_wrong_prediction_is_not_mended():
+    name = drill_name("what_shape_reduced", 3)
+    answer = cell(f"def {name}():\n    return (40, 6)\n", {})[name]
+    verdict = judge_answer(cases(name), answer, locate=True)
+    assert (verdict.status, verdict.where, verdict.mend) == ("failed", [], ())
+
+
+def test_repeated_samples_are_not_put_down_to_workers():
+    source = """
+        class RangeStream(torch.utils.data.IterableDataset):
+            def __init__(self, start, end):
+                self.numbers = range(start, end)
+            def __iter__(self):
+                return iter([*self.numbers, *self.numbers])
+    """
+    verdict = judge_answer(cases("RangeStream"), cell(source, {"torch": torch})["RangeStream"])
+    assert (verdict.mistake, verdict.family) == ("samples_repeated", "repeated_samples")
 
 
 def test_edited_copies_leave_the_learners_things_alone(capsys):

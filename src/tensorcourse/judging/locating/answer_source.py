@@ -133,11 +133,11 @@ def _lambda(code: CodeType, text: str) -> ast.stmt | None:
 
 def _free_names(definition: Definition) -> set[str]:
     written = {node.id for node in ast.walk(definition.tree) if isinstance(node, ast.Name)}
-    return written & set(_names_in(compile(definition.tree, definition.filename, "exec")))
+    return written & set(names_in(compile(definition.tree, definition.filename, "exec")))
 
 
-def _names_in(code: CodeType) -> Iterator[str]:
+def names_in(code: CodeType) -> Iterator[str]:
     yield from code.co_names
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from _names_in(constant)
+            yield from names_in(constant)

@@ -4,12 +4,14 @@ import ast
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from tensorcourse.judging.failures import Failure
 from tensorcourse.judging.locating.copies import Copier
 from tensorcourse.judging.locating.edits.edit import Code, Edit, Site, called_name
 from tensorcourse.judging.locating.edits.statement_edits import DISCARDED, is_discarded
+from tensorcourse.judging.locating.ranking import Signs, feeding, likeliest
 from tensorcourse.judging.locating.replay import Place, Replay
 from tensorcourse.judging.locating.search import Bench, place_of
 from tensorcourse.judging.locating.suspects import writes
@@ -35,9 +37,13 @@ class Cause:
     is_enough: bool = False  # The family's explanation would be beside the point.
 
     @property
+    def is_an_effect(self) -> bool:
+        return not self.family or self.family in _EFFECTS
+
+    @property
     def weight(self) -> float:
-        """How far to favour edits of this line. An error or a wrap may be only an effect."""
-        return 0.8 if self.family and self.family not in _EFFECTS else 0.3
+        """How far to favour edits of this line."""
+        return 0.3 if self.is_an_effect else 0.8
 
     def sentence(self, codes: Sequence[Code]) -> str:
         filename, number = self.place
@@ -71,17 +77,21 @@ def causes_of_mends(
     # Two edits to one line are seldom two slips, and neither describes the one that there is.
     if len(best) == 2 and causes[0].place == causes[1].place and not causes[0].is_whole:
         causes[0] = Cause(causes[0].place, "", "is where it goes wrong")
-    return [*causes, *traced[:1]] if not causes[0].effect else causes
+    causes += [] if causes[0].effect else traced[:1]
+    # A step that is added to a variable may only make up for the line that set it.
+    return [*causes, Cause(best[0].origin, "", "")]
 
 
-def without_a_mend(
-    plain: Sequence[Cause], suspects: Sequence[Place], leads: Sequence[Place]
-) -> list[Cause]:
-    """What is plain to see, then guesses. An error or a wrap is often only an effect."""
-    agreed = [place for place in leads if place in suspects[:1]]
-    guesses = [Cause(place, "", "is the likeliest place") for place in [*agreed, *suspects, *leads]]
-    effects = [c for c in plain if c.weight < 0.5 and guesses and guesses[0].place < c.place]
-    return [*(cause for cause in plain if cause not in effects), *guesses[:1], *effects, *guesses]
+def without_a_mend(codes: Sequence[Code], plain: Sequence[Cause], signs: Signs) -> list[Cause]:
+    """What is plain to see, then the likeliest lines. An error or a wrap may be only an effect."""
+    effects = {cause.place: cause for cause in reversed(plain) if cause.is_an_effect}
+    feeders = feeding(codes, effects)
+    best = likeliest(codes, {**signs, "shows an effect": effects, "feeds an effect": feeders})
+    places = [*best, *reversed(effects), *sorted(feeders, reverse=True)]
+    guess = partial(Cause, family="", why="is the likeliest place")
+    first_effect = next(reversed(effects.values()), None)
+    guesses = [effects.get(place) or guess(place, effect=first_effect) for place in places]
+    return [*(cause for cause in plain if not cause.is_an_effect), *guesses]
 
 
 def _cause_of_edit(

@@ -9,9 +9,10 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
+from tensorcourse.exercise.declaration import Exercise
 from tensorcourse.judging.case_set import CaseSet, Compared
 from tensorcourse.judging.failures import Case, Demands, Failure
-from tensorcourse.judging.locating.answer_source import Source, read_source
+from tensorcourse.judging.locating.answer_source import Source, names_in, read_source
 from tensorcourse.judging.locating.causes import (
     Cause,
     causes_of_mends,
@@ -22,13 +23,16 @@ from tensorcourse.judging.locating.causes import (
 from tensorcourse.judging.locating.copies import Copier
 from tensorcourse.judging.locating.edits import Code, Edit
 from tensorcourse.judging.locating.precautions import contained, private_globals
+from tensorcourse.judging.locating.ranking import calling
+from tensorcourse.judging.locating.replay import Place
 from tensorcourse.judging.locating.search import Bench, Found, Hunches, Search, place_of
 from tensorcourse.judging.locating.shown_lines import listing
-from tensorcourse.judging.locating.suspects import by_family, by_wrong_part, lasting_writes
+from tensorcourse.judging.locating.suspects import by_family, by_wrong_part
 from tensorcourse.judging.verdict import Verdict
 from tensorcourse.probing.environment import controlled
 from tensorcourse.probing.observing import CallList
 from tensorcourse.probing.timing import OutOfTime, time_limit
+from tensorcourse.probing.traits import functions_of
 
 SEARCH_SECONDS = 1.1
 # For a single run that outlasts the search.
@@ -48,6 +52,7 @@ class Locator:
     loops: bool
     family: str | None
     is_listed: bool
+    named: frozenset[str]
 
     @classmethod
     def of(cls, case_set: CaseSet, compared: Compared, verdict: Verdict) -> "Locator":
@@ -70,6 +75,7 @@ class Locator:
             compared.loops,
             verdict.family,
             verdict.is_listed,
+            _named(case_set.exercise, verdict),
         )
 
     def __call__(self, answer: Any) -> dict[str, Any] | None:
@@ -99,13 +105,11 @@ class Locator:
         traced, raised = traced_causes(codes, copier, bench) if failure else ([], [])
         replay.raised_at = raised[0].place if raised else None
         plain = [*traced, *plain_causes(codes, failure), *raised]
-        suspects = by_family(codes, self.family) if self.is_listed and failure else []
-        if failure and not suspects:
-            suspects = by_wrong_part(codes[-1], failure, self.demands.tolerance)
-            suspects = suspects or lasting_writes(codes, bool(failure.observation.changed))
-        yield _report(codes, failure, without_a_mend(plain, suspects, ()))
+        signs = self._signs(codes, failure) if failure else {}
+        yield _report(codes, failure, without_a_mend(codes, plain, signs))
         found = Found()
-        if failure and private is not None:
+        # An answer with no inputs is a prediction, and to mend it would only be to guess again.
+        if failure and private is not None and self.call_list.parameters:
             places = {cause.place: cause.weight for cause in [*raised, *traced]}
             search = Search(bench, copier, Hunches(places, self.family, self.is_listed), self.loops)
             found = search.run(end - time.process_time())
@@ -115,7 +119,32 @@ class Locator:
             mend = {"mend": _mend(best), "slips": len(set(map(place_of, best)))}
             yield _report(codes, failure, causes) | mend
         else:
-            yield _report(codes, failure, without_a_mend(plain, suspects, found.leads))
+            signs["has the most helpful edit"] = found.nearest
+            yield _report(codes, failure, without_a_mend(codes, plain, signs))
+
+    def _signs(self, codes: Sequence[Code], failure: Failure) -> dict[str, Sequence[Place]]:
+        return {
+            "fits the family": by_family(codes, self.family),
+            "calls what the mistake names": calling(codes, self.named),
+            "feeds only the wrong part": by_wrong_part(codes[-1], failure, self.demands.tolerance),
+        }
+
+
+def _named(exercise: Exercise, verdict: Verdict) -> frozenset[str]:
+    """The explanation's words, and the names that set its listed mistake apart from the others."""
+    names = {
+        mistake.id: {
+            name
+            for answer in mistake.answers
+            for function in functions_of(answer)
+            for name in names_in(function.__code__)
+        }
+        for mistake in exercise.mistakes
+    }
+    own = names.get(verdict.mistake or "", ())
+    rare = (name for name in own if sum(name in used for used in names.values()) <= len(names) / 3)
+    # A general explanation names the remedy more often than the slip.
+    return frozenset([*rare, *re.findall(r"\w+", verdict.explanation * verdict.is_listed)])
 
 
 def _report(

@@ -70,10 +70,10 @@ class Hunches:
 
 @dataclass(frozen=True)
 class Found:
-    """The ways to pass, likeliest first; or else `leads`, lines at which an edit helps."""
+    """The ways to pass, likeliest first; or else the line at which an edit helps most."""
 
     mends: Sequence[Sequence[Edit]] = ()
-    leads: Sequence[Place] = ()
+    nearest: Sequence[Place] = ()
 
 
 def place_of(edit: Edit) -> Place:
@@ -113,7 +113,7 @@ class Search:
             *combinations(edits[:_PAIRED], 2),
         ]
         rest.sort(key=lambda edits: self._cost(edits) + 0.4 * len(edits))
-        return Found(self._mends(rest, first, []), self._leads(steps, edits))
+        return Found(self._mends(rest, first, []), self._nearest(tried, first))
 
     def _edits(self, index: int) -> list[Edit]:
         self._copier.ticks_left = _ROUNDS_PER_RUN
@@ -211,16 +211,8 @@ class Search:
                 return []
         return self._mends(([edit, e] for e in seconds if e.cost < _SECOND_EDIT_COST), first, [])
 
-    def _leads(self, steps: list[tuple[Edit, dict[int, float]]], edits: list[Edit]) -> list[Place]:
-        leads = [edit.origin for edit, scores in steps if self._is_progress(edit, scores)]
-        # The listed mistake names the slip, and only one line could have made it.
-        fitting = {place_of(edit) for edit in edits if edit.family == self._hunches.family}
-        return [*fitting, *leads] if self._hunches.is_listed and len(fitting) == 1 else leads
-
-    def _is_progress(self, edit: Edit, scores: dict[int, float]) -> bool:
-        """Whether what passed still does, and the rest is clearly nearer to right."""
-        gains = [scores[index] - before for index, before in self._before.items() if before < RIGHT]
-        is_harmless = all(scores[i] == RIGHT for i, x in self._before.items() if x == RIGHT)
-        # To stop an error is not yet to mend its cause.
-        least = 0.05 if edit.cost < 1.8 else 0.12
-        return is_harmless and fmean(gains) > least and fmean(scores.values()) > 0.55
+    def _nearest(self, tried: list[tuple[float, Edit]], first: int) -> list[Place]:
+        # To stop an error is not yet to mend its cause, so the result must be half right.
+        least = max(self._before.get(first, RIGHT), 0.5) + 0.02
+        gains = {edit: score - 0.03 * self._cost([edit]) for score, edit in tried if score > least}
+        return [max(gains, key=gains.__getitem__).origin] if gains else []

@@ -1,4 +1,4 @@
-"""Lines to suspect when no edit mends the answer. Each rule stays silent unless it is specific."""
+"""Evidence against single lines. Each rule stays silent unless it is specific."""
 
 import ast
 import re
@@ -41,7 +41,7 @@ _CUES = {
 
 
 def by_family(codes: Sequence[Code], family: str | None) -> list[Place]:
-    """The one or two lines that could have made the listed mistake which the results match."""
+    """The one or two lines that could have made a slip of this family."""
     places = [
         place
         for code in codes
@@ -49,11 +49,9 @@ def by_family(codes: Sequence[Code], family: str | None) -> list[Place]:
         if family in _CUES
         and re.search(_CUES[family], code.definition.line(place[1]).split("#")[0])
     ]
-    if len(places) > 2:
-        return []
     # A count is wrong where it is worked out, sooner than where it divides.
     counts = [place for code in codes for place in _divisors(code) if family == "wrong_count"]
-    return [*counts[:1], *reversed(places)]
+    return (counts[:1] or places) * (len(places) <= 2)
 
 
 def _divisors(code: Code) -> Iterator[Place]:
@@ -66,28 +64,16 @@ def _divisors(code: Code) -> Iterator[Place]:
 
 def writes(codes: Sequence[Code]) -> list[Place]:
     """The lines that change something in place."""
-    return sorted(_place(code, node) for code in codes for node in code.nodes if _written(node))
+    return sorted(_place(code, node) for code in codes for node in code.nodes if _is_a_write(node))
 
 
-def lasting_writes(codes: Sequence[Code], changes_an_input: bool) -> list[Place]:
-    """A sole write, if an input was changed; or else a sole write into data stored on `self`."""
-    places = {
-        _place(code, node)
-        for code in codes
-        for node in code.nodes
-        if (target := _written(node))
-        and (changes_an_input or re.match(r"self\.\w+\[", code.text(target)))
-    }
-    return list(places) if len(places) == 1 else []
-
-
-def _written(node: ast.AST) -> ast.AST | None:
+def _is_a_write(node: ast.AST) -> bool:
     match node:
-        case ast.AugAssign(target) | ast.Assign([ast.Subscript() as target]):
-            return target
-        case ast.Call(ast.Attribute(target, name)) if re.fullmatch(r"\w*[a-z]_|sort|reverse", name):
-            return target
-    return None
+        case ast.AugAssign() | ast.Assign([ast.Subscript()]):
+            return True
+        case ast.Call(ast.Attribute(attr=name)):
+            return bool(re.fullmatch(r"\w*[a-z]_|sort|reverse", name))
+    return False
 
 
 def _place(code: Code, node: Any) -> Place:

@@ -193,8 +193,10 @@ def _value_steps(site: Site, array: Array) -> Iterator[Step]:
     values = _values(site)
     for step in ("-X", "X ** 2", "X.sqrt()", "X.exp()", "X.log()", "X * 2", "X * 255", "X / 255"):
         yield step, "missing_step", _LACKS
-    for centre in ("min", "mean", "max") if isinstance(site.node, ast.Name) else ():
-        yield f"X - {site}.{centre}()", "missing_step", "uses CODE without shifting it first"
+    is_named = isinstance(site.node, ast.Name) or isinstance(site.parent, ast.Assign)
+    for centre in ("min", "mean", "max") if is_named else ():
+        why = "has CODE, whose values are all off by the same amount"
+        yield f"X - {site}.{centre}()", "missing_step", why
     for step in ("X + 1", "X - 1"):
         yield step, "off_by_one", "is off by one with CODE"
     if any(value < 0 for value in values):
