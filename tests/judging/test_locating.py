@@ -249,6 +249,16 @@ def test_a_line_that_raises_is_marked_after_the_line_that_feeds_it(monkeypatch):
     assert lines(verdict) == [3, 4] and "Line 4 raises the error" in verdict.explanation
 
 
+def test_a_mask_and_its_use_share_the_blame():
+    source = """
+        def fill_dead_pixels(image, dead, value):
+            is_dead = dead == 1
+            return torch.where(is_dead, image, value)
+    """
+    verdict = located("fill_dead_pixels", source)
+    assert lines(verdict) == [2, 3] and "the way that line 3 uses it" in verdict.explanation
+
+
 def test_a_wrong_prediction_is_not_mended():
     name = drill_name("what_shape_reduced", 3)
     answer = cell(f"def {name}():\n    return (40, 6)\n", {})[name]

@@ -76,7 +76,7 @@ def causes_of_mends(
         causes[0] = replace(causes[0], effect=None)  # It may be the other slip's.
     # Two edits to one line are seldom two slips, and neither describes the one that there is.
     if len(best) == 2 and causes[0].place == causes[1].place and not causes[0].is_whole:
-        causes[0] = Cause(causes[0].place, "", "is where it goes wrong")
+        causes[0] = Cause(causes[0].place, "", "is the likeliest place")
     causes += [] if causes[0].effect else traced[:1]
     # A step that is added to a variable may only make up for the line that set it.
     return [*causes, Cause(best[0].origin, "", "")]

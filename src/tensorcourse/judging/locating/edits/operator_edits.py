@@ -120,6 +120,9 @@ def _arithmetic(site: Site, left: Site, sign: str, right: Site) -> Iterator[Edit
         inner = SIGNS[type(left.node.op)]
         yield site.edit(f"{first} {inner} ({second} {sign} {right})", 1.7, "precedence", why)
         yield site.edit(f"({first} {sign} {right}) {inner} {second}", 2, "step_order", why)
+    if isinstance(left.node, ast.UnaryOp) and left.text[0] in "~-":
+        whole = f"{left.text[0]}({left.at(left.node.operand)} {sign} {right})"
+        yield site.edit(whole, 1.7, "precedence", why)
     if isinstance(right.node, ast.BinOp) and type(right.node.op) in SIGNS:
         first, second = right.at(right.node.left), right.at(right.node.right)
         inner = SIGNS[type(right.node.op)]
@@ -158,7 +161,12 @@ def _comparison(site: Site, sides: list[Site], signs: list[str]) -> Iterator[Edi
                     "gives the wrong answer in CODE when both sides are equal",
                 )
             changed = [*signs[:index], other.replace("_", " "), *signs[index + 1 :]]
-            yield site.edit(written(changed), 1.2 + 0.2 * rank, family, why)
+            edit = site.edit(written(changed), 1.2 + 0.2 * rank, family, why)
+            if family == "mask_logic" and (use := _next_use(site)):
+                # The mask may be just what its name says, and be used the wrong way round.
+                edit.why = f"has CODE, which does not fit the way that line {use.lineno} uses it"
+                edit.also = use
+            yield edit
     if len(signs) == 2:
         first, middle, last = sides
         both = f"({first} {signs[0]} {middle}) & ({middle} {signs[1]} {last})"
@@ -169,6 +177,15 @@ def _comparison(site: Site, sides: list[Site], signs: list[str]) -> Iterator[Edi
             bracketed = f"({first} {signs[0]} {one}) {sign} ({two} {signs[1]} {last})"
             why = f"applies `{sign}` before the comparisons in CODE"
             yield site.edit(bracketed, 1.2, "mask_logic", why)
+
+
+def _next_use(site: Site) -> ast.Name | None:
+    """Where the variable that this value is given to is first read."""
+    if not isinstance(site.parent, ast.Assign):
+        return None
+    reads = site.code.reads(site.code.text(site.parent.targets[0]))
+    later = (read for read in reads if read.lineno > site.node.lineno)
+    return min(later, key=lambda read: read.lineno, default=None)
 
 
 def _slice(site: Site) -> Iterator[Edit]:
