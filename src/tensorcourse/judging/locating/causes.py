@@ -82,12 +82,14 @@ def causes_of_mends(
     return [*causes, Cause(best[0].origin, "", "")]
 
 
-def without_a_mend(codes: Sequence[Code], plain: Sequence[Cause], signs: Signs) -> list[Cause]:
+def without_a_mend(
+    codes: Sequence[Code], plain: Sequence[Cause], signs: Signs, progress: Sequence[Place] = ()
+) -> list[Cause]:
     """What is plain to see, then the likeliest lines. An error or a wrap may be only an effect."""
     effects = {cause.place: cause for cause in reversed(plain) if cause.is_an_effect}
     feeders = feeding(codes, effects)
     best = likeliest(codes, {**signs, "shows an effect": effects, "feeds an effect": feeders})
-    places = [*best, *reversed(effects), *sorted(feeders, reverse=True)]
+    places = [*best, *reversed(effects), *progress, *sorted(feeders, reverse=True)]
     guess = partial(Cause, family="", why="is the likeliest place")
     first_effect = next(reversed(effects.values()), None)
     guesses = [effects.get(place) or guess(place, effect=first_effect) for place in places]

@@ -27,7 +27,7 @@ from tensorcourse.judging.locating.ranking import calling
 from tensorcourse.judging.locating.replay import Place
 from tensorcourse.judging.locating.search import Bench, Found, Hunches, Search, place_of
 from tensorcourse.judging.locating.shown_lines import listing
-from tensorcourse.judging.locating.suspects import by_family, by_wrong_part
+from tensorcourse.judging.locating.suspects import by_family, by_wrong_part, lasting_writes
 from tensorcourse.judging.verdict import Verdict
 from tensorcourse.probing.environment import controlled
 from tensorcourse.probing.observing import CallList
@@ -120,12 +120,13 @@ class Locator:
             yield _report(codes, failure, causes) | mend
         else:
             signs["has the most helpful edit"] = found.nearest
-            yield _report(codes, failure, without_a_mend(codes, plain, signs))
+            yield _report(codes, failure, without_a_mend(codes, plain, signs, found.progress))
 
     def _signs(self, codes: Sequence[Code], failure: Failure) -> dict[str, Sequence[Place]]:
         return {
             "fits the family": by_family(codes, self.family),
             "calls what the mistake names": calling(codes, self.named),
+            "is the only lasting write": lasting_writes(codes, bool(failure.observation.changed)),
             "feeds only the wrong part": by_wrong_part(codes[-1], failure, self.demands.tolerance),
         }
 

@@ -12,11 +12,14 @@ from tensorcourse.judging.locating.replay import Place
 _EVIDENCE = {
     "fits the family": 1.8,
     "calls what the mistake names": 1.4,
+    "is the only lasting write": 1.4,
     "feeds only the wrong part": 1.3,
     "has the most helpful edit": 0.7,
     "shows an effect": 0.3,
     "feeds an effect": 0.5,
 }
+# These seldom point at a line by chance, so they do even in a long answer.
+_SPECIFIC = ("fits the family", "is the only lasting write", "feeds only the wrong part")
 _IDLE, _RETURN, _NOT_RUN, _LATENESS = -1.5, -1.1, -0.8, 0.7
 # The chance that the marked lines must have between them, and the one at which one line will do.
 _WORTH_MARKING, _ENOUGH = 0.55, 0.8
@@ -36,7 +39,10 @@ def likeliest(codes: Sequence[Code], signs: Signs) -> list[Place]:
         return []
     total = sum(map(math.exp, points.values()))
     chances = [math.exp(points[place]) / total for place in best]
-    return best[:1] if chances[0] >= _ENOUGH else best * (sum(chances) >= _WORTH_MARKING)
+    is_specific = any(best[0] in signs.get(sign, ()) for sign in _SPECIFIC)
+    if not is_specific and sum(chances) < _WORTH_MARKING:
+        return []
+    return best[:1] if chances[0] >= _ENOUGH else best
 
 
 def _before_evidence(codes: Sequence[Code]) -> dict[Place, float]:

@@ -70,10 +70,11 @@ class Hunches:
 
 @dataclass(frozen=True)
 class Found:
-    """The ways to pass, likeliest first; or else the line at which an edit helps most."""
+    """The ways to pass, likeliest first; or else the lines at which an edit helps."""
 
     mends: Sequence[Sequence[Edit]] = ()
-    nearest: Sequence[Place] = ()
+    nearest: Sequence[Place] = ()  # on the case that is shown
+    progress: Sequence[Place] = ()  # on all cases
 
 
 def place_of(edit: Edit) -> Place:
@@ -113,7 +114,8 @@ class Search:
             *combinations(edits[:_PAIRED], 2),
         ]
         rest.sort(key=lambda edits: self._cost(edits) + 0.4 * len(edits))
-        return Found(self._mends(rest, first, []), self._nearest(tried, first))
+        progress = [edit.origin for edit, scores in steps if self._is_progress(edit, scores)]
+        return Found(self._mends(rest, first, []), self._nearest(tried, first), progress)
 
     def _edits(self, index: int) -> list[Edit]:
         self._copier.ticks_left = _ROUNDS_PER_RUN
@@ -216,3 +218,10 @@ class Search:
         least = max(self._before.get(first, RIGHT), 0.5) + 0.02
         gains = {edit: score - 0.03 * self._cost([edit]) for score, edit in tried if score > least}
         return [max(gains, key=gains.__getitem__).origin] if gains else []
+
+    def _is_progress(self, edit: Edit, scores: dict[int, float]) -> bool:
+        """Whether what passed still does, and the rest is clearly nearer to right."""
+        gains = [scores[index] - before for index, before in self._before.items() if before < RIGHT]
+        is_harmless = all(scores[i] == RIGHT for i, x in self._before.items() if x == RIGHT)
+        least = 0.05 if edit.cost < 1.8 else 0.12
+        return is_harmless and fmean(gains) > least and fmean(scores.values()) > 0.55

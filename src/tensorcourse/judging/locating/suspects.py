@@ -64,16 +64,28 @@ def _divisors(code: Code) -> Iterator[Place]:
 
 def writes(codes: Sequence[Code]) -> list[Place]:
     """The lines that change something in place."""
-    return sorted(_place(code, node) for code in codes for node in code.nodes if _is_a_write(node))
+    return sorted(_place(code, node) for code in codes for node in code.nodes if _written(node))
 
 
-def _is_a_write(node: ast.AST) -> bool:
+def lasting_writes(codes: Sequence[Code], changes_an_input: bool) -> list[Place]:
+    """A sole write, if an input was changed; or else a sole write into data stored on `self`."""
+    places = {
+        _place(code, node)
+        for code in codes
+        for node in code.nodes
+        if (target := _written(node))
+        and (changes_an_input or re.match(r"self\.\w+\[", code.text(target)))
+    }
+    return list(places) if len(places) == 1 else []
+
+
+def _written(node: ast.AST) -> ast.AST | None:
     match node:
-        case ast.AugAssign() | ast.Assign([ast.Subscript()]):
-            return True
-        case ast.Call(ast.Attribute(attr=name)):
-            return bool(re.fullmatch(r"\w*[a-z]_|sort|reverse", name))
-    return False
+        case ast.AugAssign(target) | ast.Assign([ast.Subscript() as target]):
+            return target
+        case ast.Call(ast.Attribute(target, name)) if re.fullmatch(r"\w*[a-z]_|sort|reverse", name):
+            return target
+    return None
 
 
 def _place(code: Code, node: Any) -> Place:
