@@ -85,7 +85,7 @@ ONE_FILE = CHANGED_LATER | {
     ),
     "ipython-prompts": only("In [3]: def row_sums(x):\n   ...:     return x.sum(1)\n   ...:"),
     "under-check": only(
-        "if check(mean_image).passed and check(mean_image):\n" + indent(RIGHT, "  ")
+        "if check('mean_image').passed and check('mean_image'):\n" + indent(RIGHT, "  ")
     ),
 }
 MORE_ATTEMPTS = saved(notebook(row_sums=WRONG))
