@@ -1,7 +1,6 @@
 """An instructor's ordinary slips lose no grade and misstate none."""
 
 import contextlib
-import json
 import os
 import sqlite3
 import sys
@@ -11,6 +10,7 @@ from datetime import datetime
 
 import pytest
 
+from tensorcourse.classroom import folder
 from tensorcourse.content.course import Course
 from tensorcourse.errors import CourseError
 from tensorcourse.storage import write_atomically
@@ -24,7 +24,6 @@ from tests.support import (
     needs_confinement,
     notebook,
     saved,
-    tensorcourse,
     write,
 )
 
@@ -215,9 +214,9 @@ def test_a_helper_of_the_graders_is_hashed_and_shipped(classroom, tmp_path):
     )
 
     def score():
-        return json.loads(tensorcourse("class", "grade", classroom.root, "--json").stdout)[
-            "submissions"
-        ][0]["score"]
+        # Each command is a new process, which loads the graders afresh.
+        folder._course_at.cache_clear()
+        return classroom.grade()["a"]["score"]
 
     assert score() == 2
     invoke("class", "release", classroom.root, "-o", tmp_path / "handout.zip")
