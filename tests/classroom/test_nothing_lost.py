@@ -186,7 +186,7 @@ def test_waiting_for_a_busy_processor_is_not_charged(classroom):
 def test_a_grader_that_fails_on_one_student_does_not_end_the_batch(classroom, monkeypatch):
     classroom.hand_in("a", notebook(row_sums=WRONG))
     classroom.hand_in("b", notebook())
-    monkeypatch.setattr("tensorcourse.judging.judge._explain", lambda *_: 1 / 0)
+    monkeypatch.setattr("tensorcourse.judging.judge._order_of_showing", lambda *_: 1 / 0)
     reports = classroom.grade()
     assert reports["a"]["score"] is None and "ZeroDivisionError" in reports["a"]["notes"][0]
     assert reports["b"]["score"] == reports["b"]["max_score"]
