@@ -182,8 +182,8 @@ brighten = Exercise(
     mistakes=[
         slip.integer_wrap(
             "wrapped",
-            "Sums outside 0..255 wrap around: 250 + 10 comes out as 4. They are still out of "
-            "range when they are stored as uint8.",
+            "Sums outside 0..255 wrap around: 250 + 10 comes out as 4. That happens as soon as "
+            "such a sum is held as uint8.",
             lambda pixels, amount: pixels + amount,
             lambda pixels, amount: (pixels + amount).float(),
         ),

@@ -331,7 +331,7 @@ rescaled_images = Exercise(
         slip.aliased_write(
             "divided_stored_image",
             "Each access divides the stored image again, so the digits fade from epoch to epoch. "
-            "Indexing gives a view, and an in-place step writes through it.",
+            "Whatever is written into the stored images stays there.",
             rescaled_by(lambda image, max_value: image.div_(max_value)),
             section="A transform that changes the stored data",
         ),
