@@ -1,8 +1,11 @@
 import re
 
+import pytest
+
 from tests.support import COURSE
 
 
+@pytest.mark.slow
 def test_a_slip_in_a_drill_comes_back_in_review(lab, tmp_path):
     from playwright.sync_api import expect
 

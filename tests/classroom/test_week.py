@@ -129,6 +129,7 @@ def test_prove_fails_a_mistake_that_is_not_caught(classroom):
     assert "ranges_of_rows passes" in invoke("prove", "--course", classroom.root, code=1).output
 
 
+@pytest.mark.slow
 def test_private_exercise_joins_a_built_in_assignment_until_it_is_graded(classroom, tmp_path):
     write_documented_exercise(classroom.root, ASSIGNMENT)
     tensorcourse("build", cwd=classroom.root)

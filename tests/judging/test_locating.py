@@ -66,7 +66,7 @@ def slips():
 
 
 @pytest.mark.parametrize("listed", [False, pytest.param(True, marks=pytest.mark.slow)])
-@pytest.mark.parametrize(("name", "source", "family", "marked", "untrue"), slips())
+@pytest.mark.parametrize(("name", "source", "family", "marked", "untrue"), list(slips()))
 def test_the_slip_is_pointed_at(name, source, family, marked, untrue, listed):
     verdict = located(name, source, listed=listed)
     assert lines(verdict)[: len(marked)] == marked, verdict.message

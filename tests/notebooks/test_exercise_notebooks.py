@@ -17,7 +17,14 @@ def run_all(assignment, folder, *, solved):
     return checks, [float(cell.outputs[-1].data["text/plain"]) for cell in scoring]
 
 
-@pytest.mark.parametrize("assignment", COURSE.assignments)
+@pytest.mark.parametrize(
+    "assignment",
+    [
+        # These two have the most given cells that use the answers.
+        pytest.param(name, marks=[] if name in ("07_capstone", "10_training") else pytest.mark.slow)
+        for name in COURSE.assignments
+    ],
+)
 def test_run_all_on_a_fresh_notebook_ends_cleanly(assignment, tmp_path):
     checks, scores = run_all(assignment, tmp_path, solved=False)
     assert checks == [f"{name}: not attempted yet" for name in COURSE.names(assignment)]
