@@ -32,7 +32,7 @@ dependencies:
   - psutil >=6
   - python-dateutil >=2.9
   - rich >=13
-  - sqlalchemy >=2
+  - sqlalchemy >=2.1
   # For the tests
   - hypothesis >=6.100
   - nbval >=0.11
