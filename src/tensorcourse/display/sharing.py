@@ -32,8 +32,8 @@ def as_view(x: Array) -> torch.Tensor:
 
 
 def address_space(x: torch.Tensor) -> object:
-    """Addresses compare only within one space. Every meta buffer claims to start at 0."""
-    return x.untyped_storage() if x.is_meta else x.device
+    """Addresses compare only within one space. On MPS one is a mere handle, and on meta 0."""
+    return x.device if x.is_cpu else x.untyped_storage()
 
 
 def shares_memory(first: Array, second: Array) -> bool:

@@ -127,6 +127,10 @@ class CaseSet:
                 forbid=tuple(exercise.forbid),
                 require=tuple(exercise.require),
             )
+        self.cases_off_gpu = [
+            replace(case, device="cpu") if call.is_on_gpu else case
+            for case, call in zip(self.cases, self.call_list.calls, strict=True)
+        ]
         self._known: dict[tuple[Any, bool], Compared] = {}
 
     @property
@@ -170,21 +174,22 @@ class CaseSet:
         solution = self.task.solution
         return replace(self.call_list, stand_ins=solution.calls) if solution else None
 
-    def compare(self, observed: Observed, name: str) -> Compared:
-        pairs = zip(self.cases, observed.observations, strict=False)
+    def compare(self, observed: Observed, name: str, *, off_gpu: bool = False) -> Compared:
+        cases = self.cases_off_gpu if off_gpu else self.cases
+        pairs = zip(cases, observed.observations, strict=False)
         failures = [find_failure(self.demands, case, seen) for case, seen in pairs]
         return Compared(name, failures, observed.loops)
 
     def compare_wrong_answer(self, wrong_answer: Any, *, example_only: bool = False) -> Compared:
-        """A grader's wrong answer is run once at most, and only when a failure needs explaining."""
+        """A grader's wrong answer is run once at most, on the CPU, to explain a failure."""
         if (wrong_answer, example_only) not in self._known:
-            call_list = self.call_list
+            call_list = self.call_list.off_gpu()
             if example_only:
                 call_list = replace(call_list, calls=call_list.calls[:1], growing=[])
             name = getattr(wrong_answer, "__name__", "")
             try:
                 with time_limit(_MISTAKE_SECONDS):
-                    compared = self.compare(observe(wrong_answer, call_list), name)
+                    compared = self.compare(observe(wrong_answer, call_list), name, off_gpu=True)
             except OutOfTime:
                 compared = Compared(name, [], loops=False)  # An endless one matches nothing.
             self._known[wrong_answer, example_only] = compared

@@ -3,9 +3,10 @@
 import io
 import random
 import sys
+import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,6 +16,12 @@ import torch
 MAX_PRINTED_CHARACTERS = 2_000
 # Taken now, because beginners write `np.random.seed = 0` and so replace the function.
 _SEEDERS = (random.seed, np.random.seed, torch.default_generator.manual_seed)
+_DISPOSABLE = threading.Event()
+
+
+def give_up_random_state() -> None:
+    """For a worker, whose random state nobody will miss. Saving it is a tenth of a probe's time."""
+    _DISPOSABLE.set()
 
 
 @dataclass(frozen=True)
@@ -88,15 +95,18 @@ def _torch_defaults() -> Iterator[None]:
 
 
 @contextmanager
-def _own_random_state(seed: int) -> Iterator[None]:
-    state = RandomState.now()
-    gpus = torch.cuda.get_rng_state_all() if torch.cuda.is_initialized() else []
-    seed_everything(seed)
-    try:
+def _own_random_state(seed: int, gpu: str | None) -> Iterator[None]:
+    """Only a GPU in use is touched: asking for its generator would start it."""
+    gpu = gpu or ("cuda" if torch.cuda.is_initialized() else None)
+    with ExitStack() as afterwards:
+        if not _DISPOSABLE.is_set():
+            afterwards.callback(RandomState.now().restore)
+        seed_everything(seed)
+        if gpu:
+            generator = torch.get_device_module(gpu)
+            afterwards.callback(generator.set_rng_state, generator.get_rng_state())
+            generator.manual_seed(seed % 2**32)
         yield
-    finally:
-        state.restore()
-        torch.cuda.set_rng_state_all(gpus)
 
 
 def _uncompiled() -> AbstractContextManager[Any]:
@@ -107,12 +117,12 @@ def _uncompiled() -> AbstractContextManager[Any]:
 
 
 @contextmanager
-def controlled(seed: int = 0) -> Iterator[Printed]:
+def controlled(seed: int = 0, gpu: str | None = None) -> Iterator[Printed]:
     """Run with torch's defaults, seeded generators and captured output; then put all back."""
     printed = Printed()
     builtins = sys.modules["builtins"].__dict__
     streams, ask = (sys.stdout, sys.stderr), builtins["input"]
-    with _torch_defaults(), _own_random_state(seed), _uncompiled(), warnings.catch_warnings():
+    with _torch_defaults(), _own_random_state(seed, gpu), _uncompiled(), warnings.catch_warnings():
         warnings.simplefilter("ignore")
         sys.stdout = sys.stderr = printed
         builtins["input"] = _no_input

@@ -110,12 +110,12 @@ class Argument:
         return rearranged or not all(intact() for intact in self._checks)
 
     def shares_memory_with(self, result: Any) -> bool:
-        spans = [_span(item) for item in self._memory]
         arrays = (leaf for leaf in leaves(result) if isinstance(leaf, torch.Tensor | np.ndarray))
+        spans = [_span(item) for item in self._memory]
         return any(
-            max(start, low) < min(end, high)
-            for start, end in map(_span, arrays)
-            for low, high in spans
+            space is other_space and max(start, low) < min(end, high)
+            for space, start, end in map(_span, arrays)
+            for other_space, low, high in spans
         )
 
 
@@ -126,10 +126,12 @@ def _copy_with_strides(array: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:
     return np.flip(np.flip(array, backwards).copy(order="K"), backwards)
 
 
-def _span(array: torch.Tensor | np.ndarray[Any, Any]) -> tuple[int, int]:
+def _span(array: torch.Tensor | np.ndarray[Any, Any]) -> tuple[object, int, int]:
+    """Where its bytes lie. Off the CPU that is within its storage: MPS gives only a handle."""
     if isinstance(array, np.ndarray):
-        return np.lib.array_utils.byte_bounds(array)
+        return None, *np.lib.array_utils.byte_bounds(array)
     if array.layout is not torch.strided or array.is_meta:
-        return 0, 0
+        return None, 0, 0
     storage = array.untyped_storage()
-    return storage.data_ptr(), storage.data_ptr() + storage.nbytes()
+    start = storage.data_ptr()
+    return None if array.is_cpu else storage, start, start + storage.nbytes()

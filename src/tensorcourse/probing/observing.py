@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -25,6 +25,19 @@ class Call:
 
     frozen_inputs: Inputs
     device: str
+    made_ahead: list[dict[str, Argument]] = field(default_factory=list, init=False, compare=False)
+
+    @property
+    def is_on_gpu(self) -> bool:
+        return self.device not in ("cpu", "meta")
+
+    def off_gpu(self) -> "Call":
+        """On a GPU, one index out of range spoils the device until Python is restarted."""
+        return replace(self, device="cpu") if self.is_on_gpu else self
+
+    def make_ahead(self) -> None:
+        """Before a fork: each child then finds a fresh copy of the arguments, at no cost."""
+        self.made_ahead.append(_arguments(self))
 
 
 @dataclass(frozen=True)
@@ -44,6 +57,13 @@ class CallList:
     require: tuple[str, ...] = ()
     # Only for a second try, whose observations give a mark and are never shown.
     stand_ins: tuple[Reference, ...] = ()
+
+    @property
+    def gpu(self) -> str | None:
+        return next((call.device for call in self.calls if call.is_on_gpu), None)
+
+    def off_gpu(self) -> "CallList":
+        return replace(self, calls=[call.off_gpu() for call in self.calls])
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,7 +95,10 @@ class Observed:
 
 
 def observe(answer: Any, call_list: CallList) -> Observed:
-    with controlled(call_list.seed) as printed, standing_in(call_list.stand_ins, answer):
+    with (
+        controlled(call_list.seed, call_list.gpu) as printed,
+        standing_in(call_list.stand_ins, answer),
+    ):
         observations = [observe_call(answer, call_list, call, printed) for call in call_list.calls]
         loops = observations[0].raised is None and has_loops(answer, call_list, printed)
     # Some inputs may rightly take a short cut, so a required operation need run only once.
@@ -99,6 +122,8 @@ def bound(answer: Any, call_list: CallList, call: Call) -> Callable[[], Any]:
 
 
 def _arguments(call: Call) -> dict[str, Argument]:
+    if call.made_ahead:
+        return call.made_ahead.pop()
     return {name: Argument(item, call.device) for name, item in call.frozen_inputs.items()}
 
 
@@ -111,6 +136,11 @@ def _bind(answer: Any, call_list: CallList, arguments: dict[str, Argument]) -> C
 
 
 def observe_call(answer: Any, call_list: CallList, call: Call, printed: Printed) -> Observation:
+    if call.is_on_gpu:
+        # The CPU names a bad index in words, and survives it.
+        trial = observe_call(answer, call_list, call.off_gpu(), printed)
+        if trial.raised:
+            return trial
     arguments = _arguments(call)
     probe_code = getattr(call_list.probe, "__code__", None)
     probe_file = probe_code and probe_code.co_filename

@@ -81,8 +81,10 @@ def _rehearse(call_lists: dict[str, CallList]) -> None:
     """Python specialises code that runs often. Done here, each worker starts with that."""
     for call_list in call_lists.values():
         # A process that has started CUDA cannot hand it on to a fork.
-        if all(call.device in ("cpu", "meta") for call in call_list.calls):
+        if not call_list.gpu:
             encode(Reply(observe(lambda *arguments: arguments[:1], call_list)))
+            for call in (*call_list.calls, *call_list.growing):
+                call.make_ahead()
     gc.freeze()
 
 

@@ -32,8 +32,9 @@ _WORKER_VARIABLES = {
     "OPENBLAS_NUM_THREADS": "1",
     "MKL_NUM_THREADS": "1",
     "MALLOC_ARENA_MAX": "1",
-    # With the heap in huge pages, a fork has far fewer page table entries to copy.
+    # With the heap in huge pages, and Python's objects on it, a fork has far less to copy.
     "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",
+    "PYTHONMALLOC": "malloc",
     "PYTORCH_JIT": "0",
     "MPLBACKEND": "Agg",
     "PYTHONHASHSEED": "0",

@@ -20,6 +20,7 @@ from typing import Any, NoReturn
 import torch
 
 import tensorcourse
+from tensorcourse.probing.environment import give_up_random_state
 from tensorcourse.probing.frames import remember_source
 from tensorcourse.probing.observing import CallList, Raised, describe_error, observe
 from tensorcourse.probing.simulated_loading import simulated_workers
@@ -56,6 +57,7 @@ def _uncompiled(function: Any = None, **_: object) -> Any:
 def prepare() -> None:
     """Make this process a place for student code. A host does it once, before it forks."""
     torch.set_num_threads(1)
+    give_up_random_state()
     warnings.simplefilter("ignore")
     for name in tensorcourse.__all__:
         setattr(tensorcourse, name, _do_nothing)

@@ -6,7 +6,7 @@ import re
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from tensorcourse.exercise.declaration import Exercise
@@ -61,16 +61,11 @@ class Locator:
         def rank(index: int) -> tuple[bool, bool, int]:
             return index != shown, compared.failures[index] is None, case_set.cases[index].size
 
-        # On a GPU, one index out of range would spoil the device until the kernel is restarted.
-        def on_cpu(thing: Any) -> Any:
-            return thing if thing.device == "meta" else replace(thing, device="cpu")
-
-        calls = [on_cpu(call) for call in case_set.call_list.calls]
         return cls(
-            replace(case_set.call_list, calls=calls),
-            [on_cpu(case) for case in case_set.cases],
+            case_set.call_list.off_gpu(),
+            case_set.cases_off_gpu,
             case_set.demands,
-            sorted(range(len(calls)), key=rank),
+            sorted(range(len(case_set.cases)), key=rank),
             any(compared.failures),
             compared.loops,
             verdict.family,
