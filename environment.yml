@@ -12,14 +12,14 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - python >=3.11,<3.14
-  - pytorch-cpu >=2.13,<2.15
+  - python >=3.11
+  - pytorch-cpu >=2.11,<2.17
   - beautifulsoup4 >=4.13
   - click >=8.2
   - cloudpickle >=3
   - einops >=0.8
   - filelock >=3.13
-  - ipywidgets >=8.1
+  - ipywidgets >=7.7
   - jinja2 >=3.1
   - jupyterlab >=4.2,<5
   - jupytext >=1.16

@@ -2,8 +2,8 @@
 """Set the course up in .venv, then run it. Needs Python 3.11 or newer and nothing else.
 
 python3 start.py [OPTIONS]      open the course in JupyterLab
-python3 start.py test [--slow]  run the tests; further arguments go to pytest
-python3 start.py lint           run ruff and mypy
+python3 start.py test [--slow]  add the test tools and run pytest, with any further arguments
+python3 start.py lint           add ruff and mypy, and run them
 python3 start.py COMMAND ...    run a tensorcourse command; --help lists them
 """
 
@@ -17,10 +17,12 @@ if sys.version_info < (3, 11):  # noqa: UP036
 
 import json
 import os
+import platform
 import re
 import shutil
 import signal
 import subprocess
+import sysconfig
 import time
 import tomllib
 from importlib.util import find_spec
@@ -28,6 +30,7 @@ from pathlib import Path
 from typing import IO, Any
 
 CPU_INDEX = "https://download.pytorch.org/whl/cpu"
+LESSONS_TORCH = (2, 13)  # The release that the lessons' stored outputs came from.
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 BIN = VENV / ("Scripts" if sys.platform == "win32" else "bin")
@@ -36,6 +39,7 @@ LOCK = VENV / "start.lock"
 STATE = VENV / "start.json"
 SCRATCH = VENV / "start.tmp"
 LINTERS = (["ruff", "check"], ["ruff", "format", "--check"], ["mypy"])
+EXTRAS = "optional-dependencies"
 
 
 def say(message: str) -> None:  # A SyntaxError here means Python 2: use Python 3.11 or newer.
@@ -92,16 +96,75 @@ def wants_cpu_torch() -> bool:
     return not re.search(source, ask("-m", "pip", "config", "list"), re.MULTILINE)
 
 
-def install(dependencies: list[str]) -> None:
-    if not installed("pip") and not run_installer("ensurepip", "--default-pip"):
-        raise SetupError("ensurepip could not put pip into .venv; its message is above.")
-    torch = [name for name in dependencies if re.match(r"torch(?![\w.-])", name)]
+def releases_in(text: str) -> list[tuple[int, int]]:
+    """Each version's first two numbers."""
+    found = re.findall(r"(?<![\w.+])(\d+)\.(\d+)", text)
+    return [(int(major), int(minor)) for major, minor in found]
+
+
+def supported_torch(text: str, dependencies: list[str]) -> list[tuple[int, int]]:
+    """The releases named in the text that lie in the course's range, the best first."""
+    bounds = releases_in(" ".join(name for name in dependencies if name.startswith("torch>=")))
+    if len(bounds) != 2:
+        raise SetupError("pyproject.toml is damaged: it must ask for torch>=A.B,<C.D")
+    major, minor = LESSONS_TORCH
+    fitting = [release for release in releases_in(text) if bounds[0] <= release < bounds[1]]
+    return sorted(fitting, key=lambda it: (abs(it[0] - major), abs(it[1] - minor), -it[1]))
+
+
+def has_torch(dependencies: list[str]) -> bool:
+    return bool(supported_torch(" ".join(path.name for path in installed("torch")), dependencies))
+
+
+def offered_torch(*source: str) -> str:
+    """pip's list of the releases that have a wheel for this Python and system."""
+    listing = ask("-m", "pip", "index", "versions", "torch", "--retries", "1", *source)
+    return "".join(re.findall(r"Available versions:.*", listing))
+
+
+def choose_torch(dependencies: list[str], *source: str) -> str:
+    """One release, because pip would take the range's newest. With no list, pip says why."""
+    best = [*supported_torch(offered_torch(*source), dependencies), LESSONS_TORCH][0]
+    if best != LESSONS_TORCH:
+        say("taking torch {}.{}, as {}.{} has no build for here.".format(*best, *LESSONS_TORCH))
+    return "torch=={}.{}.*".format(*best)
+
+
+def install_torch(dependencies: list[str]) -> None:
     if wants_cpu_torch():
         say("no NVIDIA driver here, so torch comes from PyTorch's index of CPU builds.")
-        if not pip_install("--index-url", CPU_INDEX, "--retries", "1", "--no-deps", *torch):
-            say("the CPU index failed. Falling back to PyPI's torch, a download of about 3 GB.")
-    if not pip_install("--editable", ".[test,lint]"):
+        source = ("--index-url", CPU_INDEX)
+        if pip_install(*source, "--retries", "1", "--no-deps", choose_torch(dependencies, *source)):
+            return
+        say("the CPU index failed. Falling back to PyPI's torch, a download of about 3 GB.")
+    if not pip_install("--no-deps", choose_torch(dependencies)):
+        raise SetupError(
+            "pip could not install torch; see above. If the network is up, torch may have no build "
+            "for this Python and system: delete .venv and try Python 3.13."
+        )
+
+
+def install_course(dependencies: list[str]) -> None:
+    if not installed("pip") and not run_installer("ensurepip", "--default-pip"):
+        raise SetupError("ensurepip could not put pip into .venv; its message is above.")
+    if not has_torch(dependencies):
+        install_torch(dependencies)
+    if not pip_install("--editable", "."):
         raise SetupError("pip could not install the course; see above. Run again to carry on.")
+
+
+def refuse_unfit_processor() -> None:
+    """PyPI has no torch for these. Each test asks what Python was built for, not what runs it."""
+    if sys.platform == "darwin" and platform.machine() == "x86_64":
+        raise SetupError(
+            "torch has no builds for Intel Macs any more, so use Google Colab as "
+            "docs/installing.md describes, or an arm64 Python if this Mac has Apple silicon."
+        )
+    if sysconfig.get_platform() == "win-arm64":
+        raise SetupError(
+            "PyPI has no torch for Arm Python on Windows, so install the x86-64 Python from "
+            "https://www.python.org/, which Windows 11 runs on Arm too, and run start.py with that."
+        )
 
 
 def installed(pattern: str) -> list[Path]:
@@ -167,7 +230,7 @@ def read_needs() -> dict[str, Any]:
         project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
     except (ValueError, KeyError) as error:
         raise SetupError(f"pyproject.toml is damaged: {error}") from error
-    keys = ("dependencies", "optional-dependencies", "scripts", "entry-points")
+    keys = ("dependencies", EXTRAS, "scripts", "entry-points")
     return {key: project.get(key, []) for key in keys}
 
 
@@ -191,34 +254,64 @@ def place() -> list[str] | None:
     return [str(ROOT), version] if version else None
 
 
-def is_ready(needs: dict[str, Any]) -> bool:
-    return read_state() == {"format": 1, "place": place(), "needs": needs}
+def installed_extras(needs: dict[str, Any]) -> dict[str, list[str]] | None:
+    """The groups of tools in .venv, as they were when installed. None if the course is not."""
+    state = read_state()
+    had = state.get("needs")
+    if isinstance(had, dict) and state == {"format": 1, "place": place(), "needs": had}:
+        extras = had.get(EXTRAS) or {}
+        if isinstance(extras, dict) and had | {EXTRAS: needs[EXTRAS]} == needs:
+            return extras
+    return None
 
 
-def set_up() -> None:
+def is_ready(needs: dict[str, Any], tools: dict[str, list[str]]) -> bool:
+    extras = installed_extras(needs)
+    return extras is not None and extras | tools == extras
+
+
+def install(needs: dict[str, Any], tools: dict[str, list[str]]) -> None:
+    extras = installed_extras(needs)
+    if extras is None:
+        write_state(None)
+        say("installing the course. The first time, this takes a few minutes.")
+        install_course(needs["dependencies"])
+        extras = {}
+        write_state(needs | {EXTRAS: extras})
+    # The course stays ready meanwhile, so a failure here does not keep it from opening offline.
+    for name, requirements in tools.items():
+        say(f"installing the {name} tools.")
+        if not pip_install(*needs["dependencies"], *requirements):
+            raise SetupError(f"pip could not install the {name} tools; see above.")
+        write_state(needs | {EXTRAS: extras | tools})
+
+
+def set_up(command: str) -> None:
     needs = read_needs()
-    if is_ready(needs):
+    # `test` and `lint` each need the extra of their own name.
+    tools = {name: group for name, group in dict(needs[EXTRAS]).items() if name == command}
+    if is_ready(needs, tools):
         return
+    if not has_torch(needs["dependencies"]):
+        refuse_unfit_processor()
     claim_venv_folder()
     with LOCK.open("ab") as lock:
         if not try_lock(lock):
             say("waiting for another start.py to finish setting up.")
             while not try_lock(lock):
                 time.sleep(0.2)
-        if is_ready(needs):
+        if is_ready(needs, tools):
             return
         now = place()
         if now is None or read_state().get("place", now) != now:
             create_venv()
-        write_state(None)
+            write_state(None)
         forget_half_installed()
-        say("installing the course. The first time, this takes a few minutes.")
         SCRATCH.mkdir(exist_ok=True)
         try:
-            install(needs["dependencies"])
+            install(needs, tools)
         finally:
             shutil.rmtree(SCRATCH, ignore_errors=True)
-        write_state(needs)
         say("set-up is done.")
 
 
@@ -254,7 +347,7 @@ def main(arguments: list[str]) -> int:
     os.environ["VIRTUAL_ENV"] = str(VENV)
     os.environ["PATH"] = str(BIN) + os.pathsep + os.environ.get("PATH", os.defpath)
     try:
-        set_up()
+        set_up(arguments[0] if arguments else "")
         return dispatch(arguments)
     except (SetupError, OSError) as error:
         say(str(error))

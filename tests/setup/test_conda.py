@@ -1,7 +1,6 @@
 """The conda route, followed as environment.yml describes it."""
 
 import os
-import re
 import shlex
 import shutil
 import subprocess
@@ -20,9 +19,8 @@ def test_environment_has_the_projects_dependencies():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
     listed = yaml.safe_load(ENVIRONMENT.read_text("utf-8"))["dependencies"]
     everywhere = {spec for spec in project["dependencies"] if "sys_platform" not in spec}
-    missing = everywhere - {spec.replace(" ", "") for spec in listed}
-    assert [re.split("[=<>]", spec)[0] for spec in missing] == ["torch"]
-    assert any(spec.startswith("pytorch-cpu ") for spec in listed)
+    as_pip_names = {spec.replace(" ", "").replace("pytorch-cpu", "torch") for spec in listed}
+    assert everywhere | {"python" + project["requires-python"]} <= as_pip_names
 
 
 @pytest.mark.parametrize("name", ["environment.yml", "docs/installing.md"])

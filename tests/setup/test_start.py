@@ -15,6 +15,8 @@ from pathlib import Path
 import psutil
 import pytest
 
+import start
+
 pytestmark = [
     pytest.mark.xdist_group("start"),
     pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals and venv layout"),
@@ -28,7 +30,8 @@ build-system = {requires = [], build-backend = "backend", backend-path = ["."]}
 [project]
 name = "tensorcourse"
 version = "1"
-dependencies = ["torch==2.13.*"]
+dependencies = ["torch>=2.11,<2.17"]
+optional-dependencies = {test = ["pytest"], lint = ["linters"]}
 """
 # Both hand control to the test when asked to: they name their process in a file, then wait.
 PAUSE = """
@@ -86,17 +89,18 @@ class Checkout:
             publish(home / index, "torch", version, {"torch.py": f"BUILD = {version!r}"})
         publish(home / "pypi", "pytest", "1", {"pytest.py": TOOL})
         publish(home / "pypi", "linters", "1", {"ruff.py": TOOL, "mypy.py": TOOL})
-        extras = "Provides-Extra: test\nProvides-Extra: lint\nRequires-Dist: torch==2.13.*\n"
-        extras += 'Requires-Dist: pytest; extra=="test"\nRequires-Dist: linters; extra=="lint"\n'
-        write_wheel(self.root, "tensorcourse", "1", {"tensorcourse.py": TOOL}, extras)
+        requires = "Requires-Dist: torch>=2.11,<2.17\n"
+        write_wheel(self.root, "tensorcourse", "1", {"tensorcourse.py": TOOL}, requires)
         (self.root / "pyproject.toml").write_text(PYPROJECT)
         (self.root / "backend.py").write_text(BACKEND)
         # pip obeys the last --index-url, so the first one stands in for its default, PyPI.
         stand_ins = f"""
 CPU_INDEX = {(home / "cpu").as_uri()!r}
 has_nvidia_driver = lambda: {nvidia}
-real_install = pip_install
-pip_install = lambda *given: real_install("--index-url", {(home / "pypi").as_uri()!r}, *given)
+pypi = ("--index-url", {(home / "pypi").as_uri()!r})
+real_install, real_offer = pip_install, offered_torch
+pip_install = lambda *given: real_install(*pypi, *given)
+offered_torch = lambda *given: real_offer(*pypi, *given)
 """
         source = re.sub(r"(?m)^CPU_INDEX = .*", "", START.read_text("utf-8"))
         head, main, tail = source.rpartition("if __name__ ==")
@@ -115,6 +119,9 @@ pip_install = lambda *given: real_install("--index-url", {(home / "pypi").as_uri
 
     def run(self, *arguments, code=0, **env):
         return finish(self.launch(*arguments, **env), code)
+
+    def packages(self):
+        return {path.name.partition("-")[0] for path in self.venv.glob("lib/*/*/*.dist-info")}
 
     def launch_paused(self, where):
         flag = self.home / "paused"
@@ -149,6 +156,7 @@ def has_ended(pid):
 def ready(tmp_path_factory):
     checkout = Checkout(tmp_path_factory.mktemp("ready").resolve())
     checkout.first_run = checkout.run()
+    checkout.first_packages = checkout.packages()
     return checkout
 
 
@@ -158,7 +166,7 @@ def with_pip(ready, tmp_path):
 
     def make(**options):
         checkout = Checkout(tmp_path.resolve(), **options)
-        others = shutil.ignore_patterns("start.*", "torch*", "tensorcourse*")
+        others = shutil.ignore_patterns("start.*", "torch*", "tensorcourse*", "pytest*")
         shutil.copytree(ready.venv, checkout.venv, symlinks=True, ignore=others)
         return checkout
 
@@ -171,6 +179,73 @@ def test_first_run_installs_aloud_and_opens_the_workspace(ready):
     assert report["call"] == ["tensorcourse", "start", str(ready.root / "work")]
     assert report["path"] == str(ready.venv / "bin")
     assert report["torch"] == ("2.13.0+cpu" if sys.platform == "linux" else "2.13.0")
+
+
+def test_tools_are_installed_once_and_only_by_the_command_that_needs_them(ready):
+    assert ready.first_packages - {"pip", "setuptools"} == {"tensorcourse", "torch"}
+    for command, package in (("test", "pytest"), ("lint", "linters")):
+        assert INSTALLING not in ready.run(command)[1]
+        assert package in ready.packages()
+    assert ready.run("test")[1] == ready.run("lint")[1] == ready.run()[1] == ""
+
+
+def test_course_still_opens_after_the_tools_failed_to_install(ready):
+    pyproject = ready.root / "pyproject.toml"
+    before = pyproject.read_text()
+    pyproject.write_text(before.replace('"pytest', '"absent'))
+    try:
+        assert "could not install the test tools" in ready.run("test", code=2)[1]
+        assert ready.run()[1] == ""
+    finally:
+        pyproject.write_text(before)
+
+
+def test_released_state_file_is_read_and_its_torch_is_kept(with_pip):
+    checkout = with_pip(nvidia=True)
+    [packages] = checkout.venv.glob("lib/python3*/site-packages")
+    with zipfile.ZipFile(next(checkout.home.glob("pypi/torch/torch-2.14*.whl"))) as wheel:
+        wheel.extractall(packages)
+    (packages / "torch-2.14.0.dist-info/INSTALLER").write_text("pip")
+    (packages / "pytest.py").write_text(TOOL)
+    needs = {
+        "dependencies": ["torch>=2.11,<2.17"],
+        "optional-dependencies": {"test": ["pytest"], "lint": ["linters"]},
+        "scripts": [],
+        "entry-points": [],
+    }
+    state = {"format": 1, "place": [str(checkout.root), str(sys.version_info[:2])], "needs": needs}
+    (checkout.venv / "start.json").write_text(json.dumps(state))
+    assert checkout.run("test")[1] == ""
+    needs["dependencies"] = ["torch==2.13.*"]
+    (checkout.venv / "start.json").write_text(json.dumps(state))
+    [report], err = checkout.run()
+    assert report["torch"] == "2.14.0" and INSTALLING in err and "making a virtual" not in err
+
+
+def test_nearest_torch_with_a_wheel_for_this_system_is_taken(with_pip):
+    checkout = with_pip(nvidia=True)
+    for wheel in checkout.home.glob("pypi/torch/*.whl"):
+        wheel.rename(wheel.with_name(wheel.name.replace("-any", "-another_system")))
+    for version in ("2.10.0", "2.15.0", "2.16.0"):
+        publish(checkout.home / "pypi", "torch", version, {"torch.py": f"BUILD = {version!r}"})
+    [report], err = checkout.run()
+    assert report["torch"] == "2.15.0" and "taking torch 2.15" in err
+
+
+@pytest.mark.parametrize(
+    ("offered", "chosen"),
+    [
+        ("2.16.0, 2.14.1, 2.13.0+cpu, 2.12.1", "2.13"),
+        ("2.11.0, 2.10.0, 2.9.1", "2.11"),  # macOS 13
+        ("2.17.0, 2.16.0, 2.15.0", "2.15"),  # Python 3.15
+        ("2.12.1, 2.14.0", "2.14"),
+        ("2.17.0, 2.2.13, 1.13.1", "2.13"),
+        ("", "2.13"),
+    ],
+)
+def test_choice_of_torch(monkeypatch, offered, chosen):
+    monkeypatch.setattr(start, "offered_torch", lambda: offered)
+    assert start.choose_torch(start.read_needs()["dependencies"]) == f"torch=={chosen}.*"
 
 
 def test_options_alone_go_to_start(ready):
@@ -213,7 +288,10 @@ def test_installs_again_only_when_dependencies_change(ready):
     pyproject.write_text(PYPROJECT + 'description = "new"\n')
     assert INSTALLING not in ready.run()[1]
     (ready.venv / "mine").touch()
-    pyproject.write_text(PYPROJECT + 'optional-dependencies = {test = ["pytest"]}\n')
+    pyproject.write_text(PYPROJECT.replace('"pytest"', '"pytest>=1"'))
+    assert ready.run()[1] == ""
+    assert "installing the test tools" in ready.run("test")[1]
+    pyproject.write_text(PYPROJECT.replace("<2.17", "<2.18"))
     assert INSTALLING in ready.run()[1]
     assert (ready.venv / "mine").exists()
 
@@ -330,12 +408,18 @@ def test_linked_environment_of_another_checkout_is_left_alone(ready, tmp_path):
         ("sys.version_info = (3, 10, 0)", "needs Python 3.11 or newer"),
         ("sys.modules['venv'] = None", "lacks venv"),
         ("sys.modules['ensurepip'] = None", "lacks venv"),
+        (
+            "import platform, shutil, subprocess; sys.platform = 'darwin'; "
+            "platform.machine = lambda: 'x86_64'",
+            "Intel Macs any more, so use Google Colab",
+        ),
+        ("import sysconfig; sysconfig.get_platform = lambda: 'win-arm64'", "the x86-64 Python"),
     ],
 )
 def test_unfit_python_is_named(tmp_path, pretence, cause):
     runner = f"import runpy, sys; {pretence}; runpy.run_path(sys.argv.pop(), run_name='__main__')"
     [line] = Checkout(tmp_path).run(code=2, flags=["-c", runner])[1].splitlines()
-    assert cause in line
+    assert cause in line and not list(tmp_path.glob("*/.venv/pyvenv.cfg"))
 
 
 def test_old_pythons_can_parse_it():

@@ -5,12 +5,15 @@ import site
 import sys
 import sysconfig
 import venv
+from importlib.metadata import version
 
 import pytest
 
 from tests.support import ASSIGNMENT, NOTEBOOK, ROOT, call, needs_confinement, notebook, write
 
 pytestmark = needs_confinement
+# Left to itself, pip takes the range's newest torch, with gigabytes of CUDA.
+TORCH = "torch==" + version("torch").partition("+")[0]
 SPY = """import tensorcourse, pathlib
 def row_sums(x):
     bundled = pathlib.Path(tensorcourse.__file__).parent / "_bundled"
@@ -38,11 +41,11 @@ def wheel_on_these_libraries(folder, python):
 
 
 def wheel_in_a_clean_environment(folder, python):
-    call(sys.executable, "-m", "pip", "--python", python, "install", wheel(folder))
+    call(sys.executable, "-m", "pip", "--python", python, "install", TORCH, wheel(folder))
 
 
 def git_url_in_a_clean_environment(folder, python):
-    call(sys.executable, "-m", "pip", "--python", python, "install", f"git+{ROOT.as_uri()}")
+    call(sys.executable, "-m", "pip", "--python", python, "install", TORCH, f"git+{ROOT.as_uri()}")
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import io
 import json
 import re
 import zipfile
-from importlib.metadata import requires
+from importlib.metadata import requires, version
 from pathlib import Path
 
 import tensorcourse
@@ -17,7 +17,7 @@ from tensorcourse.content.roots import BUILT_IN
 
 FORMAT = 1
 AUTOGRADER = "autograder.json"
-_NEEDED = ("beautifulsoup4", "cloudpickle", "filelock", "numpy", "pillow", "psutil", "torch")
+_NEEDED = ("beautifulsoup4", "cloudpickle", "filelock", "numpy", "pillow", "psutil")
 _OWN = ("exercises", "graders", "solutions")
 _SCRIPTS = ("setup.sh", "run_autograder")
 
@@ -43,6 +43,8 @@ def pack(folder: ClassFolder, assignment: str, seconds: float) -> bytes:
 
     files = {name: path.read_bytes() for name, path in paths.items()}
     needed = [r for r in requires("tensorcourse") or [] if re.split(r"[^\w-]", r)[0] in _NEEDED]
+    # The release that the instructor tried the graders on, and not the newest of our range.
+    needed.append("torch=={}.{}.*".format(*version("torch").split(".")))
     files["requirements.txt"] = "\n".join([*needed, ""]).encode()
     settings: dict[str, object] = {"format": FORMAT, "assignment": assignment, "timeout": seconds}
     settings["percent_per_day"] = read_rules(folder.root).percent_per_day
