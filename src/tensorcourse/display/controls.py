@@ -1,15 +1,20 @@
 """Live controls around a picture, with the picture alone standing in where no kernel runs."""
 
 from collections.abc import Callable, Sequence
+from types import SimpleNamespace
 from typing import Any
 
-import ipywidgets as widgets
 from IPython.display import display
 
 from tensorcourse.display.markup import above, prose
 from tensorcourse.display.picture import Picture, in_notebook, present
 from tensorcourse.display.stills import STILL, WIDGET_VIEW
 from tensorcourse.errors import CourseError
+
+try:
+    import ipywidgets as widgets
+except ImportError:
+    widgets = None
 
 __all__ = ["choice", "explorer", "ladder", "slider", "switch"]
 
@@ -23,27 +28,39 @@ _STYLE = """<style>
 </style>"""
 
 
+def _control(kind: str, start: object, **options: Any) -> Any:
+    """A widget, or without ipywidgets only the value that it would start at."""
+    return getattr(widgets, kind)(**options) if widgets else SimpleNamespace(value=start)
+
+
 def slider(value: int, low: int, high: int) -> Any:
-    return widgets.IntSlider(value, min=low, max=high, layout={"width": "250px"})
+    return _control("IntSlider", value, value=value, min=low, max=high, layout={"width": "250px"})
 
 
 def ladder(steps: Sequence[float | str], start: int) -> Any:
     """A slider over the given values, which starts at position `start`."""
     stuck = len(steps) == 1
-    return widgets.SelectionSlider(
-        options=steps, index=start, disabled=stuck, layout={"width": "320px"}
+    return _control(
+        "SelectionSlider",
+        steps[start],
+        options=steps,
+        index=start,
+        disabled=stuck,
+        layout={"width": "320px"},
     )
 
 
 def switch(value: bool = False) -> Any:
-    return widgets.Checkbox(value, indent=False, layout={"width": "auto"})
+    return _control("Checkbox", value, value=value, indent=False, layout={"width": "auto"})
 
 
 def choice(options: Sequence[object], value: object = None) -> Any:
     """A menu that shows each option as it is written in Python, and starts at the first."""
     pairs = [(str(option), option) for option in options]
     start = 0 if value is None else options.index(value)
-    return widgets.Dropdown(options=pairs, index=start, layout={"width": "max-content"})
+    return _control(
+        "Dropdown", options[start], options=pairs, index=start, layout={"width": "max-content"}
+    )
 
 
 def explorer(draw: Callable[..., Picture], **controls: Any) -> None:
@@ -61,9 +78,10 @@ def explorer(draw: Callable[..., Picture], **controls: Any) -> None:
 
     first = current()
     names = ", ".join(f"`{name}`" for name in controls)
-    advice = prose(f"{STILL} Run this cell to change {names}.")
+    step = "Run this cell" if widgets else "Install ipywidgets and restart the kernel"
+    advice = prose(f"{STILL} {step} to change {names}.")
     still = above(advice, first)
-    if not in_notebook():
+    if not (widgets and in_notebook()):
         present(still)
         return
     # A tall picture scrolls, so that its controls stay on the screen.

@@ -100,6 +100,9 @@ def task_picture(chosen: Drill) -> Picture:
         "Answer in a file, and run `tensorcourse check FILE`.",
     ]
     comment = "\n".join(f"# {line}".rstrip() for line in "\n".join(lines).split("\n"))
+    # A front end is free to ignore the kernel's request for a new cell.
+    summary = "<summary style='cursor:pointer'>No new cell? Copy this into one</summary>"
+    ending += f"<details>{summary}{code_block(answer_cell(chosen, ()))}</details>"
     return Picture(
         card(BLUE, chosen.name, *blocks, div("font-size:13px;opacity:.8", ending)),
         f"{comment}\n\n{SETUP}\n\n\n{chosen.stub.source}",
