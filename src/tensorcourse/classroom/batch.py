@@ -18,6 +18,7 @@ from tensorcourse.classroom.gradebook import Page, Standing
 from tensorcourse.classroom.results import Result, StoredVerdict
 from tensorcourse.classroom.standings import concerns, handed_in_at
 from tensorcourse.content.graders import with_helpers
+from tensorcourse.probing.internals import TorchChangedError
 from tensorcourse.submissions.bounds import UnreadableError
 from tensorcourse.submissions.choosing import choose
 from tensorcourse.submissions.folders import Upload, digest, gather
@@ -160,6 +161,8 @@ class Batch:
             try:
                 result, notebook = self._judged(pending.result, pending.running)
                 self._unsaved.append((result, pending.timestamp, notebook))
+            except TorchChangedError:
+                raise  # It would be the same for everyone, and nobody's score is known.
             except Exception as error:
                 cause = f"A grader failed on it, through no fault of the student: {error!r}"
                 self._keep_unreadable(self._unreadable(pending.result, cause), pending.timestamp)

@@ -19,6 +19,8 @@ import numpy as np
 import torch
 from torch.utils.data import DataLoader, Dataset, Sampler
 
+from tensorcourse.probing.internals import DRAWING_LOADERS, require
+
 __all__ = ["state_kept"]
 
 # Beyond these it is data and not state: items of one container, objects, and bytes of arrays.
@@ -156,6 +158,7 @@ def _save_array(x: Any, undo: ExitStack) -> None:
         if x.flags.writeable and not isinstance(x, np.memmap):
             undo.callback(np.copyto, x, x.copy())
     elif not x.is_inference():
+        require(DRAWING_LOADERS)
         # Only if it was written to: a write would spoil a graph that the tensor is part of.
         version, saved = x._version, x.detach().clone()
         undo.callback(lambda: x._version == version or x.detach().copy_(saved))

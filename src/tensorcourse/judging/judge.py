@@ -15,6 +15,7 @@ from tensorcourse.judging.location import can_locate, with_location
 from tensorcourse.judging.second_chance import better_of, deserves_second_chance
 from tensorcourse.judging.verdict import Evidence, Status, Verdict
 from tensorcourse.judging.wording import describe
+from tensorcourse.probing.internals import SIMULATING, TorchChangedError, require
 from tensorcourse.probing.observing import CallList, Observed, observe
 from tensorcourse.probing.timing import DEFAULT_SECONDS, OutOfTime, time_limit
 
@@ -120,6 +121,10 @@ def judge(case_set: CaseSet, observed: Observed, *, untouched: bool = False) -> 
         )
     if untouched and exercise.kind == "write":
         return blank(task)
+    errors = (failure.observation.raised for failure in failures)
+    if any(error and error.kind == TorchChangedError.__name__ for error in errors):
+        # There is no verdict to give. Asked again here, since an answer can raise any name.
+        require(SIMULATING)
 
     failures.sort(key=_order_of_showing)
     try:

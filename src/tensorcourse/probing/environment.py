@@ -6,7 +6,7 @@ import sys
 import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -67,11 +67,16 @@ def _no_input(prompt: object = "") -> str:
     raise EOFError("input() has nobody to answer it during a check")
 
 
+def _set_deterministic(mode: int | str) -> None:
+    # `use_deterministic_algorithms` would import the whole compiler. No right answer needs this.
+    with suppress(AttributeError):
+        torch.set_deterministic_debug_mode(mode)
+
+
 @contextmanager
 def _torch_defaults() -> Iterator[None]:
     dtype, device = torch.get_default_dtype(), torch.get_default_device()
-    deterministic = torch.are_deterministic_algorithms_enabled()
-    warn_only = torch.is_deterministic_algorithms_warn_only_enabled()
+    deterministic = torch.get_deterministic_debug_mode()
     threads = torch.get_num_threads()
     # Idle threads spin, and on a large machine that would count against the time limit.
     if threads > 1:
@@ -80,13 +85,12 @@ def _torch_defaults() -> Iterator[None]:
     if device.type != "cpu":
         torch.set_default_device(None)
     # In this mode torch fills `empty` tensors with NaN, so they cannot pass for zeros by luck.
-    # The public switch would import the whole compiler first.
-    torch._C._set_deterministic_algorithms(True, warn_only=True)
+    _set_deterministic("warn")
     try:
         with torch.enable_grad():
             yield
     finally:
-        torch._C._set_deterministic_algorithms(deterministic, warn_only=warn_only)
+        _set_deterministic(deterministic)
         torch.set_default_dtype(dtype)
         if torch.get_num_threads() != threads:
             torch.set_num_threads(threads)

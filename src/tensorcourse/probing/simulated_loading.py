@@ -11,17 +11,18 @@ from contextlib import contextmanager
 from typing import Any
 
 import torch
-from torch.utils.data import DataLoader, IterableDataset, IterDataPipe, _DatasetKind, graph_settings
-from torch.utils.data._utils import worker as torch_worker
+from torch.utils.data import DataLoader, IterableDataset, IterDataPipe, graph_settings
 
 from tensorcourse.probing.environment import RandomState, seed_everything
+from tensorcourse.probing.internals import SIMULATING, require
 
 
 class _Worker:
     def __init__(self, loader: DataLoader[Any], number: int, base_seed: int) -> None:
         self.number = number
+        kinds = torch.utils.data._DatasetKind
         dataset = copy.deepcopy(loader.dataset)
-        self._info = torch_worker.WorkerInfo(
+        self._info = torch.utils.data._utils.worker.WorkerInfo(
             id=number, num_workers=loader.num_workers, seed=base_seed + number, dataset=dataset
         )
         self._random = RandomState.now()
@@ -32,16 +33,17 @@ class _Worker:
                 graph_settings.apply_sharding(dataset, loader.num_workers, number)
             if loader.worker_init_fn is not None:
                 loader.worker_init_fn(number)
-            self._fetcher = _DatasetKind.create_fetcher(
-                loader._dataset_kind,
+            self._fetcher = kinds.create_fetcher(
+                kinds.Iterable if isinstance(dataset, IterableDataset) else kinds.Map,
                 dataset,
-                loader._auto_collation,
+                loader.batch_sampler is not None,
                 loader.collate_fn,
                 loader.drop_last,
             )
 
     @contextmanager
     def _turn(self) -> Iterator[None]:
+        torch_worker = torch.utils.data._utils.worker
         outer_info, outer_random = torch_worker._worker_info, RandomState.now()
         torch_worker._worker_info = self._info
         self._random.restore()
@@ -71,7 +73,8 @@ def simulate(loader: DataLoader[Any]) -> Iterator[tuple[int | None, Any]]:
         for batch in loader:
             yield None, batch
         return
-    requests = iter(loader._index_sampler)
+    require(SIMULATING)
+    requests = iter(loader.sampler if loader.batch_sampler is None else loader.batch_sampler)
     base_seed = int(torch.empty((), dtype=torch.int64).random_(generator=loader.generator))
     waiting = deque(_Worker(loader, number, base_seed) for number in range(loader.num_workers))
     streaming = isinstance(loader.dataset, IterableDataset)

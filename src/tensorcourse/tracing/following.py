@@ -29,7 +29,7 @@ class Follower:
         """Take an event of `sys.settrace`, and say whether more of this frame's are wanted."""
         own = self._recorder.is_own(frame.f_code)
         called_by_own = frame.f_back is not None and self._recorder.is_own(frame.f_back.f_code)
-        if not (own or called_by_own or id(frame.f_code) in IterationWatch.CODES):
+        if not (own or called_by_own or id(frame.f_code) in self._iteration.codes):
             return False
         self._recorder.work += 1
         with suppress(Exception), torch._C.DisableTorchFunction():
@@ -118,7 +118,7 @@ class Follower:
     def _leave(self, frame: FrameType, result: Any, called_by_own: bool) -> None:
         self._end_statement(frame, None)
         code = frame.f_code
-        if id(code) in IterationWatch.CODES:
+        if id(code) in self._iteration.codes:
             self._iteration.returned(frame, result)
         if not (called_by_own and frame.f_back):
             self._recorder.tracker.mark_used(list(tensors_in(result)))

@@ -8,14 +8,13 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from torch.utils import data
-from torch.utils.data.dataloader import _BaseDataLoaderIter
 
 from tensorcourse.tracing.history import Event, Pass
 from tensorcourse.tracing.measuring import is_tensor, plain_text, tensors_in
 from tensorcourse.tracing.recorder import Recorder
 from tensorcourse.tracing.sites import Site, look_up
 
-_ITER, _NEXT = data.DataLoader.__iter__.__code__, _BaseDataLoaderIter.__next__.__code__
+_ITER = data.DataLoader.__iter__.__code__
 _LOADER, _SAMPLER = data.DataLoader.__init__.__code__, data.WeightedRandomSampler.__init__.__code__
 _BATCHES_KEPT = 4
 
@@ -25,10 +24,10 @@ def _is_iterator(thing: Any) -> bool:
 
 
 class IterationWatch:
-    CODES = frozenset(map(id, (_ITER, _NEXT, _LOADER, _SAMPLER)))
-
     def __init__(self, recorder: Recorder) -> None:
         self._recorder, self._history = recorder, recorder.history
+        self._next = data.dataloader._BaseDataLoaderIter.__next__.__code__
+        self.codes = frozenset(map(id, (_ITER, self._next, _LOADER, _SAMPLER)))
         self._passes: WeakKeyDictionary[Any, Pass] = WeakKeyDictionary()
         self._numbers: WeakKeyDictionary[Any, int] = WeakKeyDictionary()
         self._samplers: WeakKeyDictionary[Any, Event] = WeakKeyDictionary()
@@ -83,7 +82,7 @@ class IterationWatch:
         if caller is None:
             return
         site, this = self._recorder.site(caller), frame.f_locals["self"]
-        if frame.f_code is _NEXT:
+        if frame.f_code is self._next:
             if this in self._passes:
                 self._batch(self._passes[this], result, site)
         elif not self._recorder.has_room(site, frame.f_code):

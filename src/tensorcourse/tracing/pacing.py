@@ -1,12 +1,12 @@
 """Switch the recorder on for a run, and off while a long loop only repeats itself."""
 
 import sys
+from contextlib import suppress
 from types import FrameType
 from typing import Any
 
 import torch
-from torch.overrides import _get_current_function_mode_stack as modes
-from torch.overrides import _pop_mode, _push_mode
+from torch import overrides
 
 from tensorcourse.tracing.following import Follower
 from tensorcourse.tracing.recorder import Recorder
@@ -15,6 +15,10 @@ from tensorcourse.tracing.recorder import Recorder
 _PATIENCE = 8000
 # Even waiting for a new line costs a little at each line, so in the end it gives up.
 _LINES_TO_WAIT = 1_000_000
+
+
+def _modes() -> list[Any]:
+    return list(overrides._get_current_function_mode_stack())
 
 
 class Watch:
@@ -26,13 +30,13 @@ class Watch:
 
     def __enter__(self) -> None:
         self._debugger = sys.gettrace()
-        _push_mode(self._recorder)
+        overrides._push_mode(self._recorder)
         sys.settrace(self._event)
 
     def __exit__(self, *_: object) -> None:
         sys.settrace(self._debugger)
-        if self._recorder in modes():
-            _pop_mode()
+        if self._recorder in _modes():
+            overrides._pop_mode()
 
     def _event(self, frame: FrameType, event: str, argument: Any) -> Any:
         if event == "line":
@@ -51,23 +55,25 @@ class Watch:
         return self._event if self._follower.follow(frame, event, argument) else None
 
     def _rest(self) -> None:
-        if modes()[-1:] == [self._recorder]:
-            _pop_mode()
-            self._resting_on = len(modes())
+        if _modes()[-1:] == [self._recorder]:
+            overrides._pop_mode()
+            self._resting_on = len(_modes())
             self._recorder.history.partial = True
 
     def _wake(self) -> None:
         recorder = self._recorder
         self._last_new = recorder.work
-        if self._resting_on == len(modes()):
+        if self._resting_on == len(_modes()):
             self._resting_on = None
             # Whatever was under way went on unseen.
             self._follower = Follower(recorder)
             recorder.tracker.unwatched_until = recorder.history.tick()
-            _push_mode(recorder)
+            overrides._push_mode(recorder)
 
 
 # Else `torch.compile` would try to compile the watch along with the learner's function.
-_frames = torch._C._dynamo.eval_frame
-_skip = _frames._FrameAction.SKIP
-_frames.set_code_exec_strategy(Watch._event.__code__, _frames._FrameExecStrategy(_skip, _skip))
+# Where torch has no such switch, code that is not compiled can still be traced.
+with suppress(AttributeError):
+    _frames = torch._C._dynamo.eval_frame
+    _skip = _frames._FrameAction.SKIP
+    _frames.set_code_exec_strategy(Watch._event.__code__, _frames._FrameExecStrategy(_skip, _skip))

@@ -10,6 +10,7 @@ from typing import Any
 import torch
 
 from tensorcourse.exercise.values import MAX_TEXT
+from tensorcourse.probing.internals import TRACING, require
 from tensorcourse.tracing.measuring import dtype_name, is_tensor, tensors_in
 from tensorcourse.tracing.pacing import Watch
 from tensorcourse.tracing.recorder import Recorder
@@ -36,6 +37,7 @@ def run_traced(
 
     If `stoppable`, a KeyboardInterrupt is an error like any other, with the trace up to there.
     """
+    require(TRACING)
     caught = (Exception, SystemExit, *[KeyboardInterrupt] * stoppable)
     recorder = Recorder({file for file in ignore if file}, sys._getframe())
     result, error = None, None

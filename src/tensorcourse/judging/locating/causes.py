@@ -16,6 +16,7 @@ from tensorcourse.judging.locating.replay import Place, Replay
 from tensorcourse.judging.locating.search import Bench, place_of
 from tensorcourse.judging.locating.suspects import writes
 from tensorcourse.judging.wording import brief_value
+from tensorcourse.probing.internals import TorchChangedError
 from tensorcourse.probing.observing import bound
 from tensorcourse.probing.pretend_gpu import PretendGpu
 from tensorcourse.tracing.tracer import run_traced
@@ -140,8 +141,12 @@ def traced_causes(
 
     call = bench.call_list.calls[bench.order[0]]
     probe_file = getattr(getattr(bench.call_list.probe, "__code__", None), "co_filename", None)
-    with PretendGpu() if call.device == "meta" else nullcontext():
-        trace = run_traced(bound(copier.answer(), bench.call_list, call), ignore=[probe_file]).trace
+    try:
+        with PretendGpu() if call.device == "meta" else nullcontext():
+            run = bound(copier.answer(), bench.call_list, call)
+            trace = run_traced(run, ignore=[probe_file]).trace
+    except TorchChangedError:
+        return [], []  # The search for an edit needs no trace.
     findings = [
         Cause(
             (finding.file, finding.line),
