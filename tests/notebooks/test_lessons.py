@@ -18,6 +18,7 @@ NBVAL = [
     "no:cacheprovider",
     "--nbval",
     "--nbval-current-env",
+    f"--nbval-sanitize-with={ROOT / 'tests/notebooks/wording.cfg'}",
 ]
 
 
