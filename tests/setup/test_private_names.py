@@ -35,11 +35,9 @@ def row_sums(x):
 def delete(monkeypatch, name):
     owner, attribute = re.split(r"[.:](?=\w+$)", name)
     owner = resolve_name(owner)
-    # A class of torch's C code cannot lose a method, so one without it takes its place.
-    if isinstance(owner, type) and attribute not in vars(owner):
-        monkeypatch.setattr(torch, owner.__name__, object)
-    else:
-        monkeypatch.delattr(owner, attribute)
+    for holder in getattr(owner, "__mro__", [owner]):
+        if attribute in vars(holder):
+            monkeypatch.delattr(holder, attribute)
 
 
 @pytest.mark.parametrize("feature", NEEDED)
