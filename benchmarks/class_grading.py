@@ -1,6 +1,6 @@
 """Time `tensorcourse class grade` beside stock `nbgrader autograde`, on generated submissions.
 
-python benchmarks/class_grading.py [ASSIGNMENT] [--students 300 3000] [--stock 20]
+python benchmarks/class_grading.py [ASSIGNMENT ...] [--students 300 3000] [--stock 20]
 """
 
 import argparse
@@ -55,12 +55,14 @@ def memory(process: psutil.Process) -> int:
     return 0
 
 
-def fill(empty: Path, root: Path, assignment: str, students: int) -> ClassFolder:
+def fill(empty: Path, root: Path, assignment: str, students: int, all_right: bool) -> ClassFolder:
     folder = ClassFolder.open(Path(shutil.copytree(empty, root)))
     generator = Generator(folder.course, assignment, seed=1)
     for number in range(students):
         place = folder.submitted(f"generated{number:04}", assignment) / f"{assignment}.ipynb"
-        write_atomically(place, json.dumps(generator.notebook(number), indent=1))
+        write_atomically(
+            place, json.dumps(generator.notebook(number, all_right=all_right), indent=1)
+        )
     os.sync()
     return folder
 
@@ -71,40 +73,47 @@ def scores(folder: ClassFolder, assignment: str) -> dict[str, dict[str, float | 
     return {who: {name: c.auto for name, c in s.cells.items()} for who, s in standings.items()}
 
 
+def compare(empty: Path, assignment: str, options: argparse.Namespace) -> None:
+    print(assignment)
+    stock_each, stock_scores = 0.0, {}
+    if options.stock:
+        place = empty.with_name(f"{assignment}-stock")
+        folder = fill(empty, place, assignment, options.stock, options.all_right)
+        stock = measure([sys.executable, "-m", "nbgrader", "autograde", assignment], folder.root)
+        stock_each, stock_scores = stock.seconds / options.stock, scores(folder, assignment)
+        print(f"stock nbgrader, {options.stock}: {stock.seconds:.1f} s, {stock_each:.2f} s each")
+    for students in options.students:
+        place = empty.with_name(f"{assignment}-{students}")
+        folder = fill(empty, place, assignment, students, options.all_right)
+        unconfined = ["--no-sandbox"] * options.no_sandbox
+        ours = measure([*COURSE, "class", "grade", ".", assignment, *unconfined], folder.root)
+        found = scores(folder, assignment)
+        if len(found) != students or any(found[who] != s for who, s in stock_scores.items()):
+            raise SystemExit("The scores differ from stock nbgrader's, or some are missing.")
+        each = ours.seconds / students
+        speed = f", {stock_each / each:.0f} times faster" if stock_each else ""
+        print(f"class grade, {students}: {ours.seconds:.1f} s, {1000 * each:.1f} ms each{speed}")
+        print(f"  peak MB in each quarter of the run: {ours.megabytes_by_quarter}")
+        for step in options.then:
+            seconds = measure([*COURSE, "class", step, "."], folder.root).seconds
+            print(f"  then class {step}: {seconds:.1f} s")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("assignment", nargs="?", default="03_reductions")
-    parser.add_argument("--students", type=int, nargs="+", default=[300, 3000])
+    parser.add_argument("assignments", nargs="*", default=["03_reductions"], help="or `all`")
+    parser.add_argument("--students", type=int, nargs="+", default=[300])
     parser.add_argument("--stock", type=int, default=20, help="how many stock nbgrader grades")
+    parser.add_argument("--all-right", action="store_true", help="no wrong or blank answers")
+    parser.add_argument("--no-sandbox", action="store_true", help="grade unconfined")
+    steps = ("grade", "feedback", "report", "export")
+    parser.add_argument("--then", nargs="+", choices=steps, default=[], help="time these too")
     options = parser.parse_args()
-    assignment = options.assignment
     with tempfile.TemporaryDirectory() as scratch:
-        empty = create(Path(scratch, "empty"))[0].root
-        stock_each, stock_scores = 0.0, {}
-        if options.stock:
-            folder = fill(empty, Path(scratch, "stock"), assignment, options.stock)
-            stock = measure(
-                [sys.executable, "-m", "nbgrader", "autograde", assignment], folder.root
-            )
-            stock_each, stock_scores = stock.seconds / options.stock, scores(folder, assignment)
-            print(
-                f"stock nbgrader, {options.stock}: {stock.seconds:.1f} s, {stock_each:.2f} s each"
-            )
-        for students in options.students:
-            folder = fill(empty, Path(scratch, str(students)), assignment, students)
-            ours = measure([*COURSE, "class", "grade", ".", assignment], folder.root)
-            found = scores(folder, assignment)
-            if len(found) != students or any(found[who] != s for who, s in stock_scores.items()):
-                raise SystemExit("The scores differ from stock nbgrader's, or some are missing.")
-            each = ours.seconds / students
-            speed = f", {stock_each / each:.0f} times faster" if stock_each else ""
-            print(
-                f"class grade, {students}: {ours.seconds:.1f} s, {1000 * each:.1f} ms each{speed}"
-            )
-            print(f"  peak MB in each quarter of the run: {ours.megabytes_by_quarter}")
-            for step in ("grade", "feedback", "report", "export"):
-                seconds = measure([*COURSE, "class", step, "."], folder.root).seconds
-                print(f"  then class {step}: {seconds:.1f} s")
+        empty = create(Path(scratch, "empty"))[0]
+        names = empty.course.assignments if options.assignments == ["all"] else options.assignments
+        for assignment in names:
+            compare(empty.root, assignment, options)
 
 
 if __name__ == "__main__":

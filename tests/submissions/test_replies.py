@@ -11,7 +11,7 @@ from hypothesis.extra import numpy as arrays
 
 from tensorcourse.display.verdicts import verdict_html
 from tensorcourse.exercise.declaration import Tolerance
-from tensorcourse.exercise.values import snapshot
+from tensorcourse.exercise.values import Opaque, snapshot
 from tensorcourse.judging.case_set import CaseSet
 from tensorcourse.judging.comparison import compare
 from tensorcourse.judging.judge import judge
@@ -101,3 +101,11 @@ def test_oversized_replies_are_refused_from_their_header():
         frame_size(HEADER.pack(10, 2**31))
     large = Observation(snapshot(torch.zeros(200_000, dtype=torch.float64)))
     assert decode(encode(Reply(Observed([large] * 20)))).remark == "too large"
+
+
+@pytest.mark.parametrize("items", [[1, 2**300], [1, True], [1, 2.0], [-5, 0, 2**200], []])
+def test_lists_of_numbers_keep_their_types_and_limits(items):
+    value = snapshot(items)
+    (seen,) = decode(encode(Reply(Observed([Observation(value)])))).observed.observations
+    kept = [Opaque("huge int") if item == 2**300 else item for item in items]
+    assert [(type(item), item) for item in seen.value] == [(type(item), item) for item in kept]

@@ -33,7 +33,7 @@ from tensorcourse.submissions.statements import Statement, split_cell
 class _Exercises:
     case_sets: dict[str, CaseSet]
     call_lists: bytes
-    setup: list[Statement]
+    setup: Sequence[Statement]
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 # Beyond this the one process that judges and writes is the limit, and lanes only cost memory.
 _MOST_USEFUL_JOBS = 8
+# At Python's usual pace, each syntax tree would be searched for garbage several times.
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 UNCONFINED = "none (--no-sandbox): student code can read, change and send whatever you can"
 
 
@@ -63,6 +65,8 @@ def grade_class(
         from tensorcourse.classroom.standings import enrol_everyone
 
         gc.freeze()
+        stack.callback(gc.set_threshold, *gc.get_threshold())
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         gc.enable()
         gradebook = stack.enter_context(open_gradebook(folder))
         for assignment, names in students.items():

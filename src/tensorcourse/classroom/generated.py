@@ -26,9 +26,9 @@ class Generator:
             for name, source in _known_mistakes(ast.parse(path.read_bytes()), course.stubs):
                 self.wrong_answers[name].append(source)
 
-    def notebook(self, number: int) -> dict[str, Any]:
+    def notebook(self, number: int, *, all_right: bool = False) -> dict[str, Any]:
         notebook = copy.deepcopy(self._notebook)
-        skill = self._random.betavariate(5, 1.5)
+        skill = 1 if all_right else self._random.betavariate(5, 1.5)
         cells = notebook["cells"]
         for cell in cells:
             if name := answer_name(cell):

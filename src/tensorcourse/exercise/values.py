@@ -1,6 +1,7 @@
 """Plain data in place of live objects, so that nothing an answer returns takes part in judging."""
 
 import types
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
@@ -12,6 +13,7 @@ MAX_ELEMENTS = 250_000
 MAX_ITEMS = 50_000
 MAX_DEPTH = 16
 MAX_TEXT = 2_000
+MAX_INT_BITS = 256
 
 # None, bool, int, float, str, Array, Opaque, or a list, tuple or dict of values.
 Value: TypeAlias = Any
@@ -50,6 +52,12 @@ def as_tensor(values: ArrayLike, dtype: DTypeLike) -> Array:
     return Array("tensor", data.dtype.name, data.shape, data)
 
 
+def are_plain_ints(items: Sequence[object]) -> bool:
+    """Samplers give thousands of them, which are far quicker to handle together."""
+    numbers: Any = items
+    return set(map(type, items)) == {int} and max(map(int.bit_length, numbers)) <= MAX_INT_BITS
+
+
 def snapshot(thing: object) -> Value:
     """A copy of `thing` as plain data, cut off at the limits above."""
     return _Snapshot().take(thing, MAX_DEPTH)
@@ -67,7 +75,7 @@ class _Snapshot:
         if thing is None or kind is bool or kind is float:
             return thing
         if kind is int:
-            return thing if thing.bit_length() <= 256 else Opaque("huge int")
+            return thing if thing.bit_length() <= MAX_INT_BITS else Opaque("huge int")
         if kind is str:
             return thing[:MAX_TEXT]
         if issubclass(kind, np.ndarray | np.generic):
@@ -88,7 +96,9 @@ class _Snapshot:
             if not all(type(key) in (str, int, bool, float) for key in thing):
                 return Opaque("dict whose keys are not plain numbers or strings")
             return {key: self.take(item, depth - 1) for key, item in thing.items()}
-        items = [self.take(item, depth - 1) for item in thing]
+        items = list(thing)
+        if not are_plain_ints(items):
+            items = [self.take(item, depth - 1) for item in items]
         return items if isinstance(thing, list) else tuple(items)
 
     def _fits(self, count: int) -> bool:

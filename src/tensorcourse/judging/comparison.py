@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from tensorcourse.exercise.declaration import Tolerance
 from tensorcourse.exercise.expectations import AnyOrder, OneOf, Satisfies, expectation
-from tensorcourse.exercise.values import Array, Value, to_numpy
+from tensorcourse.exercise.values import Array, Value, are_plain_ints, to_numpy
 
 Aspect = Literal["type", "length", "keys", "shape", "dtype", "values", "property"]
 Path = tuple[Any, ...]
@@ -35,9 +35,6 @@ def differing(expected: Any, actual: Any, tolerance: Tolerance) -> NDArray[np.bo
     with np.errstate(all="ignore"):
         wide = expected.astype(np.result_type(expected, np.float64))
         gap = np.abs(actual - wide)
-        # Most right answers differ only by rounding, and a class has many thousands of them.
-        if gap.max() <= tolerance.absolute < np.inf:
-            return np.zeros_like(unequal)
         near = gap <= tolerance.absolute + tolerance.relative * np.abs(wide)
         both_nan = np.isnan(wide) & np.isnan(actual)
         return np.asarray(unequal & ~(near & np.isfinite(wide)) & ~both_nan)
@@ -63,6 +60,8 @@ def compare(
             return _first({key: (expected[key], actual[key]) for key in expected}, tolerance, path)
         aspect = "keys"
     elif isinstance(expected, list | tuple):
+        if are_plain_ints(expected) and are_plain_ints(actual) and expected == actual:
+            return None
         if len(expected) == len(actual):
             return _first(dict(enumerate(zip(expected, actual, strict=True))), tolerance, path)
         aspect = "length"
@@ -97,7 +96,16 @@ def _array_aspect(expected: Array, actual: Array, tolerance: Tolerance | None) -
         return "values"
     if expected.data.tobytes() == actual.data.tobytes():
         return None
+    if expected.data.dtype.kind == "f" and _is_mere_rounding(expected.data, actual.data, tolerance):
+        return None
     return "values" if differing(expected.data, actual.data, tolerance).any() else None
+
+
+@np.errstate(all="ignore")
+def _is_mere_rounding(expected: NDArray[Any], actual: NDArray[Any], tolerance: Tolerance) -> bool:
+    """A short cut for most right answers, of which a class has many thousands."""
+    gap = np.abs(np.subtract(actual, expected, dtype=np.float64))
+    return bool(np.maximum.reduce(gap, axis=None) <= tolerance.absolute < np.inf)
 
 
 def _compare_options(

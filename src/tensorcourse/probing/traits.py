@@ -46,24 +46,18 @@ def read_traits(answer: Any, parameters: tuple[str, ...], required: int) -> Trai
 
 
 def _unread(code: CodeType, names: tuple[str, ...]) -> tuple[str, ...]:
-    unread = dict.fromkeys(name for name in names if name not in code.co_cellvars)
-    # Disassembling is slow, and most code reads its parameters early.
-    for name in _operands(code, "LOAD_FAST"):
-        unread.pop(name, None)
-        if not unread:
-            break
-    return tuple(unread)
-
-
-def _operands(code: CodeType, operation: str) -> Iterator[str]:
-    for instruction in dis.get_instructions(code):
-        if operation in instruction.opname:
-            names = instruction.argval
-            yield from names if isinstance(names, tuple) else [names]
+    # `dis.get_instructions` would take a tenth of a worker's time.
+    slots: set[int] = set()
+    for operation, slot in zip(code.co_code[::2], code.co_code[1::2], strict=True):
+        if "LOAD_FAST" in (kind := dis.opname[operation]):
+            # From Python 3.13, one instruction can name two variables, in four bits each.
+            slots.update(divmod(slot, 16) if kind.count("_FAST") == 2 else [slot])
+    read = {name for slot, name in enumerate(code.co_varnames) if slot in slots}
+    return tuple(name for name in names if name not in read and name not in code.co_cellvars)
 
 
 def _globals_read(code: CodeType) -> Iterator[str]:
-    yield from _operands(code, "LOAD_GLOBAL")
+    yield from (one.argval for one in dis.get_instructions(code) if one.opname == "LOAD_GLOBAL")
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
             yield from _globals_read(constant)

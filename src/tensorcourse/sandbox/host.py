@@ -37,8 +37,7 @@ def main() -> NoReturn:
     for module in sys.argv[1 : -len(descriptors)]:
         importlib.import_module(module)
     if len(descriptors) > 1:
-        # Several torch functions import sympy, which takes half a second. A class repays that.
-        importlib.import_module("torch.fx.experimental.symbolic_shapes")
+        _load_for_a_class()
     while len(descriptors) > 1 and os.fork():
         os.close(descriptors.pop())
     own = descriptors.pop()
@@ -59,6 +58,14 @@ def _warm_up() -> None:
     x = torch.arange(6.0).reshape(2, 3)
     repr(((x @ x.T).softmax(1).sum(0) / 2, x.numpy(), torch.einsum("ij->i", x)))
     list(DataLoader(list(x), batch_size=2, shuffle=True))  # type: ignore[arg-type]
+
+
+def _load_for_a_class() -> None:
+    """What notebooks' given cells load, and sympy, which several torch functions import."""
+    importlib.import_module("torch.fx.experimental.symbolic_shapes")
+    importlib.import_module("tensorcourse.pictures")
+    importlib.import_module("tensorcourse.devices")
+    importlib.import_module("tensorcourse.data").load_digits()
 
 
 def _serve(grader: Connection) -> None:

@@ -11,7 +11,16 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from tensorcourse.exercise.values import MAX_DEPTH, MAX_ELEMENTS, MAX_TEXT, Array, Opaque, Value
+from tensorcourse.exercise.values import (
+    MAX_DEPTH,
+    MAX_ELEMENTS,
+    MAX_INT_BITS,
+    MAX_TEXT,
+    Array,
+    Opaque,
+    Value,
+    are_plain_ints,
+)
 from tensorcourse.probing.observing import Observation, Observed, Raised
 from tensorcourse.probing.traits import Traits
 from tensorcourse.sandbox.limits import MAX_REPLY_BYTES, MAX_REPLY_STRUCTURE_BYTES
@@ -83,7 +92,8 @@ def _value(value: Value, arrays: list[bytes]) -> object:
     if isinstance(value, dict):
         return ["dict", [[key, _value(item, arrays)] for key, item in value.items()]]
     if isinstance(value, list | tuple):
-        return [type(value).__name__, [_value(item, arrays) for item in value]]
+        items = value if are_plain_ints(value) else [_value(item, arrays) for item in value]
+        return [type(value).__name__, items]
     return value
 
 
@@ -167,11 +177,14 @@ class _Reader:
             raise BadReplyError
         if tag == "dict":
             return {self._scalar(key): self._value(item, depth - 1) for key, item in content}
-        items = [self._value(item, depth - 1) for item in content]
-        return items if tag == "list" else tuple(items)
+        if not are_plain_ints(content):
+            content = [self._value(item, depth - 1) for item in content]
+        return content if tag == "list" else tuple(content)
 
     def _scalar(self, thing: Any) -> Value:
-        if isinstance(thing, dict | list) or (type(thing) is int and thing.bit_length() > 256):
+        if isinstance(thing, dict | list) or (
+            type(thing) is int and thing.bit_length() > MAX_INT_BITS
+        ):
             raise BadReplyError
         return _text(thing) if isinstance(thing, str) else thing
 

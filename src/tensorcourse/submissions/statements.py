@@ -5,8 +5,9 @@ import posixpath
 import re
 import textwrap
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from tensorcourse.submissions.documents import CodeCell
 
@@ -43,8 +44,9 @@ class Statement:
         return self.node.name if isinstance(self.node, ast.FunctionDef | ast.ClassDef) else None
 
 
-def split_cell(cell: CodeCell) -> tuple[list[Statement], bool]:
-    """The statements, and whether a magic or a shell command was left out."""
+@lru_cache(maxsize=64)
+def split_cell(cell: CodeCell) -> tuple[Sequence[Statement], bool]:
+    """The statements, and whether a magic was left out. A class's given cells are all alike."""
     text = cell.text
     if writing := _WRITEFILE.match(text):
         code = _write_file(writing[2], text[writing.end() :] + "\n", "a" if writing[1] else "w")
