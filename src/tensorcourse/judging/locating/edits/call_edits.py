@@ -23,7 +23,7 @@ _CONFUSED = [
         for group in ("max amax argmax", "min amin argmin", "sort argsort")
     ),
     *(
-        (group, "wrong_operation", "computes something else than the task needs in CODE")
+        (group, "wrong_operation", "computes something other than the task needs in CODE")
         for group in (
             "sum mean amax amin", "any all", "std var", "sum prod", "sum cumsum", "sum any",
             "mean median", "max maximum", "min minimum",

@@ -114,7 +114,7 @@ def _arithmetic(site: Site, left: Site, sign: str, right: Site) -> Iterator[Edit
     for mask in site.variables("mask") if sign == "*" and left.kind == "tensor" else ():
         why = "turns the hidden entries into 0 with CODE, and a 0 still counts"
         yield site.edit(f"{left}.masked_fill(~{mask}, float('-inf'))", 2.2, "hidden_entries", why)
-    why = "works out the parts of CODE in another order than is needed"
+    why = "works out the parts of CODE in the wrong order"
     if isinstance(left.node, ast.BinOp) and type(left.node.op) in SIGNS and sign != "**":
         first, second = left.at(left.node.left), left.at(left.node.right)
         inner = SIGNS[type(left.node.op)]

@@ -109,7 +109,7 @@ def _options_of_a_new_tensor(site: Site, call: Call) -> Iterator[Edit]:
         dtypes = ["torch.float32", "torch.int64", "torch.bool", "torch.float64", "torch.uint8"]
         dtypes += [*site.variables("dtype"), *(f"{name}.dtype" for name in tensors)]
         for dtype in dtypes if "dtype" not in call.options else ():
-            why = "leaves the dtype of CODE to torch, which picks another than is needed"
+            why = "leaves the dtype of CODE to torch, whose choice does not suit the task"
             yield site.edit(call.written(dtype=dtype), 1.7, "wrong_dtype", why)
         why = "makes CODE on the CPU, wherever the inputs are"
         for device in [*site.variables("device"), *(f"{name}.device" for name in tensors[:1])]:
