@@ -44,7 +44,7 @@ def test_a_reduction_is_worked_out_and_says_what_becomes_of_the_dim(x, drawn):
     ("call", "message"),
     [
         (lambda x: pictures.reduction(x, 2), "IndexError: Dimension out of range"),
-        (lambda x: pictures.reduction(x, 0, op="mean"), "RuntimeError"),
+        (lambda x: pictures.reduction(x, 0, op="mean"), "could not infer output dtype"),
         (lambda x: pictures.reduction(x, 0, op="zero_"), "Unknown reduction"),
         (lambda x: pictures.selection(x, 3), "IndexError"),
         (lambda x: pictures.broadcast((2, -1), x), "is not one"),

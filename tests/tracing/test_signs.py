@@ -1,5 +1,6 @@
 """Each sign finds its bug on the right line, and is quiet on mended scripts and look-alikes."""
 
+import multiprocessing
 import re
 import warnings
 from pathlib import Path
@@ -32,7 +33,11 @@ def case(number, title, script):
     # Real workers cost seconds where they are spawned, and an optimizer imports torch's compiler.
     is_slow = "num_workers" in script or "optim" in script
     is_slow |= FAMILIES[:number].count(FAMILIES[number]) >= 3 and FAMILIES[number] != "innocent"
-    return pytest.param(title, START + script, id=title, marks=[pytest.mark.slow] * is_slow)
+    marks = [pytest.mark.slow] * is_slow
+    if "class " in script and "num_workers" in script:
+        forks = multiprocessing.get_all_start_methods()[0] == "fork"
+        marks.append(pytest.mark.skipif(not forks, reason="only a fork has a class made by exec"))
+    return pytest.param(title, START + script, id=title, marks=marks)
 
 
 @pytest.mark.parametrize(("title", "script"), [case(n, *s) for n, s in enumerate(SCRIPTS)])

@@ -4,6 +4,7 @@ import ast
 import linecache
 from collections.abc import Iterator
 from dataclasses import dataclass
+from dis import opname
 from functools import cached_property
 from inspect import getattr_static
 from itertools import islice
@@ -50,8 +51,15 @@ class Source:
         start = (line or 0, column or 0)
         for node in reversed(self._ending.get((last, end), [])):
             if (node.lineno, node.col_offset) <= start:
+                if opname[code.co_code[max(offset, 0)]] in ("GET_ITER", "FOR_ITER"):
+                    node = self._loop_over(node)
                 return self._sites.setdefault(node, Site(self, node, line or node.lineno))
         return self._sites.setdefault(line, Site(self, None, line or code.co_firstlineno))
+
+    def _loop_over(self, node: ast.expr | ast.stmt) -> ast.expr | ast.stmt:
+        """Python 3.11 places the fetching of items at the loop, and newer ones at its iterable."""
+        loop = self.parents.get(node)
+        return loop if isinstance(loop, ast.For) and loop.iter is node else node
 
     def text(self, node: ast.expr | ast.stmt) -> str:
         lines = [line.encode() for line in self.lines[node.lineno - 1 : node.end_lineno]]

@@ -201,7 +201,8 @@ _READINGS = (
     ),
     (
         "tensors_need_a_list",
-        r"(cat|stack)\(\): argument 'tensors'.* must be tuple of Tensors, not Tensor",
+        r"(cat|stack)\(\)(?:: argument 'tensors'.* must be tuple of Tensors, not Tensor"
+        r"| received an invalid combination.* got \(Tensor)",
         "`{0}` takes all its pieces in one list, as in `torch.{0}([a, b])`, and you gave it a "
         "bare tensor.",
     ),
