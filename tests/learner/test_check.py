@@ -151,7 +151,6 @@ def test_missing_device_is_explained_and_auto_falls_back(monkeypatch):
     assert check_as("row_sums", lambda x: x.sum(1), device="auto").passed
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no CPU timer")
 def test_endless_loop_is_stopped():
     def endless(x):
         while True:
