@@ -42,7 +42,8 @@ def call(*command, cwd=None, code=0, env=None):
         env=env or environment(),
         stdin=subprocess.DEVNULL,
         capture_output=True,
-        text=True,
+        encoding="utf-8",
+        errors="replace",
         timeout=900,
     )
     assert done.returncode == code, done.stdout[-3000:] + done.stderr[-3000:]

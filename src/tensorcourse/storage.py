@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 import uuid
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 from tensorcourse.errors import CourseError
 
 MB = 2**20
+_PATIENCE_SECONDS = 2
 
 
 class NewerFormatError(CourseError):
@@ -25,11 +27,25 @@ def write_atomically(path: Path, content: str | bytes) -> None:
             file.flush()
             # Otherwise a power cut could leave the new name on an empty file.
             os.fsync(file.fileno())
-        partial.replace(path)
+        _replace(partial, path)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from error
     finally:
         partial.unlink(missing_ok=True)
+
+
+def _replace(partial: Path, path: Path) -> None:
+    """Windows refuses while anything has the file open: a reader, a virus scanner or Excel."""
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while True:
+        try:
+            partial.replace(path)
+            return
+        except PermissionError as error:
+            if time.monotonic() > deadline:
+                reason = f"{error.strerror}. If another program has it open, close it there"
+                raise PermissionError(error.errno, reason) from error
+            time.sleep(0.02)
 
 
 def write_record(path: Path, version: int, fields: dict[str, Any]) -> None:

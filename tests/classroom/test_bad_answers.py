@@ -7,7 +7,7 @@ import pytest
 
 from tensorcourse.errors import CourseError
 from tensorcourse.sandbox import confinement
-from tests.support import ASSIGNMENT, COURSE, needs_confinement, notebook, with_cells
+from tests.support import ASSIGNMENT, COURSE, needs_confinement, notebook, with_cells, write
 
 pytestmark = pytest.mark.xdist_group("bad answers")
 POINTS = {task.name: task.exercise.points for task in COURSE.tasks(ASSIGNMENT)}
@@ -104,3 +104,11 @@ def test_without_confinement_grading_asks_for_no_sandbox_and_then_works(classroo
     scores = classroom.scores()
     assert scores.pop("honest") == POINTS
     assert list(scores.values()) == [POINTS | {"mean_image": 0}] * 3
+
+
+def test_a_worker_that_cannot_start_names_the_cause(classroom, monkeypatch, tmp_path):
+    classroom.hand_in("honest", notebook())
+    write(tmp_path / "broken" / "torch.py", "raise OSError('c10.dll is missing')")
+    monkeypatch.syspath_prepend(tmp_path / "broken")
+    with pytest.raises(CourseError, match=r"could not start.*OSError: c10\.dll is missing"):
+        classroom.grade("--no-sandbox")

@@ -95,7 +95,7 @@ def plain(leaf):
 
 
 def test_a_name_means_the_same_task_in_every_release():
-    pinned = json.loads(Path(__file__).with_name("pinned.json").read_text())
+    pinned = json.loads(Path(__file__).with_name("pinned.json").read_text("utf-8"))
     assert {family: digest(family) for family in families()} == pinned
 
 

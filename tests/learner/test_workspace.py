@@ -10,7 +10,16 @@ from tensorcourse.errors import CourseError
 from tensorcourse.learner.launching import lab_command
 from tensorcourse.learner.workspace import SETTINGS
 from tests.learner.notebook_life import as_released
-from tests.support import ASSIGNMENT, COURSE, ROOT, invoke, notebook, write
+from tests.support import (
+    ASSIGNMENT,
+    COURSE,
+    ROOT,
+    environment,
+    invoke,
+    notebook,
+    tensorcourse,
+    write,
+)
 
 
 def test_start_adds_what_is_missing_and_overwrites_nothing(workspace):
@@ -132,3 +141,16 @@ def test_handout_cannot_write_outside_the_class_content(workspace, tmp_path):
     assert workspace.notebook(ASSIGNMENT).read_bytes() != b"replaced"
     with pytest.raises(CourseError, match="not a readable zip"):
         invoke("start", workspace.root, "--from", write(handout, b"junk"), "--no-lab")
+
+
+def test_reset_changes_a_notebook_that_is_held_open(workspace):
+    path = write(workspace.notebook(ASSIGNMENT), notebook())
+    with path.open("rb") as held:
+        invoke("reset", "row_sums")
+        assert held.read() == path.read_bytes()
+    assert answers(path)["row_sums"] == fresh("row_sums")
+
+
+def test_piped_output_is_utf8_whatever_the_code_page(workspace):
+    shown = tensorcourse("status", env=environment(PYTHONIOENCODING="cp1252")).stdout
+    assert "○" in shown and "\\u" not in shown

@@ -39,13 +39,13 @@ def make_zip(path, files, *, day=1, compression=zipfile.ZIP_STORED):
 def write_files(folder, files):
     for name, content in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(content, encoding="utf-8")
+        (folder / name).write_bytes(content.encode())
     return folder
 
 
 def read_files(folder):
     return {
-        path.relative_to(folder).as_posix(): path.read_text(encoding="utf-8")
+        path.relative_to(folder).as_posix(): path.read_bytes().decode()
         for path in folder.rglob("*")
         if path.is_file()
     }

@@ -46,7 +46,8 @@ def reset(workspace: Workspace, name: str) -> tuple[Path, Path, bool]:
     stem = f"{assignment}-before-reset-of-{name}-{time.strftime('%Y%m%d-%H%M%S')}"
     backup = _unused(workspace.root / "backups", stem)
     write_atomically(backup, saved)
-    write_atomically(path, json.dumps(notebook, indent=1) + "\n")
+    # In place, as Jupyter saves, because Windows cannot replace an open file. The backup is whole.
+    path.write_bytes(f"{json.dumps(notebook, indent=1)}\n".encode())
     Ledger(workspace).forget(name)
     return path, backup, is_defined_elsewhere
 
