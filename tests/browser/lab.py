@@ -28,7 +28,9 @@ def serving(command, folder):
             stderr=output,
         )
     try:
-        yield eventually(lambda: re.search(r"http://127\.0\.0\.1\S*token=\w+", log.read_text()))[0]
+        yield eventually(
+            lambda: re.search(r"http://127\.0\.0\.1\S*token=\w+", log.read_text("latin-1"))
+        )[0]
     finally:
         family = [server, *server.children(recursive=True)]
         server.terminate()
