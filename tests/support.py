@@ -1,5 +1,6 @@
 """Helpers that several test folders share. Every student in these tests is generated."""
 
+import contextlib
 import copy
 import json
 import os
@@ -106,6 +107,13 @@ def write(path, content):
     content = saved(content) if isinstance(content, dict) else content
     path.write_bytes(content.encode() if isinstance(content, str) else content)
     return path
+
+
+def symlink(path, target):
+    with contextlib.suppress(OSError):
+        path.symlink_to(target, target.is_dir())
+    if not path.is_symlink():
+        pytest.skip("no symbolic links here: Windows needs a privilege, and Wine makes none")
 
 
 def run_in_kernel(document, cwd):

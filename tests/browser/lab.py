@@ -35,7 +35,9 @@ def serving(command, folder):
         family = [server, *server.children(recursive=True)]
         server.terminate()
         for process in psutil.wait_procs(family, timeout=20)[1]:
-            process.kill()
+            # On Windows, a venv's launcher takes its child with it.
+            with contextlib.suppress(psutil.NoSuchProcess):
+                process.kill()
 
 
 class Lab:

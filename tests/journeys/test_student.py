@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import socket
 import uuid
 from urllib.parse import parse_qs, urlsplit
 from urllib.request import ProxyHandler, Request, build_opener
@@ -11,7 +12,16 @@ import websocket
 
 from tensorcourse.content.course import cell_source
 from tests.browser.lab import serving
-from tests.support import ASSIGNMENT, COURSE, NOTEBOOK, TENSORCOURSE, notebook, tensorcourse, write
+from tests.support import (
+    ASSIGNMENT,
+    COURSE,
+    NOTEBOOK,
+    TENSORCOURSE,
+    eventually,
+    notebook,
+    tensorcourse,
+    write,
+)
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("student's journey")]
 
@@ -23,6 +33,14 @@ class Server:
         parts = urlsplit(address)
         self.host, self.workspace = parts.netloc, workspace
         self.headers = {"Authorization": f"token {parse_qs(parts.query)['token'][0]}"}
+        self.place = parts.hostname, parts.port
+        # The server prints its address before it listens.
+        eventually(self.connect).close()
+
+    def connect(self):
+        """A plain socket: websocket-client's own asks for keep-alive options that Wine lacks."""
+        with contextlib.suppress(ConnectionRefusedError):
+            return socket.create_connection(self.place, timeout=300)
 
     def request(self, method, path, body=None):
         data = body and json.dumps(body).encode()
@@ -42,7 +60,7 @@ class Server:
         channel = websocket.create_connection(
             f"ws://{self.host}/api/kernels/{session['kernel']['id']}/channels",
             header=self.headers,
-            timeout=300,
+            socket=self.connect(),
         )
         try:
             yield lambda source: execute(channel, source)

@@ -32,6 +32,8 @@ def make_zip(path, files, *, day=1, compression=zipfile.ZIP_STORED):
     with zipfile.ZipFile(path, "w") as archive:
         for name, content in files.items():
             info = zipfile.ZipInfo(name, (2031, 3, day, 12, 0, 0)) if type(name) is str else name
+            if type(name) is str:
+                info.filename = name  # On Windows, ZipInfo turns backslashes into slashes.
             archive.writestr(info, content, compression)
     return path
 

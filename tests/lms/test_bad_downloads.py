@@ -18,6 +18,7 @@ from tests.lms.samples import (
     submitted,
     write_files,
 )
+from tests.support import symlink
 
 
 def test_no_name_leads_outside(collect_zip, folder, tmp_path):
@@ -44,10 +45,10 @@ def test_no_part_of_an_lms_name_leads_outside(collect_zip, folder):
 def test_links_are_not_followed(folder, tmp_path):
     outside = write_files(tmp_path / "outside", {"private.py": "private"})
     download = write_files(tmp_path / "batch", {"ada/a.py": "a", "bo/b.py": "b"})
-    (download / "ada" / "link.py").symlink_to(outside / "private.py")
-    (download / "cy").symlink_to(outside)
+    symlink(download / "ada" / "link.py", outside / "private.py")
+    symlink(download / "cy", outside)
     (folder / "submitted").mkdir()
-    (folder / "submitted" / "bo").symlink_to(outside)
+    symlink(folder / "submitted" / "bo", outside)
     collection = collect(folder, ASSIGNMENT, download)
     assert {item.path for item in collection.unplaced} == {"ada/link.py", "bo/b.py", "cy"}
     assert submitted(folder) == {"ada": {"a.py": "a"}}

@@ -1,6 +1,7 @@
 import ast
 import json
 import re
+import shutil
 import sys
 
 import pytest
@@ -51,7 +52,7 @@ def test_a_stale_notebook_fails_the_build_check(tmp_path):
     )
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("tensorcourse.content.course.BUILT_IN", tmp_path)
-        (tmp_path / "graders").symlink_to(ROOT / "graders")
+        shutil.copytree(ROOT / "graders", tmp_path / "graders")
         output = invoke("build", "--check", "--course", tmp_path, code=1).output
     assert output.count("Stale") == 2
 

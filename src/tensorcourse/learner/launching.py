@@ -1,6 +1,7 @@
 """Open JupyterLab on a workspace's index."""
 
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -51,5 +52,7 @@ def open_lab(workspace: Workspace, port: int | None, browser: bool) -> NoReturn:
     os.chdir(workspace.root)
     sys.stdout.flush()
     if sys.platform == "win32":
+        # Ctrl-C reaches JupyterLab too. If it ended our wait, `call` would kill the server.
+        signal.signal(signal.SIGINT, lambda *_: None)
         sys.exit(subprocess.call(command))
     os.execv(sys.executable, command)
