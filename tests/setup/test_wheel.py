@@ -66,7 +66,8 @@ def test_start_check_and_demo_work(install, tmp_path):
 
     where = call(python, "-c", "import tensorcourse; print(tensorcourse.__file__)", cwd=tmp_path)
     assert where.stdout.startswith(str(tmp_path))
-    assert "14 notebooks added" in run("start", "--no-lab")
+    notebooks = [*ROOT.glob("course/*.ipynb"), *ROOT.glob("exercises/*.ipynb")]
+    assert f"({len(notebooks)} notebooks added)" in run("start", "--no-lab")
     assert "12 passed" in run("check", write(tmp_path / "work/exercises" / NOTEBOOK, notebook()))
     assert "28 graded, 2 unreadable" in run("demo")
     assert "Commonest mistakes" in (tmp_path / "demo/report.html").read_text("utf-8")
