@@ -7,6 +7,7 @@ import pytest
 from tensorcourse.content.course import Course
 from tensorcourse.errors import CourseError
 from tensorcourse.learner.workspace import Workspace, course_of
+from tensorcourse.sandbox.confinement import why_unavailable
 from tests.classroom.test_week import write_documented_exercise
 from tests.support import COURSE, invoke, notebook, tensorcourse
 
@@ -46,6 +47,7 @@ def test_the_class_keeps_its_own_exercise(classroom, tmp_path, assignment, name)
         joined.entry(name)
 
     classroom.hand_in("a", notebook(assignment, course=course), f"{assignment}.ipynb", assignment)
-    report = json.loads(tensorcourse("class", "grade", classroom.root, "--json").stdout)
+    options = ["--json", "--no-sandbox"] if why_unavailable() else ["--json"]
+    report = json.loads(tensorcourse("class", "grade", classroom.root, *options).stdout)
     assert report["submissions"][0]["score"] == 2
     assert classroom.scores(assignment) == {"a": {name: 2}}
