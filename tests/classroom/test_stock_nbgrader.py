@@ -84,7 +84,7 @@ def test_class_grade_gives_the_same_scores(stock, classroom):
 
 def test_feedback_has_the_diagnosis_and_never_the_secret(stock):
     nbgrader("generate_feedback", ASSIGNMENT, "--student", "mixed", cwd=stock.root)
-    page = (stock.root / "feedback" / "mixed" / ASSIGNMENT / f"{ASSIGNMENT}.html").read_text()
+    page = (stock.root / "feedback" / "mixed" / ASSIGNMENT / f"{ASSIGNMENT}.html").read_text("utf-8")
     assert "normalize_rows: not yet" in page and "seed=" not in page
     files = [path for path in stock.root.rglob("*") if path.is_file()]
     assert [p.name for p in files if stock.secret.encode() in p.read_bytes()] == [
@@ -171,7 +171,7 @@ def test_nbgrader_works_on_our_output(classroom, tmp_path):
     scores = {r["student_id"]: float(r["score"]) for r in rows if r["assignment"] == ASSIGNMENT}
     full = sum(POINTS.values())
     assert scores == {"early": full, "late": 0, "undated": full - 6.5}
-    pages = [page.read_text() for page in (tmp_path / "exchange").rglob("*.html")]
+    pages = [page.read_text("utf-8") for page in (tmp_path / "exchange").rglob("*.html")]
     assert len(pages) == 3 and not any(classroom.secret in page for page in pages)
     assert any("normalize_rows: not yet" in page and "average" in page for page in pages)
 
