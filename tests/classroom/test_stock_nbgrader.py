@@ -84,7 +84,9 @@ def test_class_grade_gives_the_same_scores(stock, classroom):
 
 def test_feedback_has_the_diagnosis_and_never_the_secret(stock):
     nbgrader("generate_feedback", ASSIGNMENT, "--student", "mixed", cwd=stock.root)
-    page = (stock.root / "feedback" / "mixed" / ASSIGNMENT / f"{ASSIGNMENT}.html").read_text("utf-8")
+    page = (stock.root / "feedback" / "mixed" / ASSIGNMENT / f"{ASSIGNMENT}.html").read_text(
+        "utf-8"
+    )
     assert "normalize_rows: not yet" in page and "seed=" not in page
     files = [path for path in stock.root.rglob("*") if path.is_file()]
     assert [p.name for p in files if stock.secret.encode() in p.read_bytes()] == [
