@@ -12,6 +12,13 @@ from tensorcourse.sandbox.limits import Limits
 if TYPE_CHECKING:
     from tensorcourse.autograder.pipeline import Autograder
 
+# What notebooks' given cells import, and sympy, for torch. Only a class repays loading them ahead.
+_FOR_A_CLASS = (
+    "tensorcourse.pictures",
+    "tensorcourse.devices",
+    "torch.fx.experimental.symbolic_shapes",
+)
+
 
 @contextmanager
 def open_autograder(
@@ -29,6 +36,7 @@ def open_autograder(
     `preload` names modules that many workers will need, so that they are imported only once.
     """
     fork = guard is not None or (own_code and sys.platform == "linux")
+    preload = [*preload, *(_FOR_A_CLASS if jobs > 1 else ())]
     with open_lanes(
         jobs, fork=fork, private_environment=not own_code, guard=guard, preload=preload
     ) as lanes:

@@ -20,6 +20,7 @@ from typing import NoReturn
 import torch
 from torch.utils.data import DataLoader
 
+from tensorcourse.data import load_digits
 from tensorcourse.probing.observing import CallList, observe
 from tensorcourse.sandbox import worker
 from tensorcourse.sandbox.confinement import Confinement, kernel
@@ -36,8 +37,6 @@ def main() -> NoReturn:
     descriptors = [int(argument) for argument in sys.argv[1:] if argument.isdigit()]
     for module in sys.argv[1 : -len(descriptors)]:
         importlib.import_module(module)
-    if len(descriptors) > 1:
-        _load_for_a_class()
     while len(descriptors) > 1 and os.fork():
         os.close(descriptors.pop())
     own = descriptors.pop()
@@ -54,18 +53,11 @@ def main() -> NoReturn:
 
 
 def _warm_up() -> None:
-    """Do now what torch does lazily, or else every worker would."""
+    """Do now what is done lazily, or else every worker would."""
+    load_digits()
     x = torch.arange(6.0).reshape(2, 3)
     repr(((x @ x.T).softmax(1).sum(0) / 2, x.numpy(), torch.einsum("ij->i", x)))
     list(DataLoader(list(x), batch_size=2, shuffle=True))  # type: ignore[arg-type]
-
-
-def _load_for_a_class() -> None:
-    """What notebooks' given cells load, and sympy, which several torch functions import."""
-    importlib.import_module("torch.fx.experimental.symbolic_shapes")
-    importlib.import_module("tensorcourse.pictures")
-    importlib.import_module("tensorcourse.devices")
-    importlib.import_module("tensorcourse.data").load_digits()
 
 
 def _serve(grader: Connection) -> None:
