@@ -123,3 +123,15 @@ print(started)
 @pytest.mark.skipif(sys.platform != "linux", reason="workers are forked only on Linux")
 def test_nothing_starts_cuda_before_a_fork():
     assert call(sys.executable, "-c", HOST_UP_TO_THE_FORK).stdout.strip() == "[]"
+
+
+def test_every_started_gpu_gets_its_generator_back(gpu, monkeypatch):
+    states = ["first", "second"]
+    monkeypatch.setattr(torch.cuda, "is_initialized", lambda: True)
+    monkeypatch.setattr(torch.cuda, "get_rng_state_all", states.copy)
+    monkeypatch.setattr(
+        torch.cuda, "set_rng_state_all", lambda new: states.__setitem__(slice(2), new)
+    )
+    with controlled(1):
+        states[:] = ["reseeded"] * 2
+    assert states == ["first", "second"]

@@ -101,8 +101,11 @@ def _torch_defaults() -> Iterator[None]:
 @contextmanager
 def _own_random_state(seed: int, gpu: str | None) -> Iterator[None]:
     """Only a GPU in use is touched: asking for its generator would start it."""
-    gpu = gpu or ("cuda" if torch.cuda.is_initialized() else None)
     with ExitStack() as afterwards:
+        if torch.cuda.is_initialized():
+            # An answer's `torch.manual_seed` reseeds every card, not only the one in use.
+            afterwards.callback(torch.cuda.set_rng_state_all, torch.cuda.get_rng_state_all())
+            gpu = gpu or "cuda"
         if not _DISPOSABLE.is_set():
             afterwards.callback(RandomState.now().restore)
         seed_everything(seed)

@@ -95,9 +95,10 @@ class Observed:
 
 
 def observe(answer: Any, call_list: CallList) -> Observed:
+    # Stand-ins first: defining them reseeds, and a worker does not put random state back.
     with (
-        controlled(call_list.seed, call_list.gpu) as printed,
         standing_in(call_list.stand_ins, answer),
+        controlled(call_list.seed, call_list.gpu) as printed,
     ):
         observations = [observe_call(answer, call_list, call, printed) for call in call_list.calls]
         loops = observations[0].raised is None and has_loops(answer, call_list, printed)
