@@ -40,6 +40,17 @@ def serving(command, folder):
                 process.kill()
 
 
+def text_of(locator):
+    """What a person reads there. A cell out of view has no text, so this scrolls to it first."""
+    read = "node => { node.scrollIntoView({block: 'nearest'}); return node.innerText }"
+    return " ".join(locator.evaluate(read).split())
+
+
+def shows(locator, words):
+    """Wait for the words, and return all that stands there with them."""
+    return eventually(lambda: words in (text := text_of(locator)) and text)
+
+
 class Lab:
     def __init__(self, page, workspace):
         self.page, self.workspace = page, workspace
@@ -95,7 +106,8 @@ class Lab:
         scroller = self.notebook.locator(".jp-WindowedPanel-outer")
         for attempt in range(400):
             if locator.is_visible():
-                locator.scroll_into_view_if_needed()
+                # Playwright's own scrolling fails if JupyterLab redraws the cell meanwhile.
+                locator.evaluate("node => node.scrollIntoView({block: 'nearest'})")
                 return locator
             scroller.evaluate("(node, top) => node.scrollTop = top", attempt % 100 * 700)
             self.page.wait_for_timeout(100)

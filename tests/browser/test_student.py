@@ -3,6 +3,7 @@
 import pytest
 
 from tensorcourse.learner.saved_work import SavedNotebook
+from tests.browser.lab import shows, text_of
 from tests.learner.notebook_life import as_released
 from tests.support import COURSE, NOTEBOOK, code_cell, eventually, invoke, notebook, write
 
@@ -11,10 +12,6 @@ LESSON, EXERCISES = f"course/{NOTEBOOK}", f"exercises/{NOTEBOOK}"
 SHORT = "course/short.ipynb"
 KERNEL = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
 ROW_SUMS = "def row_sums(x: Tensor):\n    return x.sum(dim={})\n\ncheck(row_sums)"
-
-
-def shows(output, words):
-    output.filter(has_text=words).wait_for()
 
 
 def before(locator):
@@ -38,9 +35,10 @@ def test_a_lesson_from_its_saved_pictures_to_a_live_explorer(lab):
     lab.follow("Lesson 3", LESSON)
     # Nothing has been run, and the notebook is not trusted.
     image = lab.reveal(lab.notebook.locator(".jp-OutputArea img").first)
-    assert image.evaluate("image => image.naturalWidth") > 0
+    eventually(lambda: image.evaluate("image => image.naturalWidth") > 0)
     still = lab.cell("explore.reduction(").locator(".jp-OutputArea")
-    assert still.locator("[style*=background]").count() > 5 and "Run" in still.inner_text()
+    shows(still, "Run this cell")
+    assert still.locator("[style*=background]").count() > 5
 
     advice = lab.run("explore.reduction(", "explore.reduction()")
     shows(advice, "Run the following cell")
@@ -81,7 +79,7 @@ def test_a_guess_can_be_text_or_copied_from_the_output(lab):
         ("value=tensor([2, 4])", "Right"),
     ]:
         question = f"predict('torch.tensor([1, 2]) * 2', {guess})"
-        assert lab.run(place, question).inner_text().startswith(reply), guess
+        assert shows(lab.run(place, question), reply).startswith(reply), guess
         place = question
 
 
@@ -91,17 +89,17 @@ def test_an_explorer_fits_the_screen_and_is_still_when_the_lesson_is_reopened(la
     output.get_by_role("slider").press("Home")
     output.get_by_role("checkbox").first.check()
     shows(output, "reshape(1, -1).t()")
-    assert output.bounding_box()["height"] < 480
-    assert not output.get_by_text("This picture is still").is_visible()
+    eventually(lambda: output.bounding_box()["height"] < 480)
+    assert "This picture is still" not in shows(output, "reshape(1, -1).t()")
 
     lab.restart_kernel()
-    eventually(output.get_by_text("This picture is still").is_visible)
+    shows(output, "This picture is still")
     assert not output.get_by_role("slider").is_visible()
     lab.close()
     lab.open(SHORT)
     output = lab.cell("explore.reshape(").locator(".jp-OutputArea")
-    shows(output, "This picture is still")
-    assert "A view" in output.inner_text() and not output.locator(".jupyter-widgets").count()
+    assert "A view" in shows(output, "This picture is still")
+    assert not output.locator(".jupyter-widgets").count()
     # The results on the page outlive the kernel, and the names do not.
     shows(lab.run("explore.reshape("), "Run the following cell")
     lab.page.screenshot(path=lab.workspace / "reopened.png")
@@ -112,7 +110,7 @@ def test_an_answer_is_checked_as_it_stands_on_the_screen(lab):
     lab.follow("row_sums", EXERCISES)
     labels = [before(lab.tab(path).locator(".lm-TabBar-tabLabel")) for path in (LESSON, EXERCISES)]
     assert labels == ['"Lesson "', '"Exercises "']
-    assert lab.notebook.locator("[data-command='notebook:run-cell-and-select-next']").count()
+    eventually(lab.notebook.locator("[data-command='notebook:run-cell-and-select-next']").count)
     assert not lab.notebook.get_by_text("Validate").count()
 
     # The first cell is skipped.
@@ -126,7 +124,7 @@ def test_an_answer_is_checked_as_it_stands_on_the_screen(lab):
 
     lab.open(EXERCISES)
     shows(verdict := lab.run("def row_sums", ROW_SUMS.format(1)), "row_sums: passed")
-    assert before(verdict) == "none"
+    eventually(lambda: before(verdict) == "none")
     lab.edit("def row_sums", ROW_SUMS.format(0))
     eventually(lambda: "out of date" in before(verdict))
     lab.page.screenshot(path=lab.workspace / "edited.png")
@@ -146,8 +144,7 @@ def test_a_misspelt_name_is_pointed_out(lab):
     shows(lab.run("def mean_image", misspelt), advice)
     lab.page.screenshot(path=lab.workspace / "misspelt.png")
     lab.run("def mean_imgae", COURSE.stub("mean_image").source)
-    shows(output := lab.run("def mean_image", misspelt), advice)
-    assert "raise" not in output.inner_text()
+    assert "raise" not in shows(lab.run("def mean_image", misspelt), advice)
 
 
 def test_hand_in_scores_what_was_typed_and_never_saved_by_hand(lab):
@@ -158,7 +155,6 @@ def test_hand_in_scores_what_was_typed_and_never_saved_by_hand(lab):
     report = lab.run("hand_in()")
     shows(report, "center_rows passed its last check, but the saved file holds other code")
     shows(report, f"The file to upload is {(lab.workspace / EXERCISES).resolve()}")
-    report.scroll_into_view_if_needed()
     lab.page.screenshot(path=lab.workspace / "hand_in.png")
     shows(lab.run("progress()"), "not saved")
 
@@ -185,8 +181,8 @@ def test_the_capstone_draws_its_picture_in_a_fresh_kernel(lab):
     write(lab.workspace / "exercises/07_capstone.ipynb", notebook("07_capstone"))
     lab.open("exercises/07_capstone.ipynb")
     output = lab.run('ready("hold_out")')
-    shows(output, "1437 images to learn from")
-    assert output.locator("img").count() and "once you have passed" not in output.inner_text()
+    eventually(output.locator("img").count)
+    assert "once you have passed" not in shows(output, "1437 images to learn from")
     lab.page.screenshot(path=lab.workspace / "capstone.png")
 
 
@@ -196,7 +192,7 @@ def test_a_notebook_with_checks_in_cells_of_their_own(lab):
     lab.open("exercises/01_tensors.ipynb")
     shows(lab.run("check(describe)"), "which begins def describe")
     right = "def describe(x):\n    return x.shape, x.ndim, x.numel()"
-    assert not lab.run("def describe", right).inner_text()
+    assert not text_of(lab.run("def describe", right))
     shows(lab.run("check(describe)"), "describe: passed")
     lab.edit("def describe", right.replace("ndim", "shape"))
     lab.save()
