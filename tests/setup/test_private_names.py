@@ -2,8 +2,7 @@
 
 import json
 import os
-import re
-from pkgutil import resolve_name
+from functools import reduce
 
 import pytest
 import torch
@@ -33,8 +32,8 @@ def row_sums(x):
 
 
 def delete(monkeypatch, name):
-    owner, attribute = re.split(r"[.:](?=\w+$)", name)
-    owner = resolve_name(owner)
+    _, *path, attribute = name.split(".")
+    owner = reduce(getattr, path, torch)
     for holder in getattr(owner, "__mro__", [owner]):
         if attribute in vars(holder):
             monkeypatch.delattr(holder, attribute)
@@ -48,25 +47,25 @@ def test_this_torch_has_them_all(feature):
 @pytest.mark.parametrize(("feature", "name"), [(f, name) for f in USES for name in NEEDED[f]])
 def test_a_feature_names_what_it_lacks(monkeypatch, feature, name):
     delete(monkeypatch, name)
-    with pytest.raises(CourseError, match=f"{feature} needs {name.replace(':', '.')}, which torch"):
+    with pytest.raises(CourseError, match=f"{feature} needs {name}, which torch"):
         USES[feature]()
 
 
 def test_the_picture_of_a_loader_names_what_it_lacks(monkeypatch):
     # `Tensor._version` belongs to a C class, and cannot be deleted.
-    monkeypatch.setitem(NEEDED, DRAWING_LOADERS, ("torch:Tensor._gone",))
+    monkeypatch.setitem(NEEDED, DRAWING_LOADERS, ("torch.Tensor._gone",))
     with pytest.raises(CourseError, match="Drawing a DataLoader needs"):
         pictures.loading(DataLoader(TensorDataset(torch.arange(4))))
 
 
 def test_the_line_at_fault_is_still_found_without_a_trace(monkeypatch):
-    delete(monkeypatch, "torch.overrides:_pop_mode_temporarily")
+    delete(monkeypatch, "torch.overrides._pop_mode_temporarily")
     result = check(row_sums, seed=0)
     assert result.status == "failed" and result.where[0]["code"] == "return x.sum(0)"
 
 
 def test_a_right_answer_passes_or_gets_no_verdict(monkeypatch):
-    delete(monkeypatch, "torch.utils.data:_DatasetKind")
+    delete(monkeypatch, "torch.utils.data._DatasetKind")
     outcomes, answers = set(), {"__name__": "answers"}
     exec("\n".join(COURSE.setup_code(LOADING)), answers)
     for name in COURSE.names(LOADING):
@@ -86,7 +85,7 @@ def test_a_class_gets_no_zeros(monkeypatch, tmp_path):
     # The first statement that the worker runs takes the name from it too.
     source = "import torch\ndel torch.utils.data._DatasetKind\n"
     monkeypatch.setattr(type(COURSE), "setup_code", _with_first(source, type(COURSE).setup_code))
-    delete(monkeypatch, "torch.utils.data:_DatasetKind")
+    delete(monkeypatch, "torch.utils.data._DatasetKind")
     with pytest.raises(CourseError, match="Your code is not at fault"):
         invoke("class", "grade", tmp_path, "--no-sandbox")
     assert not list(tmp_path.glob("autograded/ada/*/*"))

@@ -5,9 +5,9 @@ dataset that sees its own `get_worker_info()` and its own random state while it 
 """
 
 import copy
-from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import islice, repeat, zip_longest
 from typing import Any
 
 import torch
@@ -17,54 +17,82 @@ from tensorcourse.probing.environment import RandomState, seed_everything
 from tensorcourse.probing.internals import SIMULATING, require
 
 
+# Real workers read this many batches ahead too. Changing turns costs more than most batches.
+_BATCHES_A_TURN = 2
+
+# What one request gave: its batch in a list, an empty list for no batch, or an error.
+_Outcome = list[Any] | Exception
+
+
 class _Worker:
     def __init__(self, loader: DataLoader[Any], number: int, base_seed: int) -> None:
-        self.number = number
-        kinds = torch.utils.data._DatasetKind
-        dataset = copy.deepcopy(loader.dataset)
+        self.number, self.has_ended = number, False
+        self._loader, self._base_seed = loader, base_seed
+        self._dataset = copy.deepcopy(loader.dataset)
         self._info = torch.utils.data._utils.worker.WorkerInfo(
-            id=number, num_workers=loader.num_workers, seed=base_seed + number, dataset=dataset
+            id=number,
+            num_workers=loader.num_workers,
+            seed=base_seed + number,
+            dataset=self._dataset,
         )
-        self._random = RandomState.now()
-        with self._turn():
-            seed_everything(base_seed + number)
-            if isinstance(dataset, IterDataPipe):
-                graph_settings.apply_random_seed(dataset, torch.Generator().manual_seed(base_seed))
-                graph_settings.apply_sharding(dataset, loader.num_workers, number)
-            if loader.worker_init_fn is not None:
-                loader.worker_init_fn(number)
-            self._fetcher = kinds.create_fetcher(
-                kinds.Iterable if isinstance(dataset, IterableDataset) else kinds.Map,
-                dataset,
-                loader.batch_sampler is not None,
-                loader.collate_fn,
-                loader.drop_last,
-            )
+        self._random: RandomState | None = None
 
-    @contextmanager
-    def _turn(self) -> Iterator[None]:
-        torch_worker = torch.utils.data._utils.worker
-        outer_info, outer_random = torch_worker._worker_info, RandomState.now()
-        torch_worker._worker_info = self._info
-        self._random.restore()
-        # In a worker, default collation asks for shared memory, which confined code cannot have.
-        storage: Any = torch.UntypedStorage
-        allocate, storage._new_shared = storage._new_shared, storage
-        try:
-            yield
-        finally:
-            storage._new_shared = allocate
-            self._random = RandomState.now()
-            torch_worker._worker_info = outer_info
-            outer_random.restore()
+    def _start(self) -> None:
+        loader, dataset, kinds = self._loader, self._dataset, torch.utils.data._DatasetKind
+        seed_everything(self._base_seed + self.number)
+        if isinstance(dataset, IterDataPipe):
+            shared = torch.Generator().manual_seed(self._base_seed)
+            graph_settings.apply_random_seed(dataset, shared)
+            graph_settings.apply_sharding(dataset, loader.num_workers, self.number)
+        if loader.worker_init_fn is not None:
+            loader.worker_init_fn(self.number)
+        self._fetcher = kinds.create_fetcher(
+            kinds.Iterable if isinstance(dataset, IterableDataset) else kinds.Map,
+            dataset,
+            loader.batch_sampler is not None,
+            loader.collate_fn,
+            loader.drop_last,
+        )
 
-    def fetch(self, indices: Any) -> list[Any]:
-        """The next batch in a list, or an empty list when this worker's stream has ended."""
-        with self._turn():
+    def take_turn(self, requests: list[Any]) -> list[_Outcome]:
+        """Only within `_in_workers`. Fewer requests than a turn holds are the last ones."""
+        torch.utils.data._utils.worker._worker_info = self._info
+        if self._random:
+            self._random.restore()
+        else:
+            self._start()
+        self.has_ended = len(requests) < _BATCHES_A_TURN
+        outcomes = list(self._fetch(requests))
+        self._random = None if self.has_ended else RandomState.now()
+        return outcomes
+
+    def _fetch(self, requests: list[Any]) -> Iterator[_Outcome]:
+        for indices in requests:
             try:
-                return [self._fetcher.fetch(indices)]
+                yield [self._fetcher.fetch(indices)]
             except StopIteration:
-                return []
+                if isinstance(self._dataset, IterableDataset):
+                    self.has_ended = True
+                    return
+                yield []
+            except Exception as error:
+                yield error
+                return
+
+
+@contextmanager
+def _in_workers() -> Iterator[None]:
+    torch_worker = torch.utils.data._utils.worker
+    outer_info, outer_random = torch_worker._worker_info, RandomState.now()
+    # In a worker, default collation asks for shared memory, which confined code cannot have.
+    storage: Any = torch.UntypedStorage
+    allocate, storage._new_shared = storage._new_shared, storage
+    try:
+        yield
+    finally:
+        storage._new_shared = allocate
+        torch_worker._worker_info = outer_info
+        outer_random.restore()
 
 
 def simulate(loader: DataLoader[Any]) -> Iterator[tuple[int | None, Any]]:
@@ -75,18 +103,21 @@ def simulate(loader: DataLoader[Any]) -> Iterator[tuple[int | None, Any]]:
         return
     require(SIMULATING)
     requests = iter(loader.sampler if loader.batch_sampler is None else loader.batch_sampler)
+    if isinstance(loader.dataset, IterableDataset):
+        # They hold no indices, and so are all alike.
+        requests = repeat(next(requests))
     base_seed = int(torch.empty((), dtype=torch.int64).random_(generator=loader.generator))
-    waiting = deque(_Worker(loader, number, base_seed) for number in range(loader.num_workers))
-    streaming = isinstance(loader.dataset, IterableDataset)
-    for indices in requests:
-        if not waiting:
-            return
-        worker = waiting.popleft()
-        fetched = worker.fetch(indices)
-        if fetched or not streaming:
-            waiting.append(worker)
-        for batch in fetched:
-            yield worker.number, batch
+    workers = [_Worker(loader, number, base_seed) for number in range(loader.num_workers)]
+    while workers:
+        dealt = list(islice(requests, _BATCHES_A_TURN * len(workers)))
+        with _in_workers():
+            turns = [one.take_turn(dealt[at :: len(workers)]) for at, one in enumerate(workers)]
+        for outcomes in zip_longest(*turns, fillvalue=[]):
+            for worker, outcome in zip(workers, outcomes, strict=True):
+                if isinstance(outcome, Exception):
+                    raise outcome
+                yield from ((worker.number, batch) for batch in outcome)
+        workers = [worker for worker in workers if not worker.has_ended]
 
 
 @contextmanager
