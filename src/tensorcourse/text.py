@@ -4,6 +4,7 @@ import codecs
 import json
 import re
 import textwrap
+from functools import lru_cache
 from typing import NamedTuple
 
 # Control characters would act on a terminal, and lone surrogates cannot be written as UTF-8.
@@ -35,6 +36,7 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub("\ufffd", text)
 
 
+@lru_cache(maxsize=128)
 def folded(headline: str, message: str) -> str:
     """A verdict for nbgrader's pages, which do not wrap lines. An empty line ends the diagnosis."""
     explanation, _, details = message.partition("\n")

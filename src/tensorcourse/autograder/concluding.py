@@ -3,12 +3,14 @@
 import signal
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from weakref import WeakKeyDictionary
 
 from tensorcourse.autograder.scheduling import Schedule
 from tensorcourse.judging.case_set import CaseSet, Task
 from tensorcourse.judging.diagnosis.exceptions import read_exception
 from tensorcourse.judging.judge import blank, judge, not_callable, out_of_time, without_cases
 from tensorcourse.judging.verdict import Verdict, format_raised
+from tensorcourse.probing.observing import Observed
 from tensorcourse.sandbox.jobs import Code
 from tensorcourse.sandbox.limits import Limits
 from tensorcourse.sandbox.running import Endings
@@ -21,6 +23,8 @@ from tensorcourse.submissions.statements import Statement
 from tensorcourse.text import printable
 
 _MAX_NOTED_FAULTS = 5
+# Every answer is run. Those that did just the same, to the byte, are judged only once.
+_VERDICTS: WeakKeyDictionary[Observed, dict[tuple[CaseSet, bool], Verdict]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -68,7 +72,8 @@ def conclude(
             assert settled is not None
             verdicts.append(settled)
         else:
-            verdicts.append(replace(found[best], scope=case_set.scope))
+            one, scope = found[best], case_set.scope
+            verdicts.append(one if one.scope == scope else replace(one, scope=scope))
             steps[name] = best
         if answer is None or not answer.is_defined:
             continue
@@ -103,7 +108,10 @@ def _verdict(
         if len(ending.observed.observations) != len(case_set.cases):
             return _stopped(task, Stopped("garbage"), limits)
         untouched = answer is not None and answer.state == "untouched"
-        return judge(case_set, ending.observed, untouched=untouched)
+        known = _VERDICTS.setdefault(ending.observed, {})
+        if (case_set, untouched) not in known:
+            known[case_set, untouched] = judge(case_set, ending.observed, untouched=untouched)
+        return known[case_set, untouched]
     if ending.remark == "too large":
         why = "Your code returned far more data than the task could need."
         return without_cases(task, "failed", why, "result_too_large")

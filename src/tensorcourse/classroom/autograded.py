@@ -70,6 +70,9 @@ class Template:
         cells = self._notebook["cells"]
         self._given = {cell_source(cell).strip() for cell in cells}
         self._cells = [{**cell, "source": cell_source(cell)} for cell in cells]
+        # Most of a notebook is the same for everyone, and is encoded only once.
+        self._encoded = {id(cell): json.dumps(cell) for cell in self._cells}
+        self._rest = json.dumps({k: v for k, v in self._notebook.items() if k != "cells"})
 
     def fill(self, result: Result, program: Program | None, counted: dict[str, Statement]) -> str:
         answers, others = self._student_code(program, counted) if program else ({}, [])
@@ -90,7 +93,8 @@ class Template:
             cells.append(cell)
         for number, source in enumerate(others):
             cells.append(_code_cell(f"{_OTHER_CODE}{number}", f"# Also handed in:\n{source}"))
-        return json.dumps({**self._notebook, "cells": cells})
+        encoded = ", ".join(self._encoded.get(id(cell)) or json.dumps(cell) for cell in cells)
+        return f'{{"cells": [{encoded}], {self._rest[1:]}'
 
     def _student_code(
         self, program: Program, found: dict[str, Statement]

@@ -18,6 +18,7 @@ from sqlalchemy import (
     String,
     Table,
     Text,
+    and_,
     bindparam,
     select,
 )
@@ -46,6 +47,12 @@ _RESULT = Table(
     Column("student", String(128), primary_key=True),
     Column("result", Text, nullable=False),
 )
+# Built once, since building a statement takes several times as long as running it.
+_IS_THE_RESULT = and_(
+    _RESULT.c.assignment == bindparam("assignment"), _RESULT.c.student == bindparam("student")
+)
+_READ_RESULT = select(_RESULT.c.result).where(_IS_THE_RESULT)
+_DELETE_RESULT = _RESULT.delete().where(_IS_THE_RESULT)
 
 # From a student, their score and the seconds by which they are late, to the points that they lose.
 LatePolicy = Callable[[str, float, float], float | None]
@@ -153,7 +160,7 @@ class Page:
         return {(notebook, name): comment for notebook, name, comment in rows}
 
     def result(self, student: str, *, repairing: bool = False) -> Result | None:
-        text = self._db.scalar(select(_RESULT.c.result).where(*self._result_key(student)))
+        text = self._db.scalar(_READ_RESULT, self._result_key(student))
         result = None if text is None else Result.loads(text)
         if result is None and text is not None and not repairing:
             raise CourseError(
@@ -162,8 +169,8 @@ class Page:
             )
         return result
 
-    def _result_key(self, student: str) -> tuple[Any, Any]:
-        return _RESULT.c.assignment == self.assignment, _RESULT.c.student == student
+    def _result_key(self, student: str) -> dict[str, str]:
+        return {"assignment": self.assignment, "student": student}
 
     def write(self, result: Result, standing: Standing | None, timestamp: datetime | None) -> None:
         """Set the automatic scores. Manual scores, extra credit and comments stay."""
@@ -172,9 +179,8 @@ class Page:
             self._update(result, standing)
         elif result.status == "graded":
             standing = self._insert(result, timestamp)
-        self._db.execute(_RESULT.delete().where(*self._result_key(student)))
-        row = {"assignment": self.assignment, "student": student, "result": result.dumps()}
-        self._db.execute(_RESULT.insert(), row)
+        self._db.execute(_DELETE_RESULT, self._result_key(student))
+        self._db.execute(_RESULT.insert(), self._result_key(student) | {"result": result.dumps()})
         if standing is not None:
             self.settle_lateness(student, standing, timestamp)
 
@@ -211,7 +217,7 @@ class Page:
         """Forget the grading of work that is no longer handed in. What was typed in stays."""
         if standing is not None:
             self._update(Result(student, self.assignment, "unreadable", 0, [], "", ""), standing)
-        self._db.execute(_RESULT.delete().where(*self._result_key(student)))
+        self._db.execute(_DELETE_RESULT, self._result_key(student))
 
     def _auto_comments(self, result: Result) -> dict[str, str | None]:
         return {
@@ -323,13 +329,13 @@ class Gradebook:
     def enrol(self, names: dict[str, str]) -> None:
         """Add these students. A name that the gradebook has already stays."""
         known = self.students()
-        for student, name in names.items():
-            if student not in known:
-                self._db.execute(_STUDENT.insert(), {"id": student})
-            if not known.get(student):
-                first, _, last = name.rpartition(" ")
-                update = _STUDENT.update().where(_STUDENT.c.id == student)
-                self._db.execute(update.values(first_name=first, last_name=last))
+        if new := [{"id": student} for student in names if student not in known]:
+            self._db.execute(_STUDENT.insert(), new)
+        nameless = {who: name.rpartition(" ") for who, name in names.items() if not known.get(who)}
+        if rows := [
+            {"who": who, "first_name": n[0], "last_name": n[2]} for who, n in nameless.items()
+        ]:
+            self._db.execute(_STUDENT.update().where(_STUDENT.c.id == bindparam("who")), rows)
         self._db.commit()
 
     def strike_off(self, students: list[str]) -> None:

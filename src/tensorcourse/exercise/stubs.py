@@ -3,8 +3,11 @@
 import ast
 import copy
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import starmap, zip_longest
+from operator import eq
 
 Definition = ast.FunctionDef | ast.ClassDef
 
@@ -29,13 +32,14 @@ def is_blank(node: ast.stmt) -> bool:
     return False
 
 
-def fingerprint(node: Definition) -> list[str]:
+def fingerprint(node: Definition) -> Iterator[str]:
     """The code of a function, or of a class's methods, without comments and formatting."""
     if isinstance(node, ast.ClassDef):
-        methods = (item for item in node.body if isinstance(item, ast.FunctionDef))
-        return [part for method in methods for part in fingerprint(method)]
-    names = [parameter.arg for parameter in node.args.args]
-    return [node.name, *names, *map(ast.dump, [*node.args.defaults, *_statements(node)])]
+        for method in (item for item in node.body if isinstance(item, ast.FunctionDef)):
+            yield from fingerprint(method)
+    else:
+        yield from (node.name, *(parameter.arg for parameter in node.args.args))
+        yield from map(ast.dump, [*node.args.defaults, *_statements(node)])
 
 
 def _borrowed(node: Definition) -> set[str]:
@@ -88,7 +92,7 @@ class Stub:
 
     @cached_property
     def _starter(self) -> list[str] | None:
-        return None if is_blank(self.definition) else fingerprint(self.definition)
+        return None if is_blank(self.definition) else list(fingerprint(self.definition))
 
     def is_untouched(self, node: Definition) -> bool:
         try:
@@ -96,6 +100,7 @@ class Stub:
                 return False
             if is_blank(node):
                 return True
-            return self._starter is not None and fingerprint(node) == self._starter
+            parts = zip_longest(fingerprint(node), self._starter or ())
+            return self._starter is not None and all(starmap(eq, parts))
         except RecursionError:
             return False

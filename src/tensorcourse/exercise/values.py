@@ -18,6 +18,7 @@ MAX_INT_BITS = 256
 # None, bool, int, float, str, Array, Opaque, or a list, tuple or dict of values.
 Value: TypeAlias = Any
 
+_INT = {int}
 _NUMPY_DTYPES = {
     getattr(torch, name): name
     for name in "bool uint8 int8 int16 int32 int64 float16 float32 float64 complex64".split()  # noqa: SIM905
@@ -55,7 +56,7 @@ def as_tensor(values: ArrayLike, dtype: DTypeLike) -> Array:
 def are_plain_ints(items: Sequence[object]) -> bool:
     """Samplers give thousands of them, which are far quicker to handle together."""
     numbers: Any = items
-    return set(map(type, items)) == {int} and max(map(int.bit_length, numbers)) <= MAX_INT_BITS
+    return set(map(type, items)) == _INT and max(map(int.bit_length, numbers)) <= MAX_INT_BITS
 
 
 def snapshot(thing: object) -> Value:
@@ -70,14 +71,16 @@ class _Snapshot:
 
     def take(self, thing: Any, depth: int) -> Value:
         kind = type(thing)
-        if issubclass(kind, torch.Tensor):
-            return self._tensor(thing)
         if thing is None or kind is bool or kind is float:
             return thing
         if kind is int:
             return thing if thing.bit_length() <= MAX_INT_BITS else Opaque("huge int")
         if kind is str:
             return thing[:MAX_TEXT]
+        if kind is list or kind is tuple:
+            return self._container(thing, depth)
+        if issubclass(kind, torch.Tensor):
+            return self._tensor(thing)
         if issubclass(kind, np.ndarray | np.generic):
             return self._numpy(thing)
         if issubclass(kind, list | tuple | dict):

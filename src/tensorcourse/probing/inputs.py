@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from operator import call
 from typing import Any
 
 import numpy as np
@@ -87,7 +88,8 @@ class Argument:
         self._checks: list[Callable[[], bool]] = []
         self._memory: list[torch.Tensor | np.ndarray[Any, Any]] = []
         self.value = map_leaves(frozen, self._thaw)
-        self._skeleton = map_leaves(self.value, id)
+        is_nested = type(self.value) in (list, tuple, dict)
+        self._skeleton = map_leaves(self.value, id) if is_nested else None
 
     def _thaw(self, leaf: Any) -> Any:
         if isinstance(leaf, FrozenTensor):
@@ -104,10 +106,11 @@ class Argument:
 
     def changed(self) -> bool:
         try:
-            rearranged = map_leaves(self.value, id) != self._skeleton
+            if self._skeleton is not None and map_leaves(self.value, id) != self._skeleton:
+                return True
         except RecursionError:
             return True
-        return rearranged or not all(intact() for intact in self._checks)
+        return not all(map(call, self._checks))
 
     def shares_memory_with(self, result: Any) -> bool:
         arrays = (leaf for leaf in leaves(result) if isinstance(leaf, torch.Tensor | np.ndarray))

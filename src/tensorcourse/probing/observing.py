@@ -1,6 +1,6 @@
 """Call an answer and write down what it did: the only step that runs beside student code."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -17,6 +17,9 @@ from tensorcourse.probing.pretend_gpu import PretendGpu
 from tensorcourse.probing.references import Reference, standing_in
 from tensorcourse.probing.timing import OutOfTime
 from tensorcourse.probing.traits import Traits, read_traits
+
+# To free arguments that were made ahead, a child would have to copy every page that they lie on.
+_NEVER_FREED: list[dict[str, Argument]] = []
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,7 @@ class Call:
 
     def make_ahead(self) -> None:
         """Before a fork: each child then finds a fresh copy of the arguments, at no cost."""
-        self.made_ahead.append(_arguments(self))
+        self.made_ahead[:] = [_fresh_arguments(self)]
 
 
 @dataclass(frozen=True)
@@ -85,7 +88,7 @@ class Observation:
     operations: tuple[str, ...] = ()  # Those that it used, of the forbidden and required ones.
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Observed:
     """An observation for each call, and what holds for the answer as a whole."""
 
@@ -124,7 +127,12 @@ def bound(answer: Any, call_list: CallList, call: Call) -> Callable[[], Any]:
 
 def _arguments(call: Call) -> dict[str, Argument]:
     if call.made_ahead:
-        return call.made_ahead.pop()
+        _NEVER_FREED.append(call.made_ahead.pop())
+        return _NEVER_FREED[-1]
+    return _fresh_arguments(call)
+
+
+def _fresh_arguments(call: Call) -> dict[str, Argument]:
     return {name: Argument(item, call.device) for name, item in call.frozen_inputs.items()}
 
 
@@ -146,18 +154,23 @@ def observe_call(answer: Any, call_list: CallList, call: Call, printed: Printed)
     probe_code = getattr(call_list.probe, "__code__", None)
     probe_file = probe_code and probe_code.co_filename
     watched = call_list.forbid + call_list.require
+    used: Collection[str] = ()
     try:
-        with (
-            PretendGpu() if call.device == "meta" else nullcontext(),
-            logging_operations(watched, probe_file) if watched else nullcontext(()) as used,
-        ):
-            result = _bind(answer, call_list, arguments)()
+        make_call = _bind(answer, call_list, arguments)
+        if watched or call.device == "meta":
+            with (
+                PretendGpu() if call.device == "meta" else nullcontext(),
+                logging_operations(watched, probe_file) if watched else nullcontext(()) as used,
+            ):
+                result = make_call()
+        else:
+            result = make_call()
         if call_list.in_place:
             first = arguments.pop(next(iter(arguments))).value
             result = result if call_list.probe else first
         return Observation(
             value=snapshot(result),
-            changed=tuple(name for name, argument in arguments.items() if argument.changed()),
+            changed=tuple([name for name, argument in arguments.items() if argument.changed()]),
             shares_memory=call_list.watch_sharing
             and any(argument.shares_memory_with(result) for argument in arguments.values()),
             printed=printed.take(),

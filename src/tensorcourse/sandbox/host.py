@@ -9,6 +9,7 @@ import gc
 import importlib
 import os
 import pickle
+import resource  # noqa: F401  (every worker needs it)
 import signal
 import sys
 import tempfile

@@ -25,6 +25,7 @@ from tensorcourse.sandbox.scratch import remove_tree
 from tensorcourse.text import decode
 
 _CHUNK = 2**18
+_GATHER_SECONDS = 0.02
 # What Python and torch need to start. The rest of the environment may hold secrets.
 _KEPT_VARIABLES = ("SYSTEMROOT", "WINDIR", "LD_LIBRARY_PATH", "OPENBLAS_CORETYPE")
 _WORKER_VARIABLES = {
@@ -104,7 +105,7 @@ class _ForkLane(Lane):
 
     def start(self, call_lists: bytes, job: object) -> int:
         ours, theirs = socket.socketpair()
-        self._channel = Connection(ours.detach())
+        self._channel, self._replies_are_small = Connection(ours.detach()), True
         with self._talking():
             with theirs:
                 self._host.send_bytes(b"" if call_lists is self._call_lists else call_lists)
@@ -114,12 +115,22 @@ class _ForkLane(Lane):
             return int(self._host.recv())
 
     def read(self, seconds: float) -> bytes | None:
-        waiting = select.poll()
-        waiting.register(self._channel, select.POLLIN)
+        # Waking for each small reply costs more than reading it, so they are left to gather.
+        if self._replies_are_small:
+            self._wait_for(select.POLLHUP, _GATHER_SECONDS)
+        if not self._wait_for(select.POLLIN, seconds):
+            return None
         try:
-            return os.read(self._channel.fileno(), _CHUNK) if waiting.poll(seconds * 1000) else None
+            chunk = os.read(self._channel.fileno(), _CHUNK)
         except ConnectionError:
             return b""
+        self._replies_are_small = len(chunk) < _CHUNK // 4
+        return chunk
+
+    def _wait_for(self, event: int, seconds: float) -> bool:
+        waiting = select.poll()
+        waiting.register(self._channel, event)
+        return bool(waiting.poll(seconds * 1000))
 
     def end(self) -> int:
         with self._talking(), self._channel:

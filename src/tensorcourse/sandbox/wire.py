@@ -7,6 +7,7 @@ import json
 import math
 import struct
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, TypeVar
 
 import numpy as np
@@ -26,13 +27,16 @@ from tensorcourse.probing.traits import Traits
 from tensorcourse.sandbox.limits import MAX_REPLY_BYTES, MAX_REPLY_STRUCTURE_BYTES
 
 HEADER = struct.Struct("<II")
+_JSON = json.JSONEncoder(check_circular=False, separators=(",", ":"))
 _INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
 _DTYPES = {
     name: np.dtype(name)
     for name in ("bool", "float16", "float32", "float64", "complex64", *_INTEGERS)
 }
 _DTYPE_NAMES = {dtype: name for name, dtype in _DTYPES.items()}
+_SEQUENCES, _SCALARS = (list, tuple), {int, float, bool, str}
 _MAX_AXES = 32
+_MOST_RECALLED_BYTES = 2**16
 
 Kind = TypeVar("Kind")
 
@@ -69,7 +73,8 @@ def encode(reply: Reply) -> bytes:
         traits = observed.traits
         facts = [traits.signature_fits, traits.unused_parameters, traits.global_data]
         encoded = [observations, observed.loops, facts]
-    structure = json.dumps([encoded, _raised(reply.raised), reply.remark, reply.spent]).encode()
+    parts = [encoded, _raised(reply.raised), reply.remark, reply.spent]
+    structure = _JSON.encode(parts).encode()
     data = b"".join(arrays)
     if len(structure) > MAX_REPLY_STRUCTURE_BYTES or len(data) > MAX_REPLY_BYTES:
         return encode(Reply(remark="too large", spent=reply.spent))
@@ -87,14 +92,12 @@ def _value(value: Value, arrays: list[bytes]) -> object:
             arrays.append(value.data.tobytes())
             stored = _DTYPE_NAMES[value.data.dtype]
         return [value.kind, value.dtype, value.shape, value.strides, value.device, stored]
-    if isinstance(value, Opaque):
-        return ["opaque", value.type_name]
+    if isinstance(value, _SEQUENCES):
+        is_flat = _SCALARS.issuperset(map(type, value))
+        return [type(value).__name__, value if is_flat else [_value(v, arrays) for v in value]]
     if isinstance(value, dict):
         return ["dict", [[key, _value(item, arrays)] for key, item in value.items()]]
-    if isinstance(value, list | tuple):
-        items = value if are_plain_ints(value) else [_value(item, arrays) for item in value]
-        return [type(value).__name__, items]
-    return value
+    return ["opaque", value.type_name] if isinstance(value, Opaque) else value
 
 
 def frame_size(buffer: bytes | bytearray) -> int | None:
@@ -108,6 +111,16 @@ def frame_size(buffer: bytes | bytearray) -> int | None:
 
 
 def decode(frame: bytes) -> Reply:
+    """Most of a class's answers give the same bytes as another's, and then the same object."""
+    return _recall(frame) if len(frame) <= _MOST_RECALLED_BYTES else _decode(frame)
+
+
+@lru_cache(maxsize=128)
+def _recall(frame: bytes) -> Reply:
+    return _decode(frame)
+
+
+def _decode(frame: bytes) -> Reply:
     try:
         end = HEADER.size + HEADER.unpack_from(frame)[0]
         encoded, raised, remark, spent = json.loads(frame[HEADER.size : end])

@@ -59,6 +59,8 @@ def prepare() -> None:
     torch.set_num_threads(1)
     give_up_random_state()
     warnings.simplefilter("ignore")
+    # Each `torch.manual_seed` formats the whole stack three times, for GPUs that may start later.
+    sys.tracebacklimit = 0
     for name in tensorcourse.__all__:
         setattr(tensorcourse, name, _do_nothing)
     vars(tensorcourse)["check"] = lambda *_, **__: _Passed()

@@ -43,7 +43,10 @@ def _names(text: str) -> _Names:
     inner, tables = [], top.get_children()
     while tables:
         table = tables.pop()
-        inner += [symbol for symbol in table.get_symbols() if symbol.is_global()]
+        if isinstance(table, symtable.Function):
+            inner += map(table.lookup, table.get_globals())
+        else:
+            inner += [symbol for symbol in table.get_symbols() if symbol.is_global()]
         tables += table.get_children()
     return _Names(
         frozenset(s.get_name() for s in outer if s.is_assigned() or s.is_imported()),

@@ -7,7 +7,7 @@ import textwrap
 import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from tensorcourse.submissions.documents import CodeCell
 
@@ -36,7 +36,7 @@ class Statement:
     def place(self) -> str:
         return f"{self.cell.label}, line {self.line}"
 
-    @property
+    @cached_property
     def defines(self) -> str | None:
         """The name after `def` or `class`."""
         if self.node is None:
