@@ -12,8 +12,8 @@ import sys
 import tempfile
 import time
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
+from subprocess import DEVNULL
 
 import psutil
 
@@ -26,27 +26,27 @@ from tensorcourse.storage import write_atomically
 COURSE = [sys.executable, "-m", "tensorcourse"]
 
 
-@dataclass(frozen=True)
-class Measure:
-    seconds: float
-    megabytes_by_quarter: list[int]
+def seconds_of(command: list[str], folder: Path) -> float:
+    started = time.perf_counter()
+    subprocess.run(command, cwd=folder, stdout=DEVNULL, stderr=DEVNULL, check=True)
+    return time.perf_counter() - started
 
 
-def measure(command: list[str], folder: Path) -> Measure:
-    """Wall time, and the peak of the summed proportional set size of all its processes."""
-    started, samples = time.perf_counter(), [0]
-    process = psutil.Popen(
-        command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    )
+def megabytes_by_quarter(command: list[str], folder: Path) -> list[int]:
+    """The peaks of the summed proportional set size of all its processes.
+
+    Reading that takes a tenth of the machine, so it has a run of its own, which is not timed.
+    """
+    samples = [0]
+    process = psutil.Popen(command, cwd=folder, stdout=DEVNULL, stderr=DEVNULL)
     while True:
         with suppress(psutil.TimeoutExpired):
-            if code := process.wait(1):
+            if code := process.wait(0.5):
                 raise SystemExit(f"{' '.join(command)} exited with {code}")
             break
         samples.append(sum(map(memory, [process, *process.children(recursive=True)])) // 2**20)
     quarter = -(-len(samples) // 4)
-    peaks = [max(samples[start : start + quarter]) for start in range(0, len(samples), quarter)]
-    return Measure(time.perf_counter() - started, peaks)
+    return [max(samples[start : start + quarter]) for start in range(0, len(samples), quarter)]
 
 
 def memory(process: psutil.Process) -> int:
@@ -79,23 +79,25 @@ def compare(empty: Path, assignment: str, options: argparse.Namespace) -> None:
     if options.stock:
         place = empty.with_name(f"{assignment}-stock")
         folder = fill(empty, place, assignment, options.stock, options.all_right)
-        stock = measure([sys.executable, "-m", "nbgrader", "autograde", assignment], folder.root)
-        stock_each, stock_scores = stock.seconds / options.stock, scores(folder, assignment)
-        print(f"stock nbgrader, {options.stock}: {stock.seconds:.1f} s, {stock_each:.2f} s each")
+        stock = seconds_of([sys.executable, "-m", "nbgrader", "autograde", assignment], folder.root)
+        stock_each, stock_scores = stock / options.stock, scores(folder, assignment)
+        print(f"stock nbgrader, {options.stock}: {stock:.1f} s, {stock_each:.2f} s each")
     for students in options.students:
         place = empty.with_name(f"{assignment}-{students}")
         folder = fill(empty, place, assignment, students, options.all_right)
         unconfined = ["--no-sandbox"] * options.no_sandbox
-        ours = measure([*COURSE, "class", "grade", ".", assignment, *unconfined], folder.root)
+        grade = [*COURSE, "class", "grade", ".", assignment, *unconfined]
+        ours = seconds_of(grade, folder.root)
         found = scores(folder, assignment)
         if len(found) != students or any(found[who] != s for who, s in stock_scores.items()):
             raise SystemExit("The scores differ from stock nbgrader's, or some are missing.")
-        each = ours.seconds / students
+        each = ours / students
         speed = f", {stock_each / each:.0f} times faster" if stock_each else ""
-        print(f"class grade, {students}: {ours.seconds:.1f} s, {1000 * each:.1f} ms each{speed}")
-        print(f"  peak MB in each quarter of the run: {ours.megabytes_by_quarter}")
+        print(f"class grade, {students}: {ours:.1f} s, {1000 * each:.1f} ms each{speed}")
+        peaks = megabytes_by_quarter([*grade, "--force"], folder.root)
+        print(f"  peak MB in each quarter of a second run: {peaks}")
         for step in options.then:
-            seconds = measure([*COURSE, "class", step, "."], folder.root).seconds
+            seconds = seconds_of([*COURSE, "class", step, "."], folder.root)
             print(f"  then class {step}: {seconds:.1f} s")
 
 

@@ -16,7 +16,6 @@ from torch.utils.data import DataLoader, IterableDataset, IterDataPipe, graph_se
 from tensorcourse.probing.environment import RandomState, seed_everything
 from tensorcourse.probing.internals import SIMULATING, require
 
-
 # Real workers read this many batches ahead too. Changing turns costs more than most batches.
 _BATCHES_A_TURN = 2
 

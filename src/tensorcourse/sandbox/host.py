@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import NoReturn
 
 import torch
-from torch.utils.data import DataLoader
+from torch.utils.data import DataLoader, TensorDataset
 
 from tensorcourse.data import load_digits
 from tensorcourse.probing.observing import CallList, observe
@@ -58,7 +58,8 @@ def _warm_up() -> None:
     load_digits()
     x = torch.arange(6.0).reshape(2, 3)
     repr(((x @ x.T).softmax(1).sum(0) / 2, x.numpy(), torch.einsum("ij->i", x)))
-    list(DataLoader(list(x), batch_size=2, shuffle=True))  # type: ignore[arg-type]
+    torch.manual_seed(torch.initial_seed())
+    list(DataLoader(TensorDataset(x, x), batch_size=2, shuffle=True))
 
 
 def _serve(grader: Connection) -> None:

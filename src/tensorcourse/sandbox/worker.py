@@ -65,6 +65,9 @@ def prepare() -> None:
         setattr(tensorcourse, name, _do_nothing)
     vars(tensorcourse)["check"] = lambda *_, **__: _Passed()
     vars(torch)["compile"] = _uncompiled
+    # A DataLoader reports each batch to a profiler that is not running.
+    label: Any = torch.autograd.profiler.record_function
+    label.__enter__, label.__exit__ = lambda self: self, _do_nothing
     # Given cells skip their demonstrations when they see this.
     os.environ["NBGRADER_EXECUTION"] = "autograde"
     scoring = sys.modules["tensorcourse.scoring"] = ModuleType("tensorcourse.scoring")

@@ -40,7 +40,8 @@ def _names(text: str) -> _Names:
     except (SyntaxError, RecursionError, MemoryError):
         return _Names(frozenset(), frozenset(), frozenset())
     outer = top.get_symbols()
-    inner, tables = [], top.get_children()
+    inner: list[symtable.Symbol] = []
+    tables = top.get_children()
     while tables:
         table = tables.pop()
         if isinstance(table, symtable.Function):
