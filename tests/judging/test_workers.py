@@ -165,3 +165,27 @@ def test_worker_info_is_gone_between_batches_and_after_an_error():
     with pytest.raises(IndexError):
         epoch(DataLoader(Uneven(2), num_workers=2))
     assert get_worker_info() is None
+
+
+class Faulty(Reads):
+    def __getitem__(self, index):
+        if index == 2:
+            raise KeyError(index)
+        return index
+
+
+def test_an_error_in_a_batch_that_was_read_ahead_waits_for_its_turn():
+    batches = simulate(DataLoader(Faulty(8), batch_size=None, num_workers=2))
+    assert [next(batches), next(batches)] == [(0, 0), (1, 1)]
+    with pytest.raises(KeyError):
+        next(batches)
+
+
+def test_a_seed_from_worker_init_fn_runs_on_from_turn_to_turn():
+    loader = DataLoader(NumpyDice(), batch_size=None, num_workers=2, worker_init_fn=np.random.seed)
+    first, second = (np.random.RandomState(number).random(3).tolist() for number in (0, 1))
+    drawn = []
+    for number in (batch for _, batch in simulate(loader)):
+        drawn.append(number)
+        np.random.random()
+    assert (drawn[::2], drawn[1::2]) == (first, second)
