@@ -25,7 +25,7 @@ from tensorcourse.sandbox.scratch import remove_tree
 from tensorcourse.text import decode
 
 _CHUNK = 2**18
-_GATHER_SECONDS = 0.02
+_GATHER_SECONDS, _GATHERS = 0.02, 8
 # What Python and torch need to start. The rest of the environment may hold secrets.
 _KEPT_VARIABLES = ("SYSTEMROOT", "WINDIR", "LD_LIBRARY_PATH", "OPENBLAS_CORETYPE")
 _WORKER_VARIABLES = {
@@ -105,7 +105,7 @@ class _ForkLane(Lane):
 
     def start(self, call_lists: bytes, job: object) -> int:
         ours, theirs = socket.socketpair()
-        self._channel, self._replies_are_small = Connection(ours.detach()), True
+        self._channel, self._gathers_left = Connection(ours.detach()), _GATHERS
         with self._talking():
             with theirs:
                 self._host.send_bytes(b"" if call_lists is self._call_lists else call_lists)
@@ -116,16 +116,16 @@ class _ForkLane(Lane):
 
     def read(self, seconds: float) -> bytes | None:
         # Waking for each small reply costs more than reading it, so they are left to gather.
-        if self._replies_are_small:
+        # Only at first: a worker that waits on a full socket is using up its time.
+        if self._gathers_left:
+            self._gathers_left -= 1
             self._wait_for(select.POLLHUP, _GATHER_SECONDS)
         if not self._wait_for(select.POLLIN, seconds):
             return None
         try:
-            chunk = os.read(self._channel.fileno(), _CHUNK)
+            return os.read(self._channel.fileno(), _CHUNK)
         except ConnectionError:
             return b""
-        self._replies_are_small = len(chunk) < _CHUNK // 4
-        return chunk
 
     def _wait_for(self, event: int, seconds: float) -> bool:
         waiting = select.poll()
