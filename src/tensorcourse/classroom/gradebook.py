@@ -331,11 +331,13 @@ class Gradebook:
         known = self.students()
         if new := [{"id": student} for student in names if student not in known]:
             self._db.execute(_STUDENT.insert(), new)
-        nameless = {who: name.rpartition(" ") for who, name in names.items() if not known.get(who)}
-        if rows := [
-            {"who": who, "first_name": n[0], "last_name": n[2]} for who, n in nameless.items()
-        ]:
-            self._db.execute(_STUDENT.update().where(_STUDENT.c.id == bindparam("who")), rows)
+        named = []
+        for student, name in names.items():
+            if not known.get(student):
+                first, _, last = name.rpartition(" ")
+                named.append({"who": student, "first_name": first, "last_name": last})
+        if named:
+            self._db.execute(_STUDENT.update().where(_STUDENT.c.id == bindparam("who")), named)
         self._db.commit()
 
     def strike_off(self, students: list[str]) -> None:
