@@ -13,6 +13,7 @@ from tensorcourse.exercise.stubs import Stub
 from tensorcourse.grading import Exercise, Rule, as_tensor
 from tensorcourse.judging.case_set import CaseSet, Task
 from tensorcourse.judging.judge import judge_answer
+from tensorcourse.learner.workspace import CLASS_CONTENT
 from tests.classroom.own_exercises import TABLE, write_assignment
 from tests.support import invoke
 
@@ -86,6 +87,25 @@ def test_release_refuses_a_faulty_grader_that_was_never_built(classroom):
 def test_a_solution_that_cannot_be_the_oracle(tmp_path, body, cause):
     with pytest.raises(CourseError, match=cause):
         proved(tmp_path, {"spread(x)": body}, ONE_LINE)
+
+
+@pytest.mark.parametrize("extra", ["", "assessed=True"])
+def test_a_loop_is_found_whatever_the_order_of_the_drawn_arguments(classroom, tmp_path, extra):
+    grader = f"""
+    shifted = Exercise(
+        "shifted", rules=[Rule.NO_LOOPS],
+        random=lambda draw: {{"k": draw.integer(1, 5), "x": draw.floats(draw.size())}}, {extra}
+    )
+    """
+    write_assignment(classroom.root, "20_own", {"shifted(x, k)": "return x + k"}, grader)
+    invoke("build", "--course", classroom.root)
+    invoke("class", "release", classroom.root)
+    invoke("start", tmp_path / "work", "--from", classroom.root / "handout.zip", "--no-lab")
+    for root in (classroom.root, tmp_path / "work" / CLASS_CONTENT):
+        case_set = CaseSet(Course(root).task("shifted"), b"1")
+        assert judge_answer(case_set, lambda x, k: x + k).passed
+        looping = judge_answer(case_set, lambda x, k: torch.stack([item + k for item in x]))
+        assert (looping.score, looping.mistake) == (0, "python_loop")
 
 
 def verdict_on(answer, oracle, **fields):

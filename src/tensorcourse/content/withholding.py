@@ -17,9 +17,7 @@ from tensorcourse.content.stored_values import encode
 from tensorcourse.errors import CourseError
 from tensorcourse.exercise.declaration import Exercise
 from tensorcourse.judging.case_set import CaseSet, Task
-from tensorcourse.judging.cases import growing_inputs
 from tensorcourse.judging.seeds import PUBLIC_KEY
-from tensorcourse.probing.environment import controlled
 
 _STATED = "level section kind rules forbid require tolerance cpu_only assessed hints probe"
 _WORKINGS = "example edges random random_cases vary_layout oracle mistakes"
@@ -60,9 +58,8 @@ def _cases(task: Task) -> dict[str, Any]:
         (drawn.label, dict(drawn.inputs), drawn.is_edge, case.expected)
         for drawn, case in zip(case_set.drawn, case_set.cases, strict=False)
     ]
-    with controlled():
-        growing = growing_inputs(task.exercise) if case_set.call_list.growing else []
-    stored = {"cases": encode(cases, sources), "growing": encode([*map(dict, growing)], sources)}
+    growing = [dict(inputs) for inputs in case_set.growing]
+    stored = {"cases": encode(cases, sources), "growing": encode(growing, sources)}
     if not task.exercise.assessed and '["Satisfies", ' in json.dumps(stored):
         raise UnshippableError("its `Satisfies` needs a grader file apart from assessed exercises")
     return stored

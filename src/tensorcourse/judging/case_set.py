@@ -109,9 +109,10 @@ class CaseSet:
             if Rule.SAME_DEVICE in rules:
                 self.cases.append(replace(self.cases[0], label=_ELSEWHERE, device="meta"))
                 inputs.append(inputs[0])
-            growing = []
+            self.growing: list[Inputs] = []
             if Rule.NO_LOOPS in rules:
                 growing = stored.growing if stored else growing_inputs(exercise)
+                self.growing = [self._in_order(inputs) for inputs in growing]
             self.call_list = CallList(
                 name=exercise.name,
                 parameters=task.stub.parameters,
@@ -120,7 +121,7 @@ class CaseSet:
                 calls=[
                     Call(one, case.device) for one, case in zip(inputs, self.cases, strict=True)
                 ],
-                growing=[Call(freeze(inputs), "cpu") for inputs in growing],
+                growing=[Call(freeze(inputs), "cpu") for inputs in self.growing],
                 watch_sharing=Rule.VIEW in exercise.rules or Rule.COPY in exercise.rules,
                 seed=derive_seed(key, exercise.name, "generators") % 2**63,
                 in_place=Rule.IN_PLACE in rules,
@@ -146,17 +147,15 @@ class CaseSet:
         return "cpu" if device == "mps" and torch.float64 in dtypes else device
 
     def _draw(self, key: bytes) -> list[DrawnCase]:
-        cases, stub = make_cases(self.exercise, key), self.task.stub
-        for inputs in (case.inputs for case in cases):
-            if not isinstance(inputs, Mapping):
-                raise TypeError("a case is a dict of the arguments by name")
-        # The answer is called by position, and an author need not keep to its order.
-        return [
-            replace(case, inputs={name: case.inputs[name] for name in stub.parameters})
-            if set(case.inputs) == set(stub.parameters)
-            else case
-            for case in cases
-        ]
+        cases = make_cases(self.exercise, key)
+        return [replace(case, inputs=self._in_order(case.inputs)) for case in cases]
+
+    def _in_order(self, inputs: Inputs) -> Inputs:
+        """The answer is called by position, and an author need not keep to its order."""
+        if not isinstance(inputs, Mapping):
+            raise TypeError("a case is a dict of the arguments by name")
+        names = self.task.stub.parameters
+        return {name: inputs[name] for name in names} if set(inputs) == set(names) else inputs
 
     def _expected(self) -> list[Value]:
         if self.task.stored:
