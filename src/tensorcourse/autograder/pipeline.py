@@ -83,6 +83,10 @@ class Autograder:
         finally:
             self._free.put(lane)
 
+    def _run_once_proved(self, call_lists: bytes, job: Job) -> Endings:
+        self.await_proof()
+        return self._run(call_lists, job)
+
     def _make_cases(self, course: Course, names: tuple[str, ...], key: bytes) -> _Exercises:
         case_sets = {name: CaseSet(course.task(name), key, self._device) for name in names}
         call_lists = {name: c.call_list for name, c in case_sets.items() if c.scope != "hidden"}
@@ -127,8 +131,7 @@ class Autograder:
         }
         on_cpu = self._device == "cpu"
         planned = schedule(submission, exercises.setup, names, blank, self.limits, on_cpu, own)
-        self.await_proof()
-        endings = self._threads.submit(self._run, exercises.call_lists, planned.job)
+        endings = self._threads.submit(self._run_once_proved, exercises.call_lists, planned.job)
         return Running(submission, replace(exercises, case_sets=case_sets), planned, endings)
 
     def finish(self, running: Running) -> Judged:

@@ -15,6 +15,7 @@ from tensorcourse.autograder.pipeline import Autograder, Running
 from tensorcourse.classroom.autograded import Template, write_notebook
 from tensorcourse.classroom.folder import ClassFolder
 from tensorcourse.classroom.gradebook import Page, Standing
+from tensorcourse.classroom.head_start import HeadStart
 from tensorcourse.classroom.results import Result, StoredVerdict
 from tensorcourse.classroom.standings import concerns, handed_in_at
 from tensorcourse.content.graders import with_helpers
@@ -45,8 +46,11 @@ class _Pending:
 
 
 class Batch:
-    def __init__(self, folder: ClassFolder, page: Page, autograder: Autograder) -> None:
+    def __init__(
+        self, folder: ClassFolder, page: Page, autograder: Autograder, head_start: HeadStart
+    ) -> None:
         self._folder, self._page, self._autograder = folder, page, autograder
+        self._head_start = head_start
         self._assignment = page.assignment
         # An upgrade may add exercises; a class is graded on those that it was given.
         self._names = [name for name in folder.course.names(page.assignment) if name in page.points]
@@ -70,7 +74,8 @@ class Batch:
     def grade(self, students: list[str], *, force: bool) -> Iterator[Graded]:
         """In the order that they are saved, which is at most half a second after they finish."""
         waiting: dict[Future[Any], _Pending] = {}
-        for student in students:
+        # Those who had a head start need no worker, so they can wait until no others are left.
+        for student in sorted(students, key=self._head_start.has):
             pending = self._begin(student, force)
             if isinstance(pending, Graded):
                 yield pending
@@ -102,16 +107,22 @@ class Batch:
             if earlier and standing and may_keep and is_same and self._holds(earlier, standing):
                 self._page.settle_lateness(student, standing, timestamp)
                 return self._graded(earlier, was_up_to_date=True)
-            submission = choose(uploads, self._folder.course, self._assignment)
+            running = self._head_start.take(student, result.files, self._names)
+            running = running or self._start(uploads)
         except UnreadableError as error:
             return _Pending(self._unreadable(result, str(error)), timestamp)
+        submission = running.submission
         moved = self._change_of_time(student, standing, timestamp)
         own_files = {
             name: digest([Upload("", data)]) for name, data in submission.own_files.items()
         }
         result = replace(result, concerns=[*submission.concerns, *moved], own_files=own_files)
-        running = self._autograder.start(self._folder.course, self._names, submission)
         return _Pending(result, timestamp, running)
+
+    def _start(self, uploads: list[Upload]) -> Running:
+        course = self._folder.course
+        submission = choose(uploads, course, self._assignment)
+        return self._autograder.start(course, self._names, submission)
 
     def _change_of_time(
         self, student: str, standing: Standing | None, now: datetime | None

@@ -51,7 +51,9 @@ def grade_class(
     force: bool = False,
 ) -> Iterator["Graded"]:
     """`students` says whom to grade for each assignment."""
-    jobs = min(jobs, max(map(len, students.values()), default=1))
+    if not students:
+        return
+    jobs = min(jobs, max(map(len, students.values())))
     with ExitStack() as stack:
         stack.enter_context(folder.only_writer())
         # Collecting garbage among the libraries' objects, now and later, would find none.
@@ -60,6 +62,9 @@ def grade_class(
         autograder = stack.enter_context(
             open_autograder(folder.secret, limits, guard=guard, jobs=jobs)
         )
+        from tensorcourse.classroom.head_start import HeadStart
+
+        head_start = HeadStart(folder, autograder, *next(iter(students.items())))
         from tensorcourse.classroom.batch import Batch
         from tensorcourse.classroom.opening import open_gradebook
         from tensorcourse.classroom.standings import enrol_everyone
@@ -71,6 +76,5 @@ def grade_class(
         gradebook = stack.enter_context(open_gradebook(folder))
         for assignment, names in students.items():
             enrol_everyone(folder, gradebook, names)
-            yield from Batch(folder, gradebook.page(assignment), autograder).grade(
-                names, force=force
-            )
+            batch = Batch(folder, gradebook.page(assignment), autograder, head_start)
+            yield from batch.grade(names, force=force)
