@@ -29,6 +29,9 @@ from tensorcourse.sandbox.jobs import Job
 from tensorcourse.sandbox.scratch import remove_tree
 from tensorcourse.sandbox.wire import Reply, encode
 
+_MOST_GAPS = 30_000
+_GAP_FILLERS: list[list[object]] = []
+
 
 def main() -> NoReturn:
     """Each argument is a module to import, or the socket of one lane."""
@@ -86,6 +89,8 @@ def _rehearse(call_lists: dict[str, CallList]) -> None:
             encode(Reply(observe(lambda *arguments: arguments[:1], call_list)))
             for call in (*call_list.calls, *call_list.growing):
                 call.make_ahead()
+    # New objects would go into the heap's scattered gaps, and a fork copies each page so written.
+    _GAP_FILLERS.append([object() for _ in range(_MOST_GAPS)])
     gc.freeze()
 
 
@@ -119,7 +124,8 @@ def _run_worker(
 def _become_worker(
     channel: int, call_lists: dict[str, CallList], scratch: Path, confinement: Confinement | None
 ) -> NoReturn:
-    os.setsid()
+    # Not a session each: Linux shares time out by session, and the grader would get too little.
+    os.setpgid(0, 0)
     kernel.prctl(kernel.SIGNAL_ON_PARENT_DEATH, signal.SIGKILL)
     os.chdir(scratch)
     job: Job = Connection(os.dup(channel)).recv()
