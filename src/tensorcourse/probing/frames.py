@@ -21,6 +21,7 @@ _LIBRARIES = (
     str(_PACKAGE),
 )
 _BUNDLED_CONTENT = str(_PACKAGE / "_bundled")
+_KERNEL_CELL = re.compile(r"ipykernel_\d+|^<ipython-input")
 _MAX_FRAMES = 6
 
 
@@ -49,6 +50,6 @@ def own_traceback(error: BaseException, probe_file: str | None) -> list[str]:
 
 
 def _place(filename: str) -> str:
-    if re.search(r"ipykernel_\d+|^<ipython-input", filename):
+    if _KERNEL_CELL.search(filename):
         return ""
     return filename.strip("<>") + ", "

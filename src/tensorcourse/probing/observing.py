@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 from tensorcourse.exercise.declaration import Inputs
@@ -61,7 +61,7 @@ class CallList:
     # Only for a second try, whose observations give a mark and are never shown.
     stand_ins: tuple[Reference, ...] = ()
 
-    @property
+    @cached_property
     def gpu(self) -> str | None:
         return next((call.device for call in self.calls if call.is_on_gpu), None)
 

@@ -12,12 +12,14 @@ from torch.utils import data
 
 _MODULES = (builtins, math, random, np, np.random, torch, torch.linalg, torch.nn.functional, data)
 _CLASSES = (torch.Tensor, data.Dataset, data.IterableDataset, data.Sampler, data.DataLoader)
-_SETS_AN_ATTRIBUTE = re.compile(r"(?<!\bself)\.\w+\s*=(?!=)|(?:set|del)attr|__dict__|\bdel .*\.")
+# Apart, and each with a fixed start, they are found many times faster than as one pattern.
+_SIGNS = (r"\.(?<!\bself\.)\w+\s*=(?!=)", "setattr", "delattr", "__dict__", r"del (?<=\bdel ).*\.")
+_SEARCHES = [re.compile(sign).search for sign in _SIGNS]
 
 
 def may_patch(code: str) -> bool:
     """Watching costs a forked worker several milliseconds, and most code gives no cause."""
-    return _SETS_AN_ATTRIBUTE.search(code) is not None
+    return any(search(code) for search in _SEARCHES)
 
 
 class Libraries:

@@ -6,6 +6,7 @@ Student code can write anything to the channel, so reading trusts nothing.
 import json
 import math
 import struct
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, TypeVar
@@ -93,11 +94,16 @@ def _value(value: Value, arrays: list[bytes]) -> object:
             stored = _DTYPE_NAMES[value.data.dtype]
         return [value.kind, value.dtype, value.shape, value.strides, value.device, stored]
     if isinstance(value, _SEQUENCES):
-        is_flat = _SCALARS.issuperset(map(type, value))
-        return [type(value).__name__, value if is_flat else [_value(v, arrays) for v in value]]
+        return [type(value).__name__, _items(value, arrays)]
     if isinstance(value, dict):
-        return ["dict", [[key, _value(item, arrays)] for key, item in value.items()]]
+        return ["dict", _items(list(value.values()), arrays), list(value)]
     return ["opaque", value.type_name] if isinstance(value, Opaque) else value
+
+
+def _items(items: Sequence[Value], arrays: list[bytes]) -> Sequence[object]:
+    if _SCALARS.issuperset(map(type, items)):
+        return items
+    return [item if type(item) in _SCALARS else _value(item, arrays) for item in items]
 
 
 def frame_size(buffer: bytes | bytearray) -> int | None:
@@ -188,10 +194,10 @@ class _Reader:
             return Opaque(_text(content))
         if depth == 0 or tag not in ("dict", "list", "tuple") or type(content) is not list:
             raise BadReplyError
-        if tag == "dict":
-            return {self._scalar(key): self._value(item, depth - 1) for key, item in content}
         if not are_plain_ints(content):
             content = [self._value(item, depth - 1) for item in content]
+        if tag == "dict":
+            return dict(zip(map(self._scalar, _exactly(list, thing[2])), content, strict=True))
         return content if tag == "list" else tuple(content)
 
     def _scalar(self, thing: Any) -> Value:

@@ -158,7 +158,7 @@ def _move_in(job: Job) -> dict[str, Any]:
 def _take_steps(
     job: Job, call_lists: Mapping[str, CallList], scope: dict[str, Any]
 ) -> Iterator[Reply]:
-    watch = any(may_patch(step.text) for step in job.steps if isinstance(step, Code))
+    watch = may_patch("\n".join(step.text for step in job.steps if isinstance(step, Code)))
     too_early: dict[str, Code] = {}
     for is_code, steps in groupby(job.steps, lambda step: isinstance(step, Code)):
         libraries = None
