@@ -367,6 +367,12 @@ HALVE, ADD_100 = "image.float() / 2", "label + 100"
 REPLACED = "dataset[0] (read again, after its file was replaced)"
 
 
+def overwrite(path: Path, pixels: Any) -> None:
+    # A file that was truncated first is sent to the disk at once, and is then slow to delete.
+    with path.open("r+b") as file:
+        np.save(file, pixels)
+
+
 def read_files(
     answer: Any, files: dict[str, Any], transform: Any = None, target_transform: Any = None
 ) -> Findings:
@@ -382,9 +388,9 @@ def read_files(
         dataset = answer(list(paths), *(transforms if any(transforms) else []))
         findings = {**style_of(dataset), "len(dataset)": len(dataset)}
         for index, path in reversed(list(enumerate(paths))):
-            np.save(path, files[path.name])
+            overwrite(path, files[path.name])
             findings[f"dataset[{index}]"] = as_it_is_now(dataset[index])
-        np.save(paths[0], 16 - files[paths[0].name])
+        overwrite(paths[0], 16 - files[paths[0].name])
         findings[REPLACED] = as_it_is_now(dataset[0])
     return findings
 
