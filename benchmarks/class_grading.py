@@ -12,6 +12,7 @@ import sys
 import tempfile
 import time
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
 from subprocess import DEVNULL
 
@@ -56,6 +57,7 @@ def memory(process: psutil.Process) -> int:
 
 
 def fill(empty: Path, root: Path, assignment: str, students: int, all_right: bool) -> ClassFolder:
+    shutil.rmtree(root, ignore_errors=True)
     folder = ClassFolder.open(Path(shutil.copytree(empty, root)))
     generator = Generator(folder.course, assignment, seed=1)
     for number in range(students):
@@ -73,32 +75,44 @@ def scores(folder: ClassFolder, assignment: str) -> dict[str, dict[str, float | 
     return {who: {name: c.auto for name, c in s.cells.items()} for who, s in standings.items()}
 
 
-def compare(empty: Path, assignment: str, options: argparse.Namespace) -> None:
-    print(assignment)
+def grade_command(assignment: str, options: argparse.Namespace) -> list[str]:
+    return [*COURSE, "class", "grade", ".", assignment, *["--no-sandbox"] * options.no_sandbox]
+
+
+def one_round(
+    empty: Path, place: Path, assignment: str, students: int, options: argparse.Namespace
+) -> tuple[float, float]:
+    """The seconds for each submission: stock nbgrader's, and then ours. Ours stay in `place`."""
     stock_each, stock_scores = 0.0, {}
     if options.stock:
-        place = empty.with_name(f"{assignment}-stock")
         folder = fill(empty, place, assignment, options.stock, options.all_right)
-        stock = seconds_of([sys.executable, "-m", "nbgrader", "autograde", assignment], folder.root)
+        stock = seconds_of([sys.executable, "-m", "nbgrader", "autograde", assignment], place)
         stock_each, stock_scores = stock / options.stock, scores(folder, assignment)
-        print(f"stock nbgrader, {options.stock}: {stock:.1f} s, {stock_each:.2f} s each")
-    for students in options.students:
-        place = empty.with_name(f"{assignment}-{students}")
-        folder = fill(empty, place, assignment, students, options.all_right)
-        unconfined = ["--no-sandbox"] * options.no_sandbox
-        grade = [*COURSE, "class", "grade", ".", assignment, *unconfined]
-        ours = seconds_of(grade, folder.root)
-        found = scores(folder, assignment)
-        if len(found) != students or any(found[who] != s for who, s in stock_scores.items()):
-            raise SystemExit("The scores differ from stock nbgrader's, or some are missing.")
-        each = ours / students
-        speed = f", {stock_each / each:.0f} times faster" if stock_each else ""
-        print(f"class grade, {students}: {ours:.1f} s, {1000 * each:.1f} ms each{speed}")
-        peaks = megabytes_by_quarter([*grade, "--force"], folder.root)
-        print(f"  peak MB in each quarter of a second run: {peaks}")
-        for step in options.then:
-            seconds = seconds_of([*COURSE, "class", step, "."], folder.root)
-            print(f"  then class {step}: {seconds:.1f} s")
+    folder = fill(empty, place, assignment, students, options.all_right)
+    ours = seconds_of(grade_command(assignment, options), place)
+    found = scores(folder, assignment)
+    if len(found) != students or any(found.get(who) != s for who, s in stock_scores.items()):
+        raise SystemExit("The scores differ from stock nbgrader's, or some are missing.")
+    return stock_each, ours / students
+
+
+def describe(stock_each: float, each: float, students: int) -> str:
+    speed = f"; stock {stock_each:.2f} s each; {stock_each / each:.0f} times faster"
+    return f"{each * students:.1f} s, {1000 * each:.1f} ms each{speed if stock_each else ''}"
+
+
+def compare(empty: Path, assignment: str, students: int, options: argparse.Namespace) -> None:
+    print(f"{assignment}, {students} submissions")
+    place, rounds = empty.with_name("class"), []
+    for number in range(1, options.rounds + 1):
+        rounds.append(one_round(empty, place, assignment, students, options))
+        print(f"  round {number}: {describe(*rounds[-1], students)}")
+    rounds.sort(key=lambda seconds: (seconds[0] or 1) / seconds[1])
+    print(f"  the middle round: {describe(*rounds[(len(rounds) - 1) // 2], students)}")
+    peaks = megabytes_by_quarter([*grade_command(assignment, options), "--force"], place)
+    print(f"  peak MB in each quarter of another run: {peaks}")
+    for step in options.then:
+        print(f"  then class {step}: {seconds_of([*COURSE, 'class', step, '.'], place):.1f} s")
 
 
 def main() -> None:
@@ -106,6 +120,7 @@ def main() -> None:
     parser.add_argument("assignments", nargs="*", default=["03_reductions"], help="or `all`")
     parser.add_argument("--students", type=int, nargs="+", default=[300])
     parser.add_argument("--stock", type=int, default=20, help="how many stock nbgrader grades")
+    parser.add_argument("--rounds", type=int, default=3, help="how often both are timed, in turn")
     parser.add_argument("--all-right", action="store_true", help="no wrong or blank answers")
     parser.add_argument("--no-sandbox", action="store_true", help="grade unconfined")
     steps = ("grade", "feedback", "report", "export")
@@ -114,8 +129,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         empty = create(Path(scratch, "empty"))[0]
         names = empty.course.assignments if options.assignments == ["all"] else options.assignments
-        for assignment in names:
-            compare(empty.root, assignment, options)
+        for assignment, students in product(names, options.students):
+            compare(empty.root, assignment, students, options)
 
 
 if __name__ == "__main__":

@@ -28,8 +28,8 @@ UNCONFINED = "none (--no-sandbox): student code can read, change and send whatev
 
 def default_jobs() -> int:
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
-    # One more than the cores, since a lane is idle between two workers.
-    return min((cores or 1) + 1, _MOST_USEFUL_JOBS)
+    # At least two, so that one answer that hangs does not hold up the class.
+    return min(max(cores or 1, 2), _MOST_USEFUL_JOBS)
 
 
 def guard_of(folder: ClassFolder) -> Guard:
