@@ -56,8 +56,9 @@ def memory(process: psutil.Process) -> int:
     return 0
 
 
-def fill(empty: Path, root: Path, assignment: str, students: int, all_right: bool) -> ClassFolder:
-    shutil.rmtree(root, ignore_errors=True)
+def fill(empty: Path, assignment: str, students: int, all_right: bool) -> ClassFolder:
+    # A new folder each time, since ext4 is slow to create files just after many were deleted.
+    root = Path(tempfile.mkdtemp(dir=empty.parent), "class")
     folder = ClassFolder.open(Path(shutil.copytree(empty, root)))
     generator = Generator(folder.course, assignment, seed=1)
     for number in range(students):
@@ -80,20 +81,20 @@ def grade_command(assignment: str, options: argparse.Namespace) -> list[str]:
 
 
 def one_round(
-    empty: Path, place: Path, assignment: str, students: int, options: argparse.Namespace
-) -> tuple[float, float]:
-    """The seconds for each submission: stock nbgrader's, and then ours. Ours stay in `place`."""
+    empty: Path, assignment: str, students: int, options: argparse.Namespace
+) -> tuple[float, float, Path]:
+    """The seconds for each submission, stock nbgrader's and then ours, and our graded class."""
     stock_each, stock_scores = 0.0, {}
     if options.stock:
-        folder = fill(empty, place, assignment, options.stock, options.all_right)
-        stock = seconds_of([sys.executable, "-m", "nbgrader", "autograde", assignment], place)
+        folder = fill(empty, assignment, options.stock, options.all_right)
+        stock = seconds_of([sys.executable, "-m", "nbgrader", "autograde", assignment], folder.root)
         stock_each, stock_scores = stock / options.stock, scores(folder, assignment)
-    folder = fill(empty, place, assignment, students, options.all_right)
-    ours = seconds_of(grade_command(assignment, options), place)
+    folder = fill(empty, assignment, students, options.all_right)
+    ours = seconds_of(grade_command(assignment, options), folder.root)
     found = scores(folder, assignment)
     if len(found) != students or any(found.get(who) != s for who, s in stock_scores.items()):
         raise SystemExit("The scores differ from stock nbgrader's, or some are missing.")
-    return stock_each, ours / students
+    return stock_each, ours / students, folder.root
 
 
 def describe(stock_each: float, each: float, students: int) -> str:
@@ -103,10 +104,11 @@ def describe(stock_each: float, each: float, students: int) -> str:
 
 def compare(empty: Path, assignment: str, students: int, options: argparse.Namespace) -> None:
     print(f"{assignment}, {students} submissions")
-    place, rounds = empty.with_name("class"), []
+    rounds = []
     for number in range(1, options.rounds + 1):
-        rounds.append(one_round(empty, place, assignment, students, options))
-        print(f"  round {number}: {describe(*rounds[-1], students)}")
+        stock_each, each, place = one_round(empty, assignment, students, options)
+        rounds.append((stock_each, each))
+        print(f"  round {number}: {describe(stock_each, each, students)}")
     rounds.sort(key=lambda seconds: (seconds[0] or 1) / seconds[1])
     print(f"  the middle round: {describe(*rounds[(len(rounds) - 1) // 2], students)}")
     peaks = megabytes_by_quarter([*grade_command(assignment, options), "--force"], place)
