@@ -12,7 +12,16 @@ from tensorcourse import check, explain, pictures
 from tensorcourse.errors import CourseError
 from tensorcourse.grading import epoch
 from tensorcourse.probing.internals import DRAWING_LOADERS, NEEDED, SIMULATING, TRACING, require
-from tests.support import COURSE, ROOT, environment, invoke, notebook, tensorcourse, write
+from tests.support import (
+    ASSIGNMENT,
+    COURSE,
+    ROOT,
+    environment,
+    invoke,
+    notebook,
+    tensorcourse,
+    write,
+)
 
 LOADING = "06_data_loading"
 # Deleted as each process starts, and so before the course is imported.
@@ -85,6 +94,21 @@ def test_a_class_gets_no_zeros(monkeypatch, tmp_path):
     # The first statement that the worker runs takes the name from it too.
     source = "import torch\ndel torch.utils.data._DatasetKind\n"
     monkeypatch.setattr(type(COURSE), "setup_code", _with_first(source, type(COURSE).setup_code))
+    delete(monkeypatch, "torch.utils.data._DatasetKind")
+    with pytest.raises(CourseError, match="Your code is not at fault"):
+        invoke("class", "grade", tmp_path, "--no-sandbox")
+    assert not list(tmp_path.glob("autograded/ada/*/*"))
+
+
+def test_an_answer_that_needs_a_simulated_epoch_to_be_defined_gets_no_zero(monkeypatch, tmp_path):
+    answer = """
+del torch.utils.data._DatasetKind
+AXIS = len(list(torch.utils.data.DataLoader([0], num_workers=2)))
+def row_sums(x):
+    return x.sum(AXIS)
+"""
+    invoke("class", "init", tmp_path)
+    write(tmp_path / "submitted/ada" / ASSIGNMENT / "a.ipynb", notebook(row_sums=answer))
     delete(monkeypatch, "torch.utils.data._DatasetKind")
     with pytest.raises(CourseError, match="Your code is not at fault"):
         invoke("class", "grade", tmp_path, "--no-sandbox")

@@ -8,7 +8,14 @@ from weakref import WeakKeyDictionary
 from tensorcourse.autograder.scheduling import Schedule
 from tensorcourse.judging.case_set import CaseSet, Task
 from tensorcourse.judging.diagnosis.exceptions import read_exception
-from tensorcourse.judging.judge import blank, judge, not_callable, out_of_time, without_cases
+from tensorcourse.judging.judge import (
+    blank,
+    judge,
+    not_callable,
+    out_of_time,
+    refuse_if_torch_changed,
+    without_cases,
+)
 from tensorcourse.judging.verdict import Verdict, format_raised
 from tensorcourse.probing.observing import Observed
 from tensorcourse.sandbox.jobs import Code
@@ -83,6 +90,8 @@ def conclude(
             notes.append(_the_better_counts(name, own))
         elif answer.definitions > 1:
             notes.append(f"{name} is defined more than once; {answer.statement.place} counts.")
+    if not all(verdict.passed for verdict in verdicts):
+        refuse_if_torch_changed(e.raised for e in endings.values() if isinstance(e, Reply))
     hidden = (name for name, case_set in case_sets.items() if case_set.scope == "hidden")
     notes += _faults(schedule, endings, [i for name in hidden for i in schedule.probes_of(name)])
     late = any(isinstance(stop, Stopped) and stop.cause == "time" for stop in endings.values())

@@ -1,6 +1,6 @@
 """From what an answer did to a verdict."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -16,7 +16,7 @@ from tensorcourse.judging.second_chance import better_of, deserves_second_chance
 from tensorcourse.judging.verdict import Evidence, Status, Verdict
 from tensorcourse.judging.wording import describe
 from tensorcourse.probing.internals import SIMULATING, TorchChangedError, require
-from tensorcourse.probing.observing import CallList, Observed, observe
+from tensorcourse.probing.observing import CallList, Observed, Raised, observe
 from tensorcourse.probing.timing import DEFAULT_SECONDS, OutOfTime, time_limit
 
 EDGE_CREDIT = 0.5
@@ -108,6 +108,12 @@ def locator(
     return Locator.of(case_set, compared, verdict or judge(case_set, observed))
 
 
+def refuse_if_torch_changed(errors: Iterable[Raised | None]) -> None:
+    """Then there is no verdict to give. torch is asked again, as an answer can raise any name."""
+    if any(error and error.kind == TorchChangedError.__name__ for error in errors):
+        require(SIMULATING)
+
+
 def judge(case_set: CaseSet, observed: Observed, *, untouched: bool = False) -> Verdict:
     """`untouched` says that the code is still the stub's. An answer that passes always counts."""
     task, exercise = case_set.task, case_set.exercise
@@ -121,10 +127,7 @@ def judge(case_set: CaseSet, observed: Observed, *, untouched: bool = False) -> 
         )
     if untouched and exercise.kind == "write":
         return blank(task)
-    errors = (failure.observation.raised for failure in failures)
-    if any(error and error.kind == TorchChangedError.__name__ for error in errors):
-        # There is no verdict to give. Asked again here, since an answer can raise any name.
-        require(SIMULATING)
+    refuse_if_torch_changed(failure.observation.raised for failure in failures)
 
     failures.sort(key=_order_of_showing)
     try:
