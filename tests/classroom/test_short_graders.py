@@ -47,6 +47,13 @@ def test_weak_cases_and_lucky_marks_are_warned_of(tmp_path):
     assert re.search(r"depends on the seed.*n > 7", is_seven, re.S)
 
 
+@pytest.mark.parametrize(("shape", "warnings"), [("(3, 4)", 1), ("draw.shape(2)", 0)])
+def test_a_loop_rule_that_fixed_sizes_switch_off_is_warned_of(tmp_path, shape, warnings):
+    drawn = f'lambda draw: {{"x": draw.floats(*{shape})}}'
+    grader = f'spread = Exercise("spread", rules=[Rule.NO_LOOPS], random={drawn})'
+    assert proved(tmp_path, SPREAD, grader).count("Warning: `NO_LOOPS` cannot") == warnings
+
+
 @pytest.mark.parametrize(
     ("grader", "cause"),
     [

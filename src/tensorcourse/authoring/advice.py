@@ -8,9 +8,11 @@ from typing import Any
 from tensorcourse.authoring.mutation import mutants
 from tensorcourse.content.course import Course
 from tensorcourse.content.own_solutions import reference
+from tensorcourse.exercise.declaration import Inputs
 from tensorcourse.judging.case_set import CaseSet
 from tensorcourse.judging.cases import RANDOM
 from tensorcourse.judging.seeds import key_of
+from tensorcourse.probing.inputs import leaves
 
 _MOST_SHOWN = 5
 
@@ -34,6 +36,11 @@ def advice(course: Course, name: str, seeds: range) -> Iterator[str]:
     if parts := [part for part, is_lacking in lacking.items() if is_lacking]:
         yield f"Advice: you could add {'; '.join(parts)}."
     case_sets = [CaseSet(task, key_of(seed)) for seed in seeds]
+    if (growing := case_sets[0].growing) and _sizes(growing[0]) == _sizes(growing[-1]):
+        yield (
+            "Warning: `NO_LOOPS` cannot catch a loop over inputs that never grow. Let `random` "
+            "take their sizes from `draw.size()` or `draw.shape()`."
+        )
     lucky = []
     for mistake in exercise.mistakes:
         if any(len({_mark(each, answer) for each in case_sets}) > 1 for answer in mistake.answers):
@@ -55,6 +62,11 @@ def advice(course: Course, name: str, seeds: range) -> Iterator[str]:
         "`random` draw such inputs every time.",
         lucky,
     )
+
+
+def _sizes(inputs: Inputs) -> list[Any]:
+    """A plain number may be a size too, as in `causal_mask(t)`."""
+    return [getattr(leaf, "shape", leaf) for leaf in leaves(dict(inputs))]
 
 
 def _warning(text: str, items: list[str]) -> Iterator[str]:
