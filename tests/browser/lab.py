@@ -69,7 +69,7 @@ class Lab:
         self.switch_to(path)
 
     def close(self):
-        self.save()
+        self.wait_until_saved()
         self.tab(self.path).locator(".lm-TabBar-tabCloseIcon").click()
         self.tab(self.path).wait_for(state="detached")
 
@@ -77,9 +77,11 @@ class Lab:
         self.page.locator(".lm-MenuBar-itemLabel").get_by_text(title, exact=True).click()
         self.page.locator(".lm-Menu-itemLabel").get_by_text(item, exact=True).click()
 
-    def save(self):
-        with self.page.expect_response(lambda response: "/checkpoints" in response.url):
-            self.page.keyboard.press("Control+S")
+    def wait_until_saved(self):
+        """No Ctrl+S: JupyterLab takes one that overlaps an autosave for a conflict."""
+        # The tab is marked as unsaved only when the next frame is drawn.
+        self.page.evaluate("() => new Promise(requestAnimationFrame)")
+        self.tab(self.path).and_(self.page.locator(":not(.jp-mod-dirty)")).wait_for()
 
     def restart_kernel(self):
         self.menu("Kernel", "Restart Kernel…")

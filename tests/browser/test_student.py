@@ -195,7 +195,7 @@ def test_a_notebook_with_checks_in_cells_of_their_own(lab):
     assert not text_of(lab.run("def describe", right))
     shows(lab.run("check(describe)"), "describe: passed")
     lab.edit("def describe", right.replace("ndim", "shape"))
-    lab.save()
+    lab.wait_until_saved()
     shows(lab.run("check(describe)"), "This is not the code in your saved notebook")
     lab.page.screenshot(path=lab.workspace / "stale.png")
     lab.restart_kernel()
