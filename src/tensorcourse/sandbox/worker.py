@@ -65,6 +65,8 @@ def prepare() -> None:
         setattr(tensorcourse, name, _do_nothing)
     vars(tensorcourse)["check"] = lambda *_, **__: _Passed()
     vars(torch)["compile"] = _uncompiled
+    # torch 2.16 lacks it, and the student's own release may not.
+    vars(torch.jit).setdefault("script", _uncompiled)
     # A DataLoader reports each batch to a profiler that is not running.
     label: Any = torch.autograd.profiler.record_function
     label.__enter__, label.__exit__ = lambda self: self, _do_nothing
