@@ -89,6 +89,16 @@ def test_global_state_is_left_alone():
     assert not torch.are_deterministic_algorithms_enabled()
 
 
+def test_an_answer_is_not_charged_for_importing_torchs_compiler():
+    code = """import sys, torch
+from tensorcourse import check
+def row_sums(x):
+    return x.sum(1)
+print(check(row_sums).status, {"torch._dynamo", "torch._inductor"} & set(sys.modules))
+"""
+    assert call(sys.executable, "-c", code).stdout.splitlines()[-1] == "passed set()"
+
+
 def test_traceback_has_only_the_learners_frames():
     def helper(x):
         return torch.nn.functional.softmax(x, dim=5)

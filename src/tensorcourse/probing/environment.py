@@ -17,6 +17,8 @@ MAX_PRINTED_CHARACTERS = 2_000
 # Taken now, because beginners write `np.random.seed = 0` and so replace the function.
 _SEEDERS = (random.seed, np.random.seed, torch.default_generator.manual_seed)
 _DISPOSABLE = threading.Event()
+# Of `torch.get_deterministic_debug_mode`, between 0 (off) and 2 (raise).
+_WARN_ONLY = 1
 
 
 def give_up_random_state() -> None:
@@ -67,10 +69,11 @@ def _no_input(prompt: object = "") -> str:
     raise EOFError("input() has nobody to answer it during a check")
 
 
-def _set_deterministic(mode: int | str) -> None:
-    # `use_deterministic_algorithms` would import the whole compiler. No right answer needs this.
+def _set_deterministic(mode: int) -> None:
+    # The public setters can import the whole compiler, within the answer's time limit.
+    # No right answer needs this mode, so a torch that drops the name goes without.
     with suppress(AttributeError):
-        torch.set_deterministic_debug_mode(mode)
+        torch._C._set_deterministic_algorithms(mode > 0, warn_only=mode == _WARN_ONLY)
 
 
 @contextmanager
@@ -85,7 +88,7 @@ def _torch_defaults() -> Iterator[None]:
     if device.type != "cpu":
         torch.set_default_device(None)
     # In this mode torch fills `empty` tensors with NaN, so they cannot pass for zeros by luck.
-    _set_deterministic("warn")
+    _set_deterministic(_WARN_ONLY)
     try:
         with torch.enable_grad():
             yield
